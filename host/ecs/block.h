@@ -1,0 +1,21 @@
+// The memory of one column. A small block comes from the heap, since a mapping for each would pass
+// vm.max_map_count. A large one is mapped, so that it grows without being copied.
+#ifndef ECS_BLOCK_H
+#define ECS_BLOCK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// A zeroed block is empty. The data is aligned to MAX_TYPE_ALIGN.
+typedef struct Block {
+    unsigned char *data;
+    size_t bytes;
+    bool mapped;
+} Block;
+
+// Gives the block at least `bytes`, which may be fewer than it has, and keeps the first `used`.
+// A failure leaves it as it was.
+bool block_resize(Block *block, size_t bytes, size_t used, bool always_map);
+void block_free(Block *block);
+
+#endif

@@ -1,0 +1,53 @@
+// Components by key, and what a load does to their definitions and their data.
+#ifndef ECS_COMPONENT_H
+#define ECS_COMPONENT_H
+
+#include "ecs/ecs.h"
+
+// NULL unless the key is in use: it has a layout.
+Component *component_find(const Ecs *ecs, const char *key);
+
+// Finds the key, in use or not, or adds it. A string tag is in use from then on.
+Component *component_intern(Ecs *ecs, const char *key);
+
+// For a key that a person typed: finds it, makes it if it is a string tag's, or says what is wrong
+// and which key is nearest.
+Component *component_resolve(Ecs *ecs, const char *key, Diag *diag);
+
+// How many entities have it, in all worlds.
+uint64_t component_count(const Component *component);
+
+// Values that were taken out of the world, with the entities that had them.
+typedef struct StashPart {
+    Block entities;
+    Block values;
+    uint32_t count;
+} StashPart;
+
+typedef ARRAY(StashPart) Stash;
+
+void stash_free(Stash *stash);
+
+// Writes the new values of `count` entities from their old ones. False fails the change.
+typedef bool
+Converter(void *user, const rh_entity *entities, const void *from, void *to, uint32_t count);
+
+// The next three need an open transaction, outside any callback, and tell no observer. If one
+// fails, undo the transaction. A stash gets its parts at the commit and must last until then.
+
+// Gives the component options and a layout, which it retains. The bytes of its values, if it has
+// any, must mean the same in the new layout.
+bool component_define(Ecs *ecs, Component *component, Layout *layout, ComponentOptions options);
+
+// Takes the component off every entity, and then gives it the layout.
+bool component_drop(Ecs *ecs, Component *component, Layout *layout, Stash *stash);
+
+// Converts every value to the layout.
+bool component_migrate(Ecs *ecs,
+                       Component *component,
+                       Layout *layout,
+                       Converter *convert,
+                       void *user,
+                       Stash *stash);
+
+#endif

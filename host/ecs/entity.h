@@ -1,0 +1,54 @@
+// Reading and changing one entity. Everything here sees the queue, and queues its structural
+// changes while Ecs.deferring is set. Observers' notices pile up until the caller delivers them.
+#ifndef ECS_ENTITY_H
+#define ECS_ENTITY_H
+
+#include "ecs/ecs.h"
+
+// A component for a new entity.
+typedef struct Initial {
+    Component *component;
+    const void *values; // One for each entity, or NULL for the defaults.
+} Initial;
+
+// The table that the entity is in, or will be in after the flush. Table zero if it is dead.
+Table *entity_table(const Ecs *ecs, rh_entity entity);
+
+static inline bool entity_alive(const Ecs *ecs, const World *world, rh_entity entity)
+{
+    return entity_table(ecs, entity)->world == world;
+}
+
+// Makes `count` entities, all or none, and writes their handles unless `entities` is NULL.
+bool entity_spawn_many(Ecs *ecs,
+                       World *world,
+                       const Initial *initials,
+                       uint32_t initial_count,
+                       uint32_t count,
+                       rh_entity *entities);
+rh_entity entity_spawn(Ecs *ecs, World *world, const Initial *initials, uint32_t initial_count);
+
+// Finds or spawns. The name must have passed name_check.
+rh_entity entity_named(Ecs *ecs, World *world, const char *name);
+
+// Spawns an entity without components under each of these handles, all or none, whatever the
+// generation of its free slot. Needs an open transaction, outside any callback. Fails with
+// RH_ERROR_TAKEN if a slot is in use, or was freed within the transaction.
+bool entity_claim(Ecs *ecs, World *const *worlds, const rh_entity *entities, uint32_t count);
+
+bool entity_destroy(Ecs *ecs, World *world, rh_entity entity);
+rh_entity entity_copy(Ecs *ecs, World *world, rh_entity entity);
+rh_entity entity_move(Ecs *ecs, World *world, rh_entity entity, World *destination);
+
+// For the host's own reading. Not NULL for a tag that is present.
+const void *entity_get(Ecs *ecs, const World *world, rh_entity entity, const Component *component);
+
+// Journals the value and watches it for change, as far as either is wanted.
+void *entity_get_mut(Ecs *ecs, const World *world, rh_entity entity, Component *component);
+
+// Adds the component with its defaults unless it is present.
+bool entity_add(Ecs *ecs, World *world, rh_entity entity, Component *component);
+bool entity_set(Ecs *ecs, World *world, rh_entity entity, Component *component, const void *value);
+bool entity_remove(Ecs *ecs, World *world, rh_entity entity, Component *component);
+
+#endif

@@ -1,0 +1,52 @@
+// Transactions. The journal is a list of how to take each change back, newest first.
+//
+// While Ecs.recording is set, every change is journalled. While only Ecs.deferring is, just those
+// that a discard of the queue must take back are. An undo never allocates, so it cannot fail. It
+// restores the order of rows, revives entities under their old handles, and never reissues the
+// handles that the undone work was given.
+#ifndef ECS_JOURNAL_H
+#define ECS_JOURNAL_H
+
+#include "ecs/ecs.h"
+
+typedef struct EcsMark {
+    struct JournalEntry *entry;
+    uint32_t commands;
+    uint32_t notices;
+} EcsMark;
+
+ALWAYS_INLINE EcsMark ecs_mark(const Ecs *ecs)
+{
+    return (EcsMark){ecs->journal.latest, ecs->queue.commands.count, ecs->notices.list.count};
+}
+
+// Discards the commands and notices since the mark, and undoes what was journalled since.
+void ecs_rewind(Ecs *ecs, EcsMark mark);
+
+// Transactions nest. Each begin is ended by one commit or one undo.
+EcsMark ecs_begin(Ecs *ecs);
+void ecs_commit(Ecs *ecs);
+void ecs_undo(Ecs *ecs, EcsMark mark);
+
+// What to do with an entry's data if it is undone, or once it no longer can be. Either may be NULL.
+typedef struct JournalKind {
+    void (*undo)(Ecs *ecs, void *data);
+    void (*commit)(Ecs *ecs, void *data);
+} JournalKind;
+
+// Whether a change that is made at once, though structural ones may be queued, needs an entry.
+ALWAYS_INLINE bool journal_is_open(const Ecs *ecs)
+{
+    return ecs->recording || ecs->deferring;
+}
+
+// Gives `size` bytes to fill in before anything can fail.
+void *journal_add(Ecs *ecs, const JournalKind *kind, size_t size);
+
+// Journals the present values of some rows of a column.
+bool journal_values(Ecs *ecs, Column *column, uint32_t first, uint32_t count);
+
+// Commits every entry, unless a transaction is open or changes are being queued.
+void journal_close(Ecs *ecs);
+
+#endif

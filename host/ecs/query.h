@@ -1,0 +1,60 @@
+// Cached queries. Those with the same filter are one object, which serves every world.
+#ifndef ECS_QUERY_H
+#define ECS_QUERY_H
+
+#include "ecs/ecs.h"
+#include "layout/terms.h"
+
+// The awake tables of one world that match.
+typedef struct QueryWorld {
+    TableList tables;
+    uint32_t sorted; // So many at the start are in order.
+    bool untidy;     // Some are out of order, repeated or asleep.
+} QueryWorld;
+
+struct Query {
+    ARRAY(QueryWorld) worlds; // By world index.
+    ARRAY(struct FilterNode) filter;
+    TableList matches;
+    ARRAY(Component *) anchors; // A table that matches has one of these, unless it is unanchored.
+    bool unanchored;
+    uint32_t references;
+    uint32_t enter_watchers;
+    uint32_t leave_watchers;
+    uint32_t offered; // The table that it was last offered.
+    char *name;       // Its key in Ecs.queries.
+};
+
+// A key that is not in use now, and an orphan unless `with_orphans`, counts as one that no entity
+// has: acquire the query again after a load.
+Query *query_acquire(Ecs *ecs, Terms terms, bool with_orphans);
+// NULL does nothing.
+void query_release(Ecs *ecs, Query *query);
+
+bool query_matches(const Query *query, const Table *table);
+
+void query_tidy(QueryWorld *cache);
+
+// The world's tables that match, in the order to visit them. Some may be empty. The list is good
+// until the next structural change is applied.
+ALWAYS_INLINE TableList query_tables(Query *query, const World *world)
+{
+    if (world->index >= query->worlds.count)
+        return (TableList){0};
+    QueryWorld *cache = &query->worlds.items[world->index];
+    if (UNLIKELY(cache->untidy))
+        query_tidy(cache);
+    return cache->tables;
+}
+
+uint64_t query_count(Query *query, const World *world);
+
+// Adds to the numbers of its observers. Either may be negative.
+void query_watch(Query *query, int enter, int leave);
+
+// For tables: a new one is offered to the queries, and they hear when it wakes or goes to sleep.
+bool queries_offer(Ecs *ecs, Table *table);
+bool queries_wake(Table *table);
+void queries_sleep(Table *table);
+
+#endif

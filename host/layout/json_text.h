@@ -1,0 +1,30 @@
+// JSON as people type and save it.
+#ifndef LAYOUT_JSON_TEXT_H
+#define LAYOUT_JSON_TEXT_H
+
+#include "base/diag.h"
+#include "base/text.h"
+
+#include <jansson.h>
+
+// Parses any JSON value. A UTF-8 byte-order mark is skipped. A failure is RH_ERROR_BAD_VALUE, reads
+// "ORIGIN:LINE:COLUMN: cause", and names a comment, a trailing comma, a repeated key or UTF-16 as
+// such. With a NULL origin, for a text that is no file, it reads "column N: cause".
+json_t *json_text_parse(const char *origin, const char *bytes, size_t length, Diag *diag);
+
+// Puts "ORIGIN:LINE:COLUMN: " before the message, for the place of a JSON Pointer in a text that
+// json_text_parse accepted. If only a part of the pointer exists, that part's place is given.
+void json_text_blame(const char *origin,
+                     const char *bytes,
+                     size_t length,
+                     const char *pointer,
+                     Diag *diag);
+
+// Adds the value on one line or, with an indent, on several. A real has the fewest digits that
+// read back as the same number.
+void json_text_write(const json_t *json, unsigned indent, Text *text);
+
+// A JSON string of any bytes, made printable first. NULL if out of memory.
+json_t *json_printable(const char *string);
+
+#endif

@@ -1,0 +1,86 @@
+#include "os/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool too_large(const char *path, size_t limit, Diag *diag)
+{
+    return diag_fail(diag, RH_ERROR_LIMIT, "%s: larger than the limit of %zu bytes", path, limit);
+}
+
+static bool read_open(int descriptor, const char *path, size_t limit, Text *contents, Diag *diag)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return diag_errno(diag, "%s", path);
+    if (!S_ISREG(status.st_mode))
+        return diag_fail(diag, RH_ERROR_IO, "%s: not a regular file", path);
+    if ((size_t)status.st_size > limit)
+        return too_large(path, limit, diag);
+    size_t start = contents->length;
+    // The file may grow meanwhile, and those of /proc claim to be empty.
+    for (size_t expected = (size_t)status.st_size + 1;; expected = 1) {
+        if (!text_reserve(contents, expected))
+            return diag_no_memory(diag);
+        size_t room = contents->capacity - contents->length - 1;
+        ssize_t got = read(descriptor, contents->bytes + contents->length, room);
+        if (got == 0)
+            return true;
+        if (got < 0 && errno != EINTR)
+            return diag_errno(diag, "%s", path);
+        contents->length += got > 0 ? (size_t)got : 0;
+        contents->bytes[contents->length] = '\0';
+        if (contents->length - start > limit)
+            return too_large(path, limit, diag);
+    }
+}
+
+bool file_read(const char *path, size_t limit, Text *contents, Diag *diag)
+{
+    // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return diag_errno(diag, "%s", path);
+    bool done = read_open(descriptor, path, limit, contents, diag);
+    close(descriptor);
+    return done;
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return strdup(".");
+    return strndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+char *path_join(const char *folder, const char *path)
+{
+    if (!folder || path[0] == '/')
+        return strdup(path);
+    Text joined = {0};
+    bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
+    text_format(&joined, "%s%s%s", folder, has_slash ? "" : "/", path);
+    return joined.bytes;
+}

@@ -1,0 +1,25 @@
+// A build, mapped into the process.
+#ifndef PLUGIN_IMAGE_H
+#define PLUGIN_IMAGE_H
+
+#include "base/log.h"
+#include "plugin/build.h"
+
+typedef struct Image {
+    Build *build; // Retained.
+    uintptr_t base;
+    uintptr_t code_start; // The range of its instructions. Empty for the program's own.
+    uintptr_t code_end;
+    void *handle;
+} Image;
+
+// Maps the build with fresh statics, also when an earlier image of it stayed mapped, and fills its
+// id slots. Its calls to its own functions reach those, not their namesakes in libc, and its calls
+// to exit and quick_exit reach `on_exit`. The floating-point mode is left as it was.
+Image *image_open(Build *build, void (*on_exit)(int status), const Log *log, Diag *diag);
+
+// Unmaps the image unless its threads or handlers might still run, and frees `image`. If it stays
+// mapped, for that or any cause, this warns with cause and cure, and returns false.
+bool image_close(Image *image, const Log *log);
+
+#endif

@@ -1,0 +1,18 @@
+// Reads what a plugin declares from its file, running none of it.
+#ifndef PLUGIN_MANIFEST_H
+#define PLUGIN_MANIFEST_H
+
+#include "layout/declaration.h"
+
+typedef struct Manifest Manifest;
+
+// From the bytes of a shared object, which may be anything at all. A failure is
+// RH_ERROR_BAD_PLUGIN (or RH_ERROR_NO_MEMORY), and its message has the cause but no file name.
+Manifest *manifest_read(const void *bytes, size_t size, Diag *diag);
+// From the running program's own rh_plugin. Its addresses are then from a base of zero.
+Manifest *manifest_read_own(const rh_manifest *manifest, Diag *diag);
+void manifest_free(Manifest *manifest);
+
+const PluginDecl *manifest_plugin(const Manifest *manifest);
+
+#endif

@@ -1,0 +1,86 @@
+// Runs plugins' callbacks over the worlds. Use it on one thread at a time.
+#ifndef SCHEDULE_SCHEDULE_H
+#define SCHEDULE_SCHEDULE_H
+
+#include "base/log.h"
+#include "schedule/acquaintances.h"
+#include "schedule/timers.h"
+#include "schedule/wiring.h"
+
+enum {
+    MAX_THREADS = 256
+};
+
+typedef struct ScheduleOptions {
+    float dt;
+    // Installs the process's handlers for faults, and enforces the budget. Without it only
+    // exceptions, exit and the host's own limits are contained.
+    bool catch_signals;
+    uint32_t budget_ms; // Zero: none.
+    uint32_t probation; // Ticks.
+    uint32_t threads;   // For parallel systems, with the caller's. Zero is one.
+} ScheduleOptions;
+
+typedef struct Schedule {
+    Ecs *ecs;
+    const Log *log;
+    ScheduleOptions options;
+    uint64_t tick; // That is running or ran last.
+    Wiring wiring;
+    Timers timers;
+    Acquaintances acquaintances;
+    bool restored; // A save was opened, and the first load has yet to tell observers of it.
+
+    // Hears of each fault, after it is logged.
+    void (*on_fault)(void *user, const Callback *callback, const char *report);
+    void *user;
+    bool has_faulted; // A module's `faulted` is set.
+
+    uint32_t holding;  // While not zero, observers are not told.
+    uint32_t settling; // While not zero, they are being told.
+    Notices delivering;
+    Text *reply; // Of the command that is running.
+    const struct Conversion *conversion;
+    struct Guard *guard;
+    struct Watchdog *watchdog;
+    struct Mailbox *mailbox;
+    struct Workers *workers;
+    struct Symbols *symbols;
+    Arena scratch; // Lasts until the outermost callback returns.
+} Schedule;
+
+// Free it either way.
+bool schedule_init(Schedule *schedule,
+                   Ecs *ecs,
+                   const Log *log,
+                   ScheduleOptions options,
+                   Diag *diag);
+void schedule_free(Schedule *schedule);
+
+// One tick: posted tasks, timers, then each phase in each world. The drawing phase is optional.
+void schedule_tick(Schedule *schedule, bool draw);
+// Just the systems of one phase. No time passes.
+void schedule_run_phase(Schedule *schedule, rh_phase phase);
+
+// Applies what is queued and runs the observers and world hooks that are owed, until none is. Call
+// it after changing the worlds from outside any callback.
+void schedule_settle(Schedule *schedule);
+
+// Whether a callback is running, so that the host must not tick, load or run a command.
+bool schedule_is_busy(const Schedule *schedule);
+
+// Runs one of wiring.commands and settles. `arguments` is a value of its decl->arguments, or NULL.
+// Its lines go to `reply`, or to `diag` if it fails: RH_ERROR_CANCELLED if it returns false,
+// RH_ERROR_FAULT, or RH_ERROR_NO_OWNER if its plugin is suspended.
+bool schedule_run_command(Schedule *schedule,
+                          Callback *command,
+                          World *world,
+                          void *arguments,
+                          Text *reply,
+                          Diag *diag);
+
+// Destroys a world other than the built-in ones, with its entities and timers, all or nothing.
+// A failure sets Ecs.error.
+bool schedule_destroy_world(Schedule *schedule, World *world);
+
+#endif
