@@ -1,0 +1,30 @@
+// Scenes: entities as people type them, in JSON. docs/saves.md has the format.
+#ifndef PERSIST_SCENE_H
+#define PERSIST_SCENE_H
+
+#include "base/diag.h"
+#include "ecs/ecs.h"
+
+enum {
+    MAX_SCENE_SIZE = 1 << 30
+};
+
+typedef struct SceneCounts {
+    uint32_t spawned;
+    uint32_t merged; // Entities that were there already.
+} SceneCounts;
+
+// Applies the scene, whole or not at all. Entities for which it names no world go to `world`. Call
+// it outside any callback, and then schedule_settle. A fault in the text is reported as
+// "ORIGIN:LINE:COLUMN: cause".
+bool scene_apply(Ecs *ecs,
+                 World *world,
+                 const char *origin,
+                 const char *bytes,
+                 size_t length,
+                 SceneCounts *counts,
+                 Diag *diag);
+
+bool scene_apply_file(Ecs *ecs, World *world, const char *path, SceneCounts *counts, Diag *diag);
+
+#endif
