@@ -8,7 +8,10 @@
 #include <stdatomic.h>
 
 enum {
-    MAX_DIMENSIONS = 8
+    MAX_DIMENSIONS = 8,
+    MAX_TYPE_MEMBERS = 4096, // Fields of one struct, constants of one enum, old names of one field.
+    // Fields, old names and constants of a layout, counting a nested type's for each field of it.
+    MAX_TYPE_PARTS = 1 << 19,
 };
 
 typedef struct Field {
@@ -39,7 +42,18 @@ typedef struct Type {
     uint32_t field_count;
     const Constant *constants;
     uint32_t constant_count;
-    const void *defaults; // `size` bytes, or NULL for zeroes.
+    // `size` bytes, or NULL for zeroes. Only the outermost type's count, so they must include
+    // those of nested types. In a Layout, nested types have none.
+    const void *defaults;
+
+    // layout_create ignores the rest, and sets them in its copy.
+    uint64_t hash;
+    uint32_t parts;          // See MAX_TYPE_PARTS.
+    uint32_t depth;          // Of structs within structs. Zero for anything else.
+    const uint32_t *by_name; // Indexes of the fields or constants.
+    bool has_old_names;      // Anywhere inside.
+    bool is_plain;           // Values are equal exactly when all their bytes are.
+    uint32_t float_size;     // Not zero if it is nothing but floats of this size, without holes.
 } Type;
 
 // Immutable and shared. Any thread may retain, read and release one.
@@ -48,6 +62,9 @@ typedef struct Layout {
     uint32_t version; // RH_LAYOUT_VERSION, or zero.
     uint64_t hash;
     const void *defaults; // Never NULL, aligned for the type, with zero padding.
+    // Each struct and enum once, before any that uses it, but without the outermost type.
+    const Type *const *nested;
+    uint32_t nested_count;
     atomic_uint references;
     Arena arena;
 } Layout;
@@ -60,5 +77,30 @@ Layout *layout_create_tag(void);
 Layout *layout_retain(Layout *layout);
 // NULL does nothing.
 void layout_release(Layout *layout);
+
+// In a type of a Layout. NULL if there is none of that name.
+const Field *type_find_field(const Type *type, const char *name);
+const Constant *type_find_constant(const Type *type, const char *name);
+// The first that was declared with the value, or NULL.
+const Constant *type_constant_of(const Type *type, int64_t value);
+
+// The padding before field number `index`, or at the end if that is the count of fields.
+typedef struct Hole {
+    uint32_t offset;
+    uint32_t size; // May be zero.
+} Hole;
+Hole type_hole(const Type *type, uint32_t index);
+
+static inline uint32_t field_size(const Field *field)
+{
+    return field->count * field->type->size;
+}
+
+// The size of each string in a char array, whose last bound that is. Zero for any other field.
+static inline uint32_t field_string_size(const Field *field)
+{
+    bool is_string = field->type->kind == RH_KIND_CHAR && field->dimension_count;
+    return is_string ? field->dimensions[field->dimension_count - 1] : 0;
+}
 
 #endif
