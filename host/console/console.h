@@ -1,0 +1,76 @@
+// The command language, without I/O to clients. docs/console.md describes it.
+//
+//     Request request;
+//     request_start(&request, console, line, length, folder);
+//     while (!request_poll(&request))
+//         ...poll the host and serve others; sleep only if !request_is_eager(&request)...
+//     request_write_json(&request, &text);
+//     request_free(&request);
+//
+// Any number of requests may be pending at once. Call all of this between ticks.
+#ifndef CONSOLE_CONSOLE_H
+#define CONSOLE_CONSOLE_H
+
+#include "console/tick_times.h"
+#include "reload/roster.h"
+
+enum {
+    MAX_CONSOLE_LINE = 1 << 24 // Bytes.
+};
+
+// What commands work on.
+typedef struct Console {
+    Ecs *ecs;
+    Schedule *schedule;
+    Roster *roster;
+    struct Loader *loader;
+    struct Saver *saver;
+    bool draws; // A tick includes the drawing phase.
+    bool paused;
+    bool quitting;
+    double rate; // Ticks a second, for `status`. Zero is flat out. Whoever keeps the clock sets it.
+    TickTimes times;
+} Console;
+
+// One tick, paused or not: times it, and deals with its faults.
+void console_tick(Console *console);
+
+// The system that takes the longest, or NULL if none has been timed.
+const Callback *console_slowest_system(const Console *console);
+
+// One line's command and its answer. It may be moved between calls.
+typedef struct Request {
+    // Once it is done: the code is RH_OK and there is a result, which may be JSON's null, or else
+    // this is the failure.
+    Diag diag;
+    json_t *result;
+
+    // The rest is private.
+    Console *console;
+    struct Pending *pending;
+} Request;
+
+// Runs the line's command, or begins it. The line may be any bytes, and may end in LF or CRLF; one
+// with no command answers null. Relative paths start from `folder`, or with NULL from the working
+// directory. Neither need outlast the call. Free the request whatever happens.
+void request_start(Request *request,
+                   Console *console,
+                   const char *line,
+                   size_t length,
+                   const char *folder);
+
+// Whether it is done. `tick N` runs a few milliseconds of its ticks in each call; `load` and `save`
+// only get on while the host is polled.
+bool request_poll(Request *request);
+
+// Whether it is pending, and request_poll will get on without anything to wait for.
+bool request_is_eager(const Request *request);
+
+// Adds the answer of a request that is done as one line of JSON, without a newline.
+void request_write_json(const Request *request, Text *text);
+
+// Abandons it if it is pending: a `tick N` stops, while a `load` or a `save` goes on unanswered.
+// Free every request before its host. A zeroed or freed one may be freed.
+void request_free(Request *request);
+
+#endif

@@ -1,0 +1,39 @@
+// What the command line needs of a host beyond <rehull/host.h>.
+//
+// Its loop sleeps on rh_host_descriptor, which also covers the host's own deadlines, and calls
+// rh_host_poll only when that is readable. It keeps the clock, and calls rh_host_tick unless the
+// console is paused. It serves its clients through console/console.h.
+#ifndef RUNTIME_RUNTIME_H
+#define RUNTIME_RUNTIME_H
+
+#include "console/console.h"
+
+#include <rehull/host.h>
+
+// As rh_host_create, but a failure is not logged.
+rh_host *host_create(const rh_host_options *options, Diag *diag);
+
+// For requests, and for `paused`, `quitting`, `rate`, the tick's number and the slowest system.
+Console *host_console(rh_host *host);
+
+const Log *host_log(const rh_host *host);
+
+typedef enum StartState {
+    START_PENDING,
+    START_COMPLETE, // Every plugin loaded.
+    START_PARTIAL,  // Some did not, and the log says why.
+} StartState;
+
+// Begins to load what it can of the plugins at these paths, and with `watch` keeps them loaded.
+// Fails at once, unlogged, if a path cannot be used at all. Then poll the host for as long as
+// host_start_state is pending. Call it once.
+bool host_start(rh_host *host, const char *const *paths, uint32_t count, bool watch, Diag *diag);
+StartState host_start_state(rh_host *host);
+
+// Applies the scene to the main world, unless a save was opened. A failure is not logged.
+bool host_apply_first_scene(rh_host *host, const char *path, Diag *diag);
+
+// Ends a host that failed at start-up: as rh_host_destroy, but the save is left as it was.
+void host_discard(rh_host *host);
+
+#endif
