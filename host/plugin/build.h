@@ -1,7 +1,9 @@
 // One build of a plugin: a private copy of its file, and what that declares.
+// Any thread may make, retain and release one.
 #ifndef PLUGIN_BUILD_H
 #define PLUGIN_BUILD_H
 
+#include "plugin/copies.h"
 #include "plugin/manifest.h"
 
 typedef struct Build {
@@ -11,12 +13,41 @@ typedef struct Build {
     char label[8];   // The id's first six hexadecimal digits.
     char *origin;    // What the user gave: a shared object, a source or a folder of sources.
     char *folder;    // Absolute. Data files are found from here.
-    char *copy_path; // NULL for the program's own declarations.
+    char *copy_path; // NULL for the program's own declarations, and for a build that is only read.
     atomic_uint references;
+
+    Copies *copies;       // Retained, if there is a copy.
+    char *private_folder; // Holds the copy, and links to the libraries that it finds by $ORIGIN.
+    // Only images use these, on the host's thread.
+    uint32_t times_opened;
+    uint32_t times_mapped; // Images that are open, or that stayed mapped.
 } Build;
 
+typedef struct BuildSource {
+    const char *file;   // The shared object. It may change or vanish once the build is made.
+    const char *origin; // NULL: `file`.
+    const char *folder; // Of the data files and of $ORIGIN. NULL: the folder of `file`.
+} BuildSource;
+
+// Reads the file once, checks it, and copies those very bytes. With NULL `copies` there is no copy:
+// the build can be planned and shown, but not opened. A failure's message starts with the origin.
+// It is RH_ERROR_BAD_PLUGIN, also for a file that cannot be read; RH_ERROR_IO if the copy cannot be
+// written; or RH_ERROR_NO_MEMORY.
+Build *build_create(Copies *copies, BuildSource source, Diag *diag);
+
+// The running program's own rh_plugin. Its data files are found from `folder`, or from the working
+// directory if that is NULL.
+Build *build_create_own(const rh_manifest *manifest, const char *folder, Diag *diag);
+
 Build *build_retain(Build *build);
-// The last release removes the private copy. NULL does nothing.
+// The last release removes the private copy, unless it is still mapped. NULL does nothing.
 void build_release(Build *build);
+
+// Writes the copy again, to a new path beside it, such that it shares no variable with an image of
+// the first. Gives a path to free. The file lasts as long as the first.
+char *build_copy_again(Build *build, Diag *diag);
+
+// Puts the user's paths in place of the private ones, in a message from the dynamic loader.
+void build_unmask_paths(const Build *build, Diag *diag);
 
 #endif

@@ -4,6 +4,11 @@
 
 #include "layout/declaration.h"
 
+enum {
+    MAX_PLUGIN_FILE = 1 << 30,  // Bytes.
+    MAX_TASK_PAYLOAD = 1 << 16, // Bytes.
+};
+
 typedef struct Manifest Manifest;
 
 // From the bytes of a shared object, which may be anything at all. A failure is
@@ -14,5 +19,14 @@ Manifest *manifest_read_own(const rh_manifest *manifest, Diag *diag);
 void manifest_free(Manifest *manifest);
 
 const PluginDecl *manifest_plugin(const Manifest *manifest);
+
+typedef enum FileKind {
+    FILE_PLUGIN,  // It exports rh_plugin. Its manifest may yet be bad.
+    FILE_LIBRARY, // A sound shared object or program that does not.
+    FILE_BROKEN,  // It cannot be told. Making a build of it gives the cause.
+} FileKind;
+
+// Reads only the file's headers and symbols.
+FileKind manifest_probe(const char *path);
 
 #endif
