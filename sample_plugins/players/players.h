@@ -1,0 +1,45 @@
+// A player is two entities. The record stays in the holder world for good. The body lives in one
+// world, from joining to leaving, and has a new handle after each join or switch. So keep a
+// player's UUID, never the body's handle.
+#ifndef PLAYERS_H
+#define PLAYERS_H
+
+#include <rehull/plugin.h>
+
+enum {
+    UUID_SIZE = 37,
+    NAME_SIZE = 32,
+    MESSAGE_SIZE = 128,
+};
+
+// Only `players` may write these two, or destroy an entity that has one.
+RH_COMPONENT(Record,
+             "players:record",
+             (char, uuid[UUID_SIZE]),
+             (char, name[NAME_SIZE]),
+             (char, team[NAME_SIZE]), // When the player last left.
+             (rh_entity, body),       // Dead while the player is away.
+             (uint32_t, visits));
+RH_COMPONENT(Player, "players:player", (rh_entity, record));
+
+// On the body. Write it, and everybody is told.
+RH_COMPONENT(Team, "players:team", (char, name[NAME_SIZE]));
+
+// On the body: the messages that have reached it.
+RH_COMPONENT(Inbox, "players:inbox", (char, last[MESSAGE_SIZE]), (uint32_t, count));
+
+// Aim it at a body, or broadcast it to the world's players. The string tag "deaf" cancels it.
+RH_EVENT(Message, "players:message", (char, text[MESSAGE_SIZE]));
+
+// Brings the player into the caller's world. Fails if the player is already in some world.
+RH_SERVICE(Join, "players:join", (char, name[NAME_SIZE]), (rh_entity, body));
+
+// Says whose body that is. For a stale handle, it answers with these defaults.
+RH_SERVICE(Identify,
+           "players:identify",
+           (rh_entity, body),
+           (bool, online),
+           (char, uuid[UUID_SIZE], "00000000-0000-0000-0000-000000000000"),
+           (char, name[NAME_SIZE], "nobody"));
+
+#endif

@@ -1,0 +1,32 @@
+// Villagers work by day, meet in the evening and sleep at night. Each world has its own time of
+// day and its own beds.
+#ifndef VILLAGE_H
+#define VILLAGE_H
+
+#include <rehull/plugin.h>
+
+enum {
+    MAX_BEDS = 32
+};
+
+// A singleton.
+RH_COMPONENT(Clock, "village:clock", (float, hour, 8), (uint32_t, day, 1));
+
+RH_ENUM(Activity, uint8_t, (WORKING, 0), (MEETING, 1), (SLEEPING, 2));
+
+RH_COMPONENT(Villager,
+             "village:villager",
+             (Activity, activity),
+             (float, work_x),
+             (float, work_y),
+             (uint32_t, chats));
+
+RH_COMPONENT(Cow, "village:cow", (uint32_t, milked));
+
+RH_TAG(Bed, "village:bed");
+
+// A singleton, which observers keep up to date: who sleeps where.
+RH_STRUCT(Berth, (rh_entity, bed), (rh_entity, sleeper));
+RH_COMPONENT(BedRegistry, "village:beds", (uint32_t, count), (Berth, berths[MAX_BEDS]));
+
+#endif
