@@ -1,0 +1,53 @@
+// Finds the plugins that a path holds: a shared object, a source, or a folder of these.
+#ifndef PLUGIN_SOURCES_H
+#define PLUGIN_SOURCES_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/diag.h"
+
+enum {
+    MAX_SOURCE_SIZE = 64 << 20,   // Bytes of a source that are searched for RH_PLUGIN.
+    MAX_FOLDER_ENTRIES = 1 << 16, // Sources, shared objects and subfolders in one folder.
+};
+
+typedef enum FileKind {
+    FILE_OTHER,
+    FILE_C,
+    FILE_CXX,
+    FILE_SHARED_OBJECT,
+} FileKind;
+
+// By its name's ending alone.
+FileKind file_kind(const char *path);
+
+// What one plugin is made from. Its paths are absolute.
+typedef struct Recipe {
+    const char *origin; // The shared object, or the source that has RH_PLUGIN.
+    const char *folder; // The one that holds `origin`.
+    const char *const *sources;
+    uint32_t source_count; // Zero for a shared object.
+    // It was found in a folder. A shared object may then be a mere library, which is no error.
+    bool found;
+} Recipe;
+
+// A zeroed Recipes is empty.
+typedef struct Recipes {
+    ARRAY(Recipe) list;          // In the order of the searches, and within each by path.
+    ARRAY(const char *) folders; // Each that was searched.
+    Arena arena;
+} Recipes;
+
+// Remembers which sources had RH_PLUGIN, so that one caught half-saved does not regroup its folder,
+// and spares reading those that have not changed.
+typedef struct SourceMemory SourceMemory;
+
+SourceMemory *source_memory_create(void);
+void source_memory_destroy(SourceMemory *memory);
+
+// Adds what the path holds, which for a folder may be nothing. A file that is not a source is taken
+// for a shared object. `memory` may be NULL. A failure's message names the path.
+bool sources_find(const char *path, SourceMemory *memory, Recipes *recipes, Diag *diag);
+void recipes_free(Recipes *recipes);
+
+#endif
