@@ -18,12 +18,35 @@ foreach(line IN LISTS wrapped)
   target_link_options(test_support PUBLIC LINKER:--wrap=${function} LINKER:-u,__wrap_${function})
 endforeach()
 
-foreach(suite base os layout ecs schedule persist plugin reload console runtime control e2e abi)
+# Criterion's exit status misses what goes wrong as a test's process ends, such as a leak, and a
+# filter that matches nothing.
+function(add_criterion_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 400 FAIL_REGULAR_EXPRESSION
+    "(ERROR|WARNING): [A-Za-z]+Sanitizer;crashed during its setup or teardown;Tested: 0 ")
+endfunction()
+
+# The sources directly in the folder SUITE are the program test_SUITE.
+set(suites base os layout ecs schedule persist plugin reload console runtime control cli e2e abi)
+if(NOT REHULL_SANITIZE)
+  list(APPEND suites project install) # These run none of this build's library.
+endif()
+foreach(suite IN LISTS suites)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.c)
-  if(sources)
-    add_executable(test_${suite} ${sources})
-    set_target_properties(test_${suite} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    target_link_libraries(test_${suite} PRIVATE test_support)
-    add_test(NAME ${suite} COMMAND test_${suite})
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(test_${suite} ${sources})
+  target_link_libraries(test_${suite} PRIVATE test_support)
+  if(NOT REHULL_SANITIZE MATCHES thread)
+    add_criterion_test(${suite} test_${suite})
+  elseif(suite STREQUAL schedule)
+    add_criterion_test(parallel test_schedule --filter parallel/*)
+  endif()
+endforeach()
+
+foreach(folder bench fuzz soak)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
   endif()
 endforeach()

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Completion for rehull(1). It works with or without the bash-completion package.
+
+# Offers the words of $1 that continue $2.
+_rehull_words() {
+    mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2")
+}
+
+# Where this offers nothing, bash completes a file name.
+_rehull() {
+    local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} verb
+    COMPREPLY=()
+    if ((COMP_CWORD == 1)) || [[ ${COMP_WORDS[1]} == help ]]; then
+        _rehull_words 'run build inspect check ctl test new help --help --version' "$word"
+        return
+    fi
+
+    # Bash splits --name=value into three words.
+    if [[ $word == = ]]; then
+        word=
+    elif [[ $previous == = ]]; then
+        previous=${COMP_WORDS[COMP_CWORD - 2]}
+    fi
+    case $previous in
+    --on-layout-change)
+        _rehull_words 'drop migrate refuse' "$word"
+        return
+        ;;
+    --rate | --ticks | --budget | --probation | --autosave | --threads)
+        compopt +o default 2>/dev/null
+        return
+        ;;
+    --socket | --save | --scene | --output | -o) return ;;
+    esac
+
+    verb=${COMP_WORDS[1]}
+    if [[ $word == -* ]]; then
+        local options=
+        case $verb in
+        run)
+            options='--rate --ticks --paused --no-watch --socket --on-layout-change --checked
+                     --budget --probation --save --autosave --scene --threads --web'
+            ;;
+        build) options='--output' ;;
+        check) options='--on-layout-change' ;;
+        ctl) options='--socket' ;;
+        esac
+        _rehull_words "$options --json --help" "$word"
+    elif [[ $verb == ctl && ($previous == ctl || $previous == --json ||
+        ${COMP_WORDS[COMP_CWORD - 2]} == --socket) ]]; then
+        _rehull_words 'plugins load unload rollback tick pause resume quit spawn get set remove
+                       destroy count query hash save dump stats help expect in' "$word"
+    fi
+}
+
+complete -o default -F _rehull rehull
