@@ -9,7 +9,8 @@
 
 // Parses any JSON value. A UTF-8 byte-order mark is skipped. A failure is RH_ERROR_BAD_VALUE, reads
 // "ORIGIN:LINE:COLUMN: cause", and names a comment, a trailing comma, a repeated key or UTF-16 as
-// such. With a NULL origin, for a text that is no file, it reads "column N: cause".
+// such. With a NULL origin, for a text that is no file, it reads "column N: cause". An integer that
+// is too big for Jansson becomes a string of its digits, which is how values spell one anyway.
 json_t *json_text_parse(const char *origin, const char *bytes, size_t length, Diag *diag);
 
 // Puts "ORIGIN:LINE:COLUMN: " before the message, for the place of a JSON Pointer in a text that
@@ -23,6 +24,19 @@ void json_text_blame(const char *origin,
 // Adds the value on one line or, with an indent, on several. A real has the fewest digits that
 // read back as the same number.
 void json_text_write(const json_t *json, unsigned indent, Text *text);
+
+// Adds UTF-8 as a JSON string, with every control character escaped.
+void json_text_quote(const char *bytes, size_t length, Text *text);
+
+// The double that has the fewest digits and still rounds to the finite float: 0.1 for 0.1f.
+double float_shortest(float real);
+
+// Both count from one, and a column counts characters.
+typedef struct Place {
+    size_t line;
+    size_t column;
+} Place;
+Place text_place(const char *bytes, size_t offset);
 
 // A JSON string of any bytes, made printable first. NULL if out of memory.
 json_t *json_printable(const char *string);

@@ -14,5 +14,7 @@ const char *type_label(const Type *type);
 
 // Adds the field's type with its bounds: "f32[4][4]".
 void field_print_type(const Field *field, Text *text);
+// Adds the bounds alone.
+void field_print_bounds(const Field *field, Text *text);
 
 #endif

@@ -78,6 +78,24 @@ Layout *layout_retain(Layout *layout);
 // NULL does nothing.
 void layout_release(Layout *layout);
 
+// Neither an enum, a struct nor a tag.
+static inline bool type_is_scalar(const Type *type)
+{
+    return type->kind >= RH_KIND_BOOL && type->kind <= RH_KIND_ENTITY;
+}
+
+// "f32", "u8", "bool", "char", "entity", "struct" or "tag"; of an enum, its integer's. NULL if the
+// kind is unknown or has no such size.
+const char *type_storage_name(const Type *type);
+// The scalar that has that name, or NULL.
+const Type *scalar_named(const char *name);
+
+// Of a struct's field or an enum's constant.
+static inline const char *type_member_name(const Type *type, uint32_t index)
+{
+    return type->kind == RH_KIND_ENUM ? type->constants[index].name : type->fields[index].name;
+}
+
 // In a type of a Layout. NULL if there is none of that name.
 const Field *type_find_field(const Type *type, const char *name);
 const Constant *type_find_constant(const Type *type, const char *name);
@@ -94,6 +112,12 @@ Hole type_hole(const Type *type, uint32_t index);
 static inline uint32_t field_size(const Field *field)
 {
     return field->count * field->type->size;
+}
+
+// A whole value, as if it were a nameless field.
+static inline Field field_of_type(const Type *type)
+{
+    return (Field){.name = "", .type = type, .count = 1};
 }
 
 // The size of each string in a char array, whose last bound that is. Zero for any other field.
