@@ -1,0 +1,75 @@
+// The frame of a save: a header and a chain of checksummed sections, whatever they hold.
+// docs/save-format.md gives every byte, and format 1 never changes.
+#ifndef PERSIST_CONTAINER_H
+#define PERSIST_CONTAINER_H
+
+#include "base/diag.h"
+#include "base/text.h"
+
+enum {
+    SAVE_FORMAT = 1,
+    SAVE_MAGIC_SIZE = 8,
+};
+
+#define SAVE_MAGIC "\x89RHSAVE\n"
+
+// In the order that they have in a file.
+typedef enum SectionKind {
+    SECTION_HOST,
+    SECTION_KEYS,
+    SECTION_WORLDS,
+    SECTION_TABLES,
+    SECTION_ROWS,
+    SECTION_FREE,
+    SECTION_NAMES,
+    SECTION_TIMERS,
+    SECTION_COUNT,
+} SectionKind;
+
+typedef struct Bytes {
+    const void *data;
+    size_t size;
+} Bytes;
+
+// Writes a whole file, and gives its size. Fails with errno set.
+bool container_write(int descriptor, const Bytes sections[SECTION_COUNT], uint64_t *size);
+
+// Makes the header's size and every checksum right, as far as the sections can be followed, so that
+// a test or a fuzzer that changes a save reaches the checks behind them.
+void container_reseal(void *bytes, size_t size);
+
+// Reads a file once, from start to end. Its failures do not name the file.
+typedef struct ContainerReader {
+    int descriptor; // Negative if the window is the whole file.
+    uint64_t size;
+    uint64_t offset; // Of the next byte to take.
+    const unsigned char *window;
+    size_t window_size; // The bytes at `offset` that have been read already.
+    unsigned char *buffer;
+    struct XXH3_state_s *hash;
+    uint64_t checksum; // The latest, which seeds the next.
+    char tag[5];       // Of the current section.
+    uint64_t left;     // In the current section.
+    Diag *diag;
+} ContainerReader;
+
+// These check the header. Close the reader either way; that leaves the descriptor open.
+bool container_open_descriptor(ContainerReader *reader, int descriptor, Diag *diag);
+bool container_open_bytes(ContainerReader *reader, const void *bytes, size_t size, Diag *diag);
+void container_close(ContainerReader *reader);
+
+// Enters the next section that is not optional, which must be of this kind.
+bool container_enter(ContainerReader *reader, SectionKind kind);
+// At most `left` bytes. They are not to be trusted until the section is left.
+bool container_read(ContainerReader *reader, void *to, size_t size);
+// Passes over the rest of the section, and checks its checksum.
+bool container_leave(ContainerReader *reader);
+// All three. Replaces the text with the section's bytes.
+bool container_read_section(ContainerReader *reader, SectionKind kind, Text *contents);
+// Checks that only optional sections remain.
+bool container_finish(ContainerReader *reader);
+
+// Checks the frame and every checksum of a file, but not what its sections say.
+bool container_verify(int descriptor, Diag *diag);
+
+#endif

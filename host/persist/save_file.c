@@ -1,0 +1,350 @@
+#include "persist/save_file.h"
+
+#include "base/array.h"
+#include "os/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define PREVIOUS_SUFFIX ".prev"
+#define KEPT_SUFFIX ".kept-"
+
+enum {
+    MAX_LINKS = 40, // As the kernel's.
+    // What the names of the files beside a save add to its own, at most.
+    NAME_ROOM = sizeof KEPT_SUFFIX "4294967295",
+};
+
+typedef struct Path {
+    char text[PATH_MAX];
+} Path;
+
+// Fails with errno set.
+PRINTF(2) static bool format_path(char path[PATH_MAX], const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path, PATH_MAX, format, arguments);
+    va_end(arguments);
+    if (length >= PATH_MAX)
+        errno = ENAMETOOLONG;
+    return length < PATH_MAX;
+}
+
+// The length of the path's folder, with its slash.
+static int folder_length(const char *path)
+{
+    return (int)(path_name(path) - path);
+}
+
+static Path folder_of(const char *path)
+{
+    Path folder;
+    format_path(folder.text, "%.*s.", folder_length(path), path);
+    return folder;
+}
+
+// These cannot be too long for a resolved path.
+static Path hidden_beside(const char *path, const char *suffix)
+{
+    Path hidden;
+    format_path(hidden.text, "%.*s.%s.%s", folder_length(path), path, path_name(path), suffix);
+    return hidden;
+}
+
+static Path previous_of(const char *path)
+{
+    Path previous;
+    format_path(previous.text, "%s" PREVIOUS_SUFFIX, path);
+    return previous;
+}
+
+// realpath cannot follow a link to a file that is yet to be made.
+static bool follow_links(Path *path)
+{
+    for (int i = 0; i < MAX_LINKS; i++) {
+        Path target = {0};
+        if (readlink(path->text, target.text, sizeof target.text - 1) < 0)
+            return errno == EINVAL || errno == ENOENT;
+        Path link = *path;
+        int kept = target.text[0] == '/' ? 0 : folder_length(link.text);
+        if (!format_path(path->text, "%.*s%s", kept, link.text, target.text))
+            return false;
+    }
+    errno = ELOOP;
+    return false;
+}
+
+bool save_file_resolve(const char *path, char resolved[PATH_MAX], Diag *diag)
+{
+    Path last;
+    Path folder;
+    if (!*path)
+        return diag_fail(diag, RH_ERROR_USAGE, "the name of the save is empty");
+    if (!format_path(last.text, "%s", path) || !follow_links(&last))
+        return diag_errno(diag, "%s", path);
+    if (!realpath(folder_of(last.text).text, folder.text))
+        return diag_errno(diag, "%s: cannot use its folder", path);
+    const char *name = path_name(last.text);
+    if (!format_path(resolved, "%s/%s", folder.text[1] ? folder.text : "", name) ||
+        strlen(resolved) + NAME_ROOM >= PATH_MAX || strlen(name) + NAME_ROOM > NAME_MAX)
+        return diag_fail(diag, RH_ERROR_LIMIT, "%s: the name is too long for a save", path);
+    struct stat status;
+    if (stat(resolved, &status) == 0 && !S_ISREG(status.st_mode))
+        return diag_fail(diag, RH_ERROR_IO, "%s: not a regular file", path);
+    return true;
+}
+
+int save_file_open(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+// A lock of an open file description also keeps out a second host in this process, but does not
+// say who holds it. So the length of the locked range is the holder's process id.
+static bool take_lock(int descriptor, const char *path, Diag *diag)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_len = getpid()};
+    if (fcntl(descriptor, F_OFD_SETLK, &range) == 0)
+        return true;
+    if (errno != EAGAIN && errno != EACCES)
+        return diag_errno(diag, "%s: cannot lock it", path);
+    diag_set(diag, RH_ERROR_TAKEN, "%s: the save is in use, locked by another host", path);
+    if (fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK)
+        diag_append(diag, " (process %lld)", (long long)range.l_len);
+    diag_append(diag, "\n  stop that host, or name another file");
+    return false;
+}
+
+// Whoever had the lock may have removed its file since it was opened here.
+static bool lock_is_current(int descriptor, const char *lock_path, bool *current, Diag *diag)
+{
+    struct stat held;
+    struct stat named;
+    if (fstat(descriptor, &held) != 0)
+        return diag_errno(diag, "%s", lock_path);
+    bool exists = stat(lock_path, &named) == 0;
+    *current = exists && is_same_file(&held, &named);
+    return exists || errno == ENOENT || diag_errno(diag, "%s", lock_path);
+}
+
+static void remove_temporaries(const SaveFile *file)
+{
+    unlink(hidden_beside(file->path, "new").text);
+    unlink(hidden_beside(file->path, "old").text);
+}
+
+bool save_file_lock(SaveFile *file, const char *path, Diag *diag)
+{
+    *file = (SaveFile){.lock = -1};
+    format_path(file->path, "%s", path);
+    Path lock_path = hidden_beside(path, "lock");
+    while (file->lock < 0) {
+        int lock = open(lock_path.text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+        if (lock < 0)
+            return diag_errno(diag, "%s: cannot open its lock, %s", path, lock_path.text);
+        bool current = false;
+        bool locked =
+            take_lock(lock, path, diag) && lock_is_current(lock, lock_path.text, &current, diag);
+        if (current)
+            file->lock = lock;
+        else
+            close(lock);
+        if (!locked)
+            return false;
+    }
+    remove_temporaries(file);
+    return true;
+}
+
+void save_file_unlock(SaveFile *file)
+{
+    if (file->lock < 0)
+        return;
+    unlink(hidden_beside(file->path, "lock").text);
+    close(file->lock);
+    file->lock = -1;
+}
+
+static bool is_trusted(const SaveFile *file, const struct stat *status)
+{
+    const struct stat *trusted = &file->trusted;
+    return is_same_file(trusted, status) && trusted->st_size == status->st_size &&
+           trusted->st_mtim.tv_sec == status->st_mtim.tv_sec &&
+           trusted->st_mtim.tv_nsec == status->st_mtim.tv_nsec;
+}
+
+bool save_file_check(const SaveFile *file, Diag *diag)
+{
+    struct stat status;
+    if (stat(file->path, &status) != 0)
+        return errno == ENOENT || diag_errno(diag, "cannot look at the file");
+    if (is_trusted(file, &status))
+        return true;
+    int descriptor = save_file_open(file->path);
+    if (descriptor < 0)
+        return diag_errno(diag, "cannot read the file that is there");
+    bool whole = container_verify(descriptor, diag);
+    close(descriptor);
+    return whole;
+}
+
+// Makes a new file with the permissions of `model` and, as far as this user may, its owner.
+static int create_like(const char *path, const struct stat *model)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, model ? 0600 : 0666);
+    if (descriptor < 0 || !model)
+        return descriptor;
+    bool same_group = fchown(descriptor, model->st_uid, model->st_gid) == 0 ||
+                      fchown(descriptor, (uid_t)-1, model->st_gid) == 0;
+    // Another group must not gain the first one's rights. Some file systems have no modes at all.
+    fchmod(descriptor, model->st_mode & (same_group ? 0777 : 0707));
+    return descriptor;
+}
+
+// Closes a new file, which is durable if all went well and removed if not. Fails with errno set.
+static bool finish_file(int descriptor, const char *path, bool written)
+{
+    bool done = written && fsync(descriptor) == 0;
+    int cause = errno;
+    if (close(descriptor) != 0 && done) {
+        done = false;
+        cause = errno;
+    }
+    if (!done)
+        unlink(path);
+    errno = cause;
+    return done;
+}
+
+static bool copy_contents(int from, int to)
+{
+    char buffer[32 << 10];
+    for (off_t offset = 0;;) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(from, buffer, sizeof buffer, offset));
+        if (got <= 0 || !file_write_all(to, buffer, (size_t)got))
+            return got == 0;
+        offset += got;
+    }
+}
+
+// Fails with errno set: EEXIST if there is a file of that name.
+static bool copy_to(int from, const char *path)
+{
+    struct stat status;
+    int to = fstat(from, &status) == 0 ? create_like(path, &status) : -1;
+    return to >= 0 && finish_file(to, path, copy_contents(from, to));
+}
+
+static bool sync_folder(const SaveFile *file, Diag *diag)
+{
+    int folder = open(folder_of(file->path).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    // EINVAL is from a file system that has no such thing.
+    bool done = (folder >= 0 && (fsync(folder) == 0 || errno == EINVAL)) ||
+                diag_errno(diag, "cannot flush the folder to disk");
+    if (folder >= 0)
+        close(folder);
+    return done;
+}
+
+// Gives the file a second name, or copies it on a file system without hard links.
+static bool duplicate(const char *path, const char *name, Diag *diag)
+{
+    if (link(path, name) == 0)
+        return true;
+    int from = save_file_open(path);
+    bool done =
+        (from >= 0 && copy_to(from, name)) || diag_errno(diag, "cannot keep the previous save");
+    if (from >= 0)
+        close(from);
+    return done;
+}
+
+// The previous save is replaced last, so that a failure before that leaves both as they were.
+static bool replace(SaveFile *file, const Bytes *sections, uint64_t *size, Diag *diag)
+{
+    Path new_file = hidden_beside(file->path, "new");
+    Path old_file = hidden_beside(file->path, "old");
+    struct stat old;
+    struct stat written;
+    bool exists = stat(file->path, &old) == 0;
+    if (!exists && errno != ENOENT)
+        return diag_errno(diag, "cannot look at the file");
+    int descriptor = create_like(new_file.text, exists ? &old : NULL);
+    if (descriptor < 0)
+        return diag_errno(diag, "cannot make a file in its folder");
+    bool whole = container_write(descriptor, sections, size) && fstat(descriptor, &written) == 0;
+    if (!finish_file(descriptor, new_file.text, whole))
+        return diag_errno(diag, "cannot write");
+    if (exists && !duplicate(file->path, old_file.text, diag))
+        return false;
+    if (rename(new_file.text, file->path) != 0)
+        return diag_errno(diag, "cannot replace the file");
+    file->trusted = written;
+    Path previous = previous_of(file->path);
+    bool kept = !exists || rename(old_file.text, previous.text) == 0 ||
+                diag_errno(diag, "the file is new, but %s cannot be replaced", previous.text);
+    return sync_folder(file, diag) && kept;
+}
+
+bool save_file_replace(SaveFile *file, const Bytes *sections, uint64_t *size, Diag *diag)
+{
+    bool done = replace(file, sections, size, diag);
+    remove_temporaries(file);
+    return done;
+}
+
+// A copy, since whatever is written over a hard link's other name would change it.
+bool save_file_keep(const SaveFile *file, int descriptor, char kept[PATH_MAX], Diag *diag)
+{
+    for (uint32_t number = 1;; number++) {
+        format_path(kept, "%s" KEPT_SUFFIX "%u", file->path, number);
+        if (copy_to(descriptor, kept))
+            return sync_folder(file, diag);
+        if (errno != EEXIST)
+            return diag_errno(diag, "cannot write %s", kept);
+    }
+}
+
+bool save_file_set_aside(const SaveFile *file, char kept[PATH_MAX], Diag *diag)
+{
+    int descriptor = save_file_open(file->path);
+    if (descriptor < 0)
+        return diag_errno(diag, "cannot read the file that is there");
+    bool done = save_file_keep(file, descriptor, kept, diag);
+    close(descriptor);
+    return done && (unlink(file->path) == 0 || diag_errno(diag, "cannot move the file aside"));
+}
+
+bool save_file_is_kept(const char *path)
+{
+    size_t stem = strlen(path);
+    while (stem && path[stem - 1] >= '0' && path[stem - 1] <= '9')
+        stem--;
+    size_t suffix = strlen(KEPT_SUFFIX);
+    return path[stem] && stem > suffix && memcmp(path + stem - suffix, KEPT_SUFFIX, suffix) == 0 &&
+           access(path, F_OK) == 0;
+}
+
+void save_file_point_to_previous(const char *path, Diag *diag)
+{
+    Path resolved;
+    Diag ignored;
+    if (!save_file_resolve(path, resolved.text, &ignored))
+        return;
+    Path previous = previous_of(resolved.text);
+    if (access(previous.text, F_OK) == 0)
+        diag_append(diag,
+                    "\n  the file is left as it is; the previous save is %s"
+                    "\n  to go back to that one, move this file away and copy it here",
+                    previous.text);
+    else
+        diag_append(diag, "\n  the file is left as it is; there is no previous save beside it");
+}
