@@ -1,0 +1,34 @@
+#include "control/answer.h"
+
+#include "layout/json_text.h"
+
+#include <string.h>
+
+json_t *answer_failure(const Diag *diag)
+{
+    json_t *error = json_pack("{s:s, s:o}",
+                              "code",
+                              error_name(diag->code),
+                              "message",
+                              json_printable(diag->message));
+    return json_pack("{s:b, s:o}", "ok", false, "error", error);
+}
+
+// A newer host may have codes that this program has not.
+static rh_error code_named(const char *name)
+{
+    for (rh_error code = RH_OK + 1; name && strcmp(error_name(code), "unknown") != 0; code++)
+        if (strcmp(error_name(code), name) == 0)
+            return code;
+    return RH_ERROR_IO;
+}
+
+bool answer_is_ok(const json_t *answer, Diag *diag)
+{
+    if (json_is_true(json_object_get(answer, "ok")))
+        return true;
+    const json_t *error = json_object_get(answer, "error");
+    const char *message = json_string_value(json_object_get(error, "message"));
+    rh_error code = code_named(json_string_value(json_object_get(error, "code")));
+    return diag_fail(diag, code, "%s", message ? message : error_meaning(code));
+}

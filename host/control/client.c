@@ -1,0 +1,137 @@
+#include "control/client.h"
+
+#include "control/address.h"
+#include "control/answer.h"
+#include "layout/json_text.h"
+#include "os/socket.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+struct Client {
+    FILE *answers; // Owns the socket.
+};
+
+static json_t *receive(Client *client, Diag *diag)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    ssize_t length = getline(&line, &capacity, client->answers);
+    bool is_whole = length > 0 && line[length - 1] == '\n';
+    json_t *answer = is_whole ? json_loadb(line, (size_t)length, JSON_ALLOW_NUL, NULL) : NULL;
+    free(line);
+    if (json_is_boolean(json_object_get(answer, "ok")))
+        return answer;
+    json_decref(answer);
+    diag_set(diag,
+             RH_ERROR_IO,
+             is_whole ? "what answered is not a rehull host" : "the host went away unanswered");
+    return NULL;
+}
+
+// Frees the line.
+static json_t *exchange(Client *client, Text *line, Diag *diag)
+{
+    text_add(line, "\n");
+    if (line->failed) {
+        text_free(line);
+        diag_set(diag, RH_ERROR_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    // A host that has hung up may have said why first, so its answer is read even then.
+    if (!socket_send_all(fileno(client->answers), line->bytes, line->length))
+        shutdown(fileno(client->answers), SHUT_WR);
+    text_free(line);
+    return receive(client, diag);
+}
+
+static void add_object(Text *line, const char *key, const char *value)
+{
+    json_t *object = json_pack("{s:s}", key, value);
+    if (object)
+        json_text_write(object, 0, line);
+    line->failed |= !object;
+    json_decref(object);
+}
+
+static bool send_folder(Client *client, Diag *diag)
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/%d/cwd", (int)getpid());
+    char *path = getcwd(NULL, 0);
+    // The link serves for a path that JSON cannot spell.
+    const char *folder = path && utf8_is_valid(path, strlen(path)) ? path : link;
+    Text line = {0};
+    add_object(&line, "folder", folder);
+    free(path);
+    json_t *answer = exchange(client, &line, diag);
+    bool is_accepted = answer && answer_is_ok(answer, diag);
+    json_decref(answer);
+    return is_accepted;
+}
+
+static int connect_by_folder(Diag *diag)
+{
+    char *path = address_default(diag);
+    int socket = path ? socket_connect(path, diag) : -1;
+    free(path);
+    if (socket < 0 && diag->code == RH_ERROR_NOT_FOUND)
+        diag_set(diag,
+                 RH_ERROR_NOT_FOUND,
+                 "no host is running in this folder: start one here with 'rehull run', or name "
+                 "its socket with --socket");
+    return socket;
+}
+
+Client *client_connect(const char *path, Diag *diag)
+{
+    int socket = path ? socket_connect(path, diag) : connect_by_folder(diag);
+    if (socket < 0)
+        return NULL;
+    Client *client = calloc(1, sizeof *client);
+    if (!client || !(client->answers = fdopen(socket, "r"))) {
+        diag_set(diag, RH_ERROR_NO_MEMORY, "out of memory");
+        close(socket);
+        free(client);
+        return NULL;
+    }
+    if (send_folder(client, diag))
+        return client;
+    client_close(client);
+    return NULL;
+}
+
+void client_close(Client *client)
+{
+    if (client)
+        fclose(client->answers);
+    free(client);
+}
+
+json_t *client_ask(Client *client, const char *line, Diag *diag)
+{
+    Text request = {0};
+    if (line[0] != '{' && !strchr(line, '\n')) {
+        text_add(&request, line);
+    } else if (utf8_is_valid(line, strlen(line))) {
+        add_object(&request, "command", line);
+    } else {
+        diag_set(diag, RH_ERROR_USAGE, "the command is not UTF-8");
+        return answer_failure(diag);
+    }
+    return exchange(client, &request, diag);
+}
+
+json_t *client_result(Client *client, const char *line, Diag *diag)
+{
+    json_t *answer = client_ask(client, line, diag);
+    json_t *result = NULL;
+    if (answer && answer_is_ok(answer, diag)) {
+        result = json_object_get(answer, "result");
+        result = result ? json_incref(result) : json_null();
+    }
+    json_decref(answer);
+    return result;
+}
