@@ -31,5 +31,8 @@ bool output_json(const json_t *json, unsigned indent);
 
 // A Log's `write`, for standard error. It needs no `user`.
 void output_log(void *user, rh_log_level level, const char *message);
+extern const Log output_errors;
+// The same, as one line of {"level": "info", "warning" or "error", "message"}.
+void output_log_json(void *user, rh_log_level level, const char *message);
 
 #endif

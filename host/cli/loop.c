@@ -1,0 +1,91 @@
+#include "cli/loop.h"
+
+#include "base/limits.h"
+#include "cli/stop.h"
+
+#include <poll.h>
+#include <stdio.h>
+
+// When ticks are due back to back, this is how often everything else gets a look in.
+#define TICK_SLICE MILLISECOND
+
+enum {
+    STOP_SLOT,
+    HOST_SLOT,
+    FIRST_SERVER_SLOT,
+};
+
+void loop_serve(Loop *loop, int64_t deadline)
+{
+    struct pollfd slots[FIRST_SERVER_SLOT + MAX_SERVERS] = {
+        [STOP_SLOT] = {.fd = stop_descriptor(), .events = POLLIN},
+        [HOST_SLOT] = {.fd = rh_host_descriptor(loop->host), .events = POLLIN},
+    };
+    for (uint32_t i = 0; i < loop->server_count; i++) {
+        Server *server = loop->servers[i];
+        slots[FIRST_SERVER_SLOT + i] = (struct pollfd){.fd = server->descriptor, .events = POLLIN};
+        int64_t wanted = server->deadline(server);
+        deadline = wanted < deadline ? wanted : deadline;
+    }
+    int64_t now = clock_now();
+    struct timespec timeout = clock_timespec(deadline > now ? deadline - now : 0);
+    // An interrupted wait is only a short one.
+    ppoll(slots, FIRST_SERVER_SLOT + loop->server_count, deadline == NEVER ? NULL : &timeout, NULL);
+
+    if (slots[HOST_SLOT].revents)
+        rh_host_poll(loop->host);
+    for (uint32_t i = 0; i < loop->server_count; i++)
+        loop->servers[i]->serve(loop->servers[i], slots[FIRST_SERVER_SLOT + i].revents != 0);
+}
+
+static void report_slowness(const Loop *loop, const Console *console)
+{
+    const Pace *pace = &loop->pace;
+    char blame[2 * MAX_NAME + 64] = "";
+    const Callback *slowest = console_slowest_system(console);
+    if (slowest)
+        snprintf(blame,
+                 sizeof blame,
+                 "\nthe slowest system is %s, at %.3g ms",
+                 slowest->label,
+                 (double)slowest->nanoseconds / MILLISECOND);
+    log_warning(host_log(loop->host),
+                "cannot keep the rate of %g ticks a second: a tick takes %.3g ms, so the world "
+                "runs slow%s\nlower --rate, or see where the time goes with 'rehull ctl stats'",
+                console->rate,
+                (double)pace->late_work / (double)pace->late_ticks / MILLISECOND,
+                blame);
+}
+
+static bool is_over(const Loop *loop, const Console *console)
+{
+    return stop_is_asked() || console->quitting || console->schedule->tick >= loop->last_tick;
+}
+
+static void run_due_ticks(Loop *loop, const Console *console)
+{
+    int64_t now = clock_now();
+    int64_t end = now + TICK_SLICE;
+    while (loop->pace.due <= now && now < end && !is_over(loop, console)) {
+        int64_t start = now;
+        rh_host_tick(loop->host);
+        now = clock_now();
+        if (pace_tick(&loop->pace, start, now))
+            report_slowness(loop, console);
+    }
+}
+
+void loop_run(Loop *loop)
+{
+    const Console *console = host_console(loop->host);
+    loop->pace.period = console->rate > 0 ? (int64_t)(SECOND / console->rate) : 0;
+    pace_restart(&loop->pace, clock_now());
+    while (!is_over(loop, console)) {
+        bool was_paused = console->paused;
+        loop_serve(loop, was_paused ? NEVER : loop->pace.due);
+        if (was_paused)
+            pace_restart(&loop->pace, clock_now());
+        if (!console->paused)
+            run_due_ticks(loop, console);
+    }
+}

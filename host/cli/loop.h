@@ -1,0 +1,28 @@
+// The main loop of `rehull run`: ticks on time, and between ticks the host's and the servers' work.
+// A steady tick makes one system call, the wait, and no allocation.
+#ifndef CLI_LOOP_H
+#define CLI_LOOP_H
+
+#include "cli/pace.h"
+#include "control/server.h"
+#include "runtime/runtime.h"
+
+enum {
+    MAX_SERVERS = 2
+};
+
+typedef struct Loop {
+    rh_host *host;
+    Server *servers[MAX_SERVERS];
+    uint32_t server_count;
+    uint64_t last_tick; // It ends once the schedule's tick has this number.
+    Pace pace;
+} Loop;
+
+// Sleeps until the deadline, which may be NEVER, or until something wants attention, and gives it.
+void loop_serve(Loop *loop, int64_t deadline);
+
+// Returns after the last tick, `quit` or a signal to stop. The console has the rate.
+void loop_run(Loop *loop);
+
+#endif

@@ -1,0 +1,174 @@
+#include "cli/script.h"
+
+#include "cli/lines.h"
+#include "console/words.h"
+#include "os/files.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// In memory that both processes share, so that it outlives a crash.
+typedef struct Progress {
+    ScriptOutcome outcome;
+    bool is_complete;
+} Progress;
+
+static bool run_command(rh_host *host, const Text *line, const char *folder, Diag *diag)
+{
+    Request request;
+    request_start(&request, host_console(host), line->bytes, line->length, folder);
+    while (!request_poll(&request)) {
+        struct pollfd work = {.fd = rh_host_descriptor(host), .events = POLLIN};
+        if (poll(&work, 1, request_is_eager(&request) ? 0 : -1) > 0)
+            rh_host_poll(host);
+    }
+    *diag = request.diag;
+    request_free(&request);
+    return diag->code == RH_OK;
+}
+
+static bool has_word(const Words *words, uint32_t index, const char *text)
+{
+    return index < words->count && strcmp(words->items[index].text, text) == 0;
+}
+
+static bool expects_error(const Text *line)
+{
+    Arena arena = {0};
+    Words words;
+    Diag diag;
+    bool is_split = words_split(&arena, line->bytes, line->length, &words, &diag);
+    uint32_t first = 0;
+    while (is_split && has_word(&words, first, "in"))
+        first += 2;
+    bool expects =
+        is_split && has_word(&words, first, "expect") && has_word(&words, first + 1, "error");
+    arena_free(&arena);
+    return expects;
+}
+
+// The host contains a fault and goes on, which a test must not take for success.
+static bool check_no_fault(const History *history, uint64_t after, Diag *diag)
+{
+    if (history->count == after)
+        return true;
+    json_t *events = history_since(history, after);
+    bool is_clean = events || diag_no_memory(diag);
+    for (size_t i = 0; is_clean && i < json_array_size(events); i++) {
+        const char *kind;
+        const char *report;
+        if (json_unpack(json_array_get(events, i),
+                        "{s:s, s:s}",
+                        "kind",
+                        &kind,
+                        "message",
+                        &report) == 0 &&
+            strcmp(kind, "fault") == 0)
+            is_clean = diag_fail(diag, RH_ERROR_FAULT, "%.*s", (int)strcspn(report, "\n"), report);
+    }
+    json_decref(events);
+    return is_clean;
+}
+
+static Status run_lines(rh_host *host, Lines *lines, const char *folder, ScriptOutcome *outcome)
+{
+    const Console *console = host_console(host);
+    const History *history = &console->roster->history;
+    Diag *diag = &outcome->diag;
+    while (!console->quitting && lines_next(lines, diag)) {
+        outcome->line = lines->number;
+        uint64_t before = history->count;
+        if (!run_command(host, &lines->text, folder, diag))
+            return STATUS_FAILED;
+        if (!check_no_fault(history, before, diag) && !expects_error(&lines->text))
+            return STATUS_FAILED;
+        diag->code = RH_OK;
+        outcome->commands++;
+    }
+    outcome->line = diag->code == RH_OK || diag->code == RH_ERROR_IO ? 0 : lines->number;
+    return diag->code == RH_OK ? STATUS_OK : STATUS_USAGE;
+}
+
+static Status run_stream(FILE *stream,
+                         const char *folder,
+                         const Settings *settings,
+                         bool json,
+                         ScriptOutcome *outcome)
+{
+    rh_host *host = settings_make_host(settings, (rh_host_options){0}, json, &outcome->diag);
+    if (!host)
+        return STATUS_FAILED;
+    host_console(host)->paused = true;
+    Lines lines = {.stream = stream};
+    Status status = run_lines(host, &lines, folder, outcome);
+    text_free(&lines.text);
+    rh_host_destroy(host);
+    return status;
+}
+
+static Status
+run_file(const char *path, const Settings *settings, bool json, ScriptOutcome *outcome)
+{
+    char *folder = path_folder(path);
+    FILE *stream = folder ? fopen(path, "re") : NULL;
+    Status status = STATUS_USAGE;
+    if (stream) {
+        status = run_stream(stream, folder, settings, json, outcome);
+        fclose(stream);
+    } else {
+        diag_set_errno(&outcome->diag, "cannot read");
+    }
+    free(folder);
+    return status;
+}
+
+static void collect(pid_t child, const Progress *progress, ScriptOutcome *outcome)
+{
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    *outcome = progress->outcome;
+    if (progress->is_complete && (status == 0 || outcome->status != STATUS_OK))
+        return;
+    outcome->status = STATUS_FAILED;
+    if (WIFSIGNALED(status))
+        diag_set(&outcome->diag, RH_ERROR_FAULT, "the host died: %s", strsignal(WTERMSIG(status)));
+    else
+        diag_set(&outcome->diag,
+                 RH_ERROR_FAULT,
+                 "the host exited with status %d",
+                 WEXITSTATUS(status));
+}
+
+void script_run(const char *path, const Settings *settings, bool json, ScriptOutcome *outcome)
+{
+    *outcome = (ScriptOutcome){.status = STATUS_FAILED};
+    Progress *progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (progress == MAP_FAILED) {
+        diag_set_errno(&outcome->diag, "cannot start a host");
+        return;
+    }
+    signal(SIGCHLD, SIG_DFL);
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        // What plugins print must not spoil the report.
+        if (json)
+            dup2(STDERR_FILENO, STDOUT_FILENO);
+        progress->outcome.status = run_file(path, settings, json, &progress->outcome);
+        progress->is_complete = true;
+        exit(0);
+    }
+    if (child > 0)
+        collect(child, progress, outcome);
+    else
+        diag_set_errno(&outcome->diag, "cannot start a host");
+    munmap(progress, sizeof *progress);
+}

@@ -1,0 +1,18 @@
+// Runs one script of console commands against a fresh host, in a process of its own: whatever its
+// plugins do, the next script starts clean and the failure has a line.
+#ifndef CLI_SCRIPT_H
+#define CLI_SCRIPT_H
+
+#include "cli/settings.h"
+
+typedef struct ScriptOutcome {
+    Status status;     // STATUS_USAGE if the script could not be read.
+    uint64_t line;     // Of the failure, or zero if it has none.
+    uint64_t commands; // That succeeded.
+    Diag diag;         // The failure's cause.
+} ScriptOutcome;
+
+// Stops at the first command that fails. Call it only while the process has one thread.
+void script_run(const char *path, const Settings *settings, bool json, ScriptOutcome *outcome);
+
+#endif

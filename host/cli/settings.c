@@ -1,0 +1,31 @@
+#include "cli/settings.h"
+
+#include "cli/output.h"
+#include "cli/paths.h"
+
+static uint32_t amount(bool is_given, uint64_t value)
+{
+    return is_given && !value ? RH_HOST_NONE : (uint32_t)value;
+}
+
+rh_host *
+settings_make_host(const Settings *settings, rh_host_options options, bool json, Diag *diag)
+{
+    // A program that was copied away from its SDK can still host shared objects.
+    char *sdk = paths_find_sdk(diag);
+    options.struct_size = sizeof options;
+    options.log = json ? output_log_json : output_log;
+    options.trial_program = OWN_PROGRAM;
+    options.sdk_include = sdk;
+    options.catch_signals = true;
+    options.on_layout_change = settings->policy;
+    options.checked = settings->checked;
+    options.budget_ms = amount(settings->has_budget, settings->budget_ms);
+    options.probation_ticks = amount(settings->has_probation, settings->probation_ticks);
+    options.threads = (uint32_t)settings->threads;
+    if (!sdk)
+        log_warning(&(Log){.write = options.log}, "%s\nsources may not compile", diag->message);
+    rh_host *host = host_create(&options, diag);
+    free(sdk);
+    return host;
+}

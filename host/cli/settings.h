@@ -1,0 +1,40 @@
+// The options of a host that `run` and `test` share, and making the host from them.
+#ifndef CLI_SETTINGS_H
+#define CLI_SETTINGS_H
+
+#include "cli/options.h"
+#include "runtime/runtime.h"
+
+// A zeroed Settings has every default.
+typedef struct Settings {
+    uint32_t policy;
+    bool checked;
+    bool has_budget;
+    bool has_probation;
+    uint64_t budget_ms;
+    uint64_t probation_ticks;
+    uint64_t threads;
+} Settings;
+
+// Rows for a table of options.
+// clang-format off
+#define SETTINGS_OPTIONS(settings)                                                                \
+    OPTION_POLICY(&(settings)->policy, NULL),                                                     \
+    {.name = "checked", .read = option_flag, .into = &(settings)->checked,                        \
+     .help = "fault at the first use of a stale component pointer; slow"},                        \
+    {.name = "budget", .value = "MS", .read = option_integer, .into = &(settings)->budget_ms,     \
+     .most = 1e9, .given = &(settings)->has_budget,                                               \
+     .help = "how long one callback may run; 0 is no limit (2000)"},                              \
+    {.name = "probation", .value = "TICKS", .read = option_integer,                               \
+     .into = &(settings)->probation_ticks, .most = 1e9, .given = &(settings)->has_probation,      \
+     .help = "for how long a fault rolls a new build back (60)"},                                 \
+    {.name = "threads", .value = "N", .read = option_integer, .into = &(settings)->threads,       \
+     .least = 1, .most = MAX_THREADS, .help = "how many threads share parallel systems (1)"}
+// clang-format on
+
+// Makes a host that catches faults, tries builds with this program and logs to standard error, as
+// JSON lines if asked. `options` gives what the settings do not: the step and the save.
+rh_host *
+settings_make_host(const Settings *settings, rh_host_options options, bool json, Diag *diag);
+
+#endif

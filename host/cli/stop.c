@@ -1,0 +1,76 @@
+#include "cli/stop.h"
+
+#include "os/clock.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+// timeout(1) and other wrappers signal both the process and its group. That is one request.
+#define ECHO_TIME (100 * MILLISECOND)
+
+static int wake = -1;
+static _Atomic int64_t asked_at;
+
+static void on_stop(int number)
+{
+    int saved = errno;
+    int64_t now = clock_now();
+    int64_t first = 0;
+    if (atomic_compare_exchange_strong(&asked_at, &first, now)) {
+        eventfd_write(wake, 1);
+    } else if (number != SIGHUP && now - first > ECHO_TIME) {
+        static const char last[] = "error: stopped by a second signal, without a final save\n";
+        (void)!write(STDERR_FILENO, last, sizeof last - 1);
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+    errno = saved;
+}
+
+// Unlike SIG_IGN, it is not handed down to the programs that a plugin starts.
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+static void handle(int number, void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_ONSTACK};
+    // The budget's signal must not jump out of the middle of a handler.
+    sigfillset(&action.sa_mask);
+    sigaction(number, &action, NULL);
+    sigset_t just_this;
+    sigemptyset(&just_this);
+    sigaddset(&just_this, number);
+    pthread_sigmask(SIG_UNBLOCK, &just_this, NULL);
+}
+
+bool stop_catch_signals(Diag *diag)
+{
+    wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake < 0)
+        return diag_errno(diag, "cannot wait for signals");
+    handle(SIGINT, on_stop);
+    handle(SIGTERM, on_stop);
+    struct sigaction inherited;
+    if (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+        handle(SIGHUP, on_stop);
+    handle(SIGPIPE, do_nothing);
+    handle(SIGXFSZ, do_nothing);
+    // If the parent ignored it, the statuses of compilers would be lost.
+    signal(SIGCHLD, SIG_DFL);
+    return true;
+}
+
+bool stop_is_asked(void)
+{
+    return atomic_load_explicit(&asked_at, memory_order_relaxed) != 0;
+}
+
+int stop_descriptor(void)
+{
+    return wake;
+}
