@@ -33,6 +33,9 @@ Live *live_start_arguments(const char *const *arguments);
 Live *live_spawn_arguments(const char *const *arguments);
 #define live_spawn(...) live_spawn_arguments(WORDS(__VA_ARGS__))
 void live_connect(Live *live, const char *socket);
+// The same with these standard streams, where -1 is the usual. A terminal that is its input becomes
+// its controlling terminal.
+Live *live_spawn_on(const int streams[3], const char *const *arguments);
 
 pid_t live_pid(const Live *live);
 // An absolute path, for `ctl --socket` and `check`.
@@ -48,6 +51,9 @@ PRINTF(2) const char *live_error(Live *live, const char *format, ...);
 // Repeats a line until it succeeds: live_await(host, "expect count mana:mana 3").
 PRINTF(2) void live_await(Live *live, const char *format, ...);
 
+// The next line from a connection of the test's own, without its newline. NULL if none comes.
+const char *live_receive(int connection);
+
 // All that it has written to standard error, and to standard output.
 const char *live_log(const Live *live);
 const char *live_output(const Live *live);
@@ -56,6 +62,7 @@ const char *live_output(const Live *live);
 const char *live_await_log(Live *live, const char *text);
 
 void live_signal(const Live *live, int signal);
+bool live_has_ended(Live *live);
 // Waits for it to end, and gives its exit status, or 128 and the signal.
 int live_wait(Live *live);
 // Sends `quit`, and requires status 0.
