@@ -224,13 +224,15 @@ rh_each(rh_world *world, rh_query query, bool (*visit)(rh_batch *batch, void *us
 
 // ---- Events, services, timers and tasks ----
 
+// The last argument of rh_emit, rh_call and rh_post is one pointer, which may be &(T){.a = 1, ...}.
+
 // Runs T's handlers now; they may change *payload. A target of zero broadcasts. False if cancelled.
-#define rh_emit(world, target, T, payload) \
-    RH_API_(world, emit, target, RH_ID_(T, event), RH_POINTER_(T, payload))
+#define rh_emit(world, target, T, ...) \
+    RH_API_(world, emit, target, RH_ID_(T, event), RH_POINTER_(T, (__VA_ARGS__)))
 
 // Runs the service T now. False if its provider is absent or suspended, faults or declines.
-#define rh_call(world, T, arguments) \
-    RH_API_(world, call, RH_ID_(T, service), RH_POINTER_(T, arguments))
+#define rh_call(world, T, ...) \
+    RH_API_(world, call, RH_ID_(T, service), RH_POINTER_(T, (__VA_ARGS__)))
 
 // Runs the RH_TIMER `fn` in `delay` ticks, then every `period` ticks unless that is zero. It
 // replaces the timer of this world, function and entity, and dies with the entity unless that is 0.
@@ -244,8 +246,8 @@ rh_each(rh_world *world, rh_query query, bool (*visit)(rh_batch *batch, void *us
 #define rh_timer_left(world, fn, entity) RH_API_(world, timer_left, RH_NAME_(fn), entity)
 
 // From any thread: runs the RH_TASK `fn` with a copy of *payload at the start of the next tick.
-#define rh_post(world, fn, payload) \
-    RH_API_(world, post, #fn, RH_CONST_POINTER_(rh_payload_of_##fn, payload))
+#define rh_post(world, fn, ...) \
+    RH_API_(world, post, #fn, RH_CONST_POINTER_(rh_payload_of_##fn, (__VA_ARGS__)))
 
 // ---- Worlds ----
 
