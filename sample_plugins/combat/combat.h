@@ -31,8 +31,8 @@ RH_ENUM(DamageKind, uint8_t, (BLOW, 0), (VENOM, 1));
 // A handler of the default priority sees the amount after armour, and may change or cancel it.
 RH_EVENT(Damage, "combat:damage", (float, amount), (rh_entity, source), (DamageKind, kind));
 
-// Aimed at the victim, which still has all its components. Cancel it to keep the entity; a handler
-// with a negative priority does that after the loot has dropped.
+// Aimed at the victim, which still has all its components. If a handler cancels it, the victim
+// lives on at full health. One with a negative priority does so after the loot has dropped.
 RH_EVENT(Death, "combat:death", (rh_entity, killer));
 
 #endif

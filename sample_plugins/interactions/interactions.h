@@ -29,7 +29,8 @@ RH_COMPONENT(Projectile,
              "interactions:projectile",
              (rh_entity, shooter),
              (float, damage),
-             (uint32_t, poison));
+             (uint32_t, poison), // Doses.
+             (float, seconds_left, 1));
 
 // A USE step aims a Use event at the nearest of these.
 RH_TAG(Usable, "interactions:usable");

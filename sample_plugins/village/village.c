@@ -1,0 +1,163 @@
+#include "beds.h"
+#include "interactions/interactions.h"
+#include "motion/cast.h"
+#include "motion/dice.h"
+#include "motion/motion.h"
+
+RH_PLUGIN("village", "1.0.0");
+RH_DEPENDS("motion", "^1.0");
+RH_SOFT_DEPENDS("interactions", "^1.0");
+
+static const float HOURS_A_SECOND = 0.5F;
+static const float WALKING_SPEED = 3.0F;
+static const Position SQUARE = {.x = 29, .y = 6};
+static const Position PASTURE = {.x = 34, .y = 8};
+
+// ---- The day ----
+
+// Singletons are components of one entity, so a system can match them like any other.
+static void pass_time(rh_batch *batch)
+{
+    Clock *clock = rh_write(batch, Clock);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        clock[i].hour += HOURS_A_SECOND * batch->dt;
+        if (clock[i].hour >= 24) {
+            clock[i].hour -= 24;
+            clock[i].day++;
+        }
+    }
+}
+RH_SYSTEM(pass_time, RH_PHASE_PRE_TICK, RH_WRITE(Clock));
+
+static Activity activity_at(float hour)
+{
+    if (hour < 6 || hour >= 22)
+        return SLEEPING;
+    return hour < 18 ? WORKING : MEETING;
+}
+
+static Position destination(rh_world *world, rh_entity entity, const Villager *villager, float hour)
+{
+    if (villager->activity == WORKING) { // Up and down a row, an hour each way.
+        const float along = cell_of(hour) % 2 ? 0 : 3;
+        return (Position){.x = villager->work_x + along, .y = villager->work_y};
+    }
+    Position place = {.x = SQUARE.x + (uint32_t)entity % 3, .y = SQUARE.y};
+    if (villager->activity == SLEEPING) {
+        const bool has_bed = rh_get_copy(world, claim_bed(world, entity), Position, &place);
+        rh_set_tag(world, entity, "homeless", !has_bed);
+    }
+    return place;
+}
+
+// Slows down on the way in, so that it never overshoots.
+static float speed_towards(float from, float to)
+{
+    const float speed = (to - from) * 4;
+    return speed > WALKING_SPEED ? WALKING_SPEED : speed < -WALKING_SPEED ? -WALKING_SPEED : speed;
+}
+
+static void follow_routine(rh_batch *batch)
+{
+    Villager *villager = rh_write(batch, Villager);
+    Velocity *velocity = rh_write(batch, Velocity);
+    const Position *position = rh_read(batch, Position);
+    const float hour = rh_singleton(batch->world, Clock)->hour;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        villager[i].activity = activity_at(hour);
+        const Position to = destination(batch->world, batch->entities[i], &villager[i], hour);
+        velocity[i].x = speed_towards(position[i].x, to.x);
+        velocity[i].y = speed_towards(position[i].y, to.y);
+    }
+}
+RH_SYSTEM(follow_routine,
+          RH_PHASE_PRE_TICK,
+          RH_WRITE(Villager),
+          RH_WRITE(Velocity),
+          RH_READ(Position));
+
+static void graze(rh_batch *batch)
+{
+    if (rh_tick(batch->world) % 60 != 1)
+        return;
+    Velocity *velocity = rh_write(batch, Velocity);
+    const Position *position = rh_read(batch, Position);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const int spot = (int)roll(batch->world, batch->entities[i], 25);
+        const int across = spot % 5 - 2, down = spot / 5 - 2;
+        velocity[i].x = speed_towards(position[i].x, PASTURE.x + across) / 4;
+        velocity[i].y = speed_towards(position[i].y, PASTURE.y + down) / 4;
+    }
+}
+RH_SYSTEM(graze, RH_PHASE_PRE_TICK, RH_READ(Cow), RH_WRITE(Velocity), RH_READ(Position));
+
+// ---- Being used ----
+
+// The filter is what keeps a cow a cow. Without it, and with rh_ensure, this handler would make a
+// villager of whatever was used.
+static bool chat(rh_world *world, rh_entity entity, Use *use)
+{
+    (void)use;
+    Villager *villager = rh_get_mut(world, entity, Villager);
+    const bool awake = villager->activity != SLEEPING;
+    villager->chats += awake;
+    rh_log(world, RH_LOG_INFO, "%s", awake ? "\"Fine weather for it.\"" : "\"Zzz.\"");
+    return true;
+}
+RH_ON_EVENT(chat, Use, RH_WRITE(Villager));
+
+static bool milk(rh_world *world, rh_entity entity, Use *use)
+{
+    (void)use;
+    rh_get_mut(world, entity, Cow)->milked++;
+    rh_log(world, RH_LOG_INFO, "\"Moo.\"");
+    return true;
+}
+RH_ON_EVENT(milk, Use, RH_WRITE(Cow));
+
+// ---- Loading ----
+
+static void cast_creature(Role creature, float x, float y, Look look)
+{
+    CAST_SET(creature, Position, {.x = x, .y = y});
+    CAST_SET(creature, Look, look);
+    CAST_ADD(creature, Velocity);
+    CAST_ADD(creature, Usable); // Fails harmlessly while interactions is absent.
+}
+
+static void cast_villager(Role villager, Role bed, float bed_x, float work_y)
+{
+    CAST_SET(bed, Position, {.x = bed_x, .y = 1});
+    CAST_SET(bed, Look, {.glyph = "_", .colour = WHITE, .layer = GROUND});
+    CAST_ADD(bed, Bed);
+    cast_creature(villager, bed_x, 1, (Look){.glyph = "V", .colour = GREEN, .layer = CREATURES});
+    CAST_SET(villager, Villager, {.work_x = 23, .work_y = work_y});
+}
+
+static bool start(rh_world *world, rh_load_reason reason)
+{
+    static const char *const names[][2] = {{"baker", "baker-bed"},
+                                           {"miller", "miller-bed"},
+                                           {"smith", "smith-bed"}};
+    for (int i = 0; i < 3; i++) {
+        const Role villager = cast(world, reason, names[i][0]);
+        cast_villager(villager, cast(world, reason, names[i][1]), 28 + 3 * i, 3 + 3 * i);
+    }
+    const Role cow = cast(world, reason, "cow");
+    cast_creature(cow,
+                  PASTURE.x,
+                  PASTURE.y,
+                  (Look){.glyph = "C", .colour = WHITE, .layer = CREATURES});
+    CAST_ADD(cow, Cow);
+    return true;
+}
+RH_ON_LOAD(start);
+
+// Runs for every world, present and future.
+static void open_world(rh_world *world, rh_load_reason reason)
+{
+    rh_add(world, rh_named(world, RH_SINGLETONS), Clock);
+    if (reason == RH_LOAD_FIRST || DROPPED(world, BedRegistry))
+        find_beds(world);
+}
+RH_ON_WORLD(open_world);
