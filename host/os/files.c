@@ -1,7 +1,12 @@
 #include "os/files.h"
 
+#include "os/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -59,6 +64,41 @@ bool file_write_all(int descriptor, const void *bytes, size_t size)
         done += written > 0 ? (size_t)written : 0;
     }
     return true;
+}
+
+static bool
+write_and_rename(const char *from, const char *to, mode_t mode, const void *bytes, size_t size)
+{
+    int descriptor = open(from, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor < 0)
+        return false;
+    bool done =
+        file_write_all(descriptor, bytes, size) && fsync(descriptor) == 0 && rename(from, to) == 0;
+    int cause = errno;
+    close(descriptor);
+    if (!done)
+        unlink(from);
+    errno = cause;
+    return done;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, Diag *diag)
+{
+    char resolved[PATH_MAX];
+    const char *target = realpath(path, resolved) ? resolved : path;
+    struct stat status;
+    bool exists = stat(target, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return diag_fail(diag, RH_ERROR_IO, "cannot write %s: it is not a regular file", path);
+    Text temporary = {0};
+    text_format(&temporary, "%s.%" PRIx64 ".tmp", target, (uint64_t)clock_now());
+    if (temporary.failed)
+        return diag_no_memory(diag);
+    mode_t mode = exists ? status.st_mode & 0777 : 0666;
+    bool done = write_and_rename(temporary.bytes, target, mode, bytes, size) ||
+                diag_errno(diag, "cannot write %s", path);
+    text_free(&temporary);
+    return done;
 }
 
 const char *path_name(const char *path)

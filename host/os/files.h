@@ -12,6 +12,9 @@ bool file_read(const char *path, size_t limit, Text *contents, Diag *diag);
 // Writes all the bytes, or fails with errno set.
 bool file_write_all(int descriptor, const void *bytes, size_t size);
 
+// Makes or replaces a regular file, following links. A failure leaves what was there.
+bool file_replace(const char *path, const void *bytes, size_t size, Diag *diag);
+
 // The part after the last slash.
 const char *path_name(const char *path);
 
