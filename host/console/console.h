@@ -12,11 +12,13 @@
 #define CONSOLE_CONSOLE_H
 
 #include "console/tick_times.h"
+#include "console/words.h"
 #include "reload/roster.h"
 
-enum {
-    MAX_CONSOLE_LINE = 1 << 24 // Bytes.
-};
+// An answer that needs no memory. Neither argument may need escapes.
+#define FAILED_ANSWER(code, message) \
+    "{\"ok\": false, \"error\": {\"code\": \"" code "\", \"message\": \"" message "\"}}"
+#define NO_MEMORY_ANSWER FAILED_ANSWER("no_memory", "out of memory")
 
 // What commands work on.
 typedef struct Console {
@@ -25,6 +27,9 @@ typedef struct Console {
     Roster *roster;
     struct Loader *loader;
     struct Saver *saver;
+    // Hears of each tick and command, since those may move the loader's and the saver's deadlines.
+    void (*after_work)(void *user);
+    void *user;
     bool draws; // A tick includes the drawing phase.
     bool paused;
     bool quitting;

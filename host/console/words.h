@@ -11,7 +11,8 @@
 #include "base/text.h"
 
 enum {
-    MAX_WORDS = 1 << 16
+    MAX_CONSOLE_LINE = 1 << 24, // Bytes.
+    MAX_WORDS = 1 << 16,
 };
 
 typedef struct Word {
@@ -32,6 +33,9 @@ bool words_split(Arena *arena, const char *line, size_t length, Words *words, Di
 
 // Whether the line has only white space and a comment.
 bool line_is_blank(const char *line, size_t length);
+
+// A quoted word is never a keyword.
+bool word_is(const Word *word, const char *keyword);
 
 // Adds a spelling that reads back as one word with exactly this text.
 void word_quote(const char *word, Text *line);

@@ -25,10 +25,13 @@ typedef enum StartState {
 } StartState;
 
 // Begins to load what it can of the plugins at these paths, and with `watch` keeps them loaded.
-// Fails at once, unlogged, if a path cannot be used at all. Then poll the host for as long as
+// Fails, unlogged, only for want of memory or a thread. Then poll the host for as long as
 // host_start_state is pending. Call it once.
 bool host_start(rh_host *host, const char *const *paths, uint32_t count, bool watch, Diag *diag);
 StartState host_start_state(rh_host *host);
+
+// Polls the request, and the host if need be, until the request is done.
+void host_finish_request(rh_host *host, Request *request);
 
 // Applies the scene to the main world, unless a save was opened. A failure is not logged.
 bool host_apply_first_scene(rh_host *host, const char *path, Diag *diag);

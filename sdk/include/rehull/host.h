@@ -80,13 +80,14 @@ RH_HOST_API bool rh_host_destroy(rh_host *host);
 // is a shared object, a C or C++ source, or a folder of these. The outcome is also logged.
 RH_HOST_API bool rh_host_load(rh_host *host, const char *const *paths, uint32_t count);
 
-// From now on, has rh_host_poll load each plugin at these paths whenever it differs from what is
-// running. It does not block. A build that fails is logged, and the old one keeps running.
+// Loads what it can of the plugins at these paths, and returns when that is done: false if any did
+// not load. Either way, rh_host_poll from then on loads them again as their files change or appear.
+// A build that fails is logged, and the old one keeps running.
 RH_HOST_API bool rh_host_watch(rh_host *host, const char *const *paths, uint32_t count);
 
 // Makes the program's own declarations a plugin of this host: pass &rh_plugin, which RH_PLUGIN
 // defines. Any number of hosts may attach it. The result is the main world as that plugin sees it.
-// Use it between ticks as a load hook would, until the plugin is unloaded or the host destroyed.
+// Use it between ticks as a load hook would, until the host is destroyed: nothing can unload it.
 RH_HOST_API rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest);
 
 // A descriptor that is readable when rh_host_poll has work, for a loop that sleeps in poll or

@@ -1,0 +1,190 @@
+#include "console/call.h"
+
+#include "base/nearest.h"
+#include "ecs/component.h"
+#include "ecs/entity_json.h"
+#include "ecs/world.h"
+#include "layout/json_text.h"
+#include "layout/keys.h"
+#include "os/files.h"
+
+#include <inttypes.h>
+
+bool request_answer(Request *request, json_t *result)
+{
+    request->result = result;
+    return result || diag_no_memory(&request->diag);
+}
+
+bool call_answer(Call *call, json_t *result)
+{
+    return request_answer(call->request, result);
+}
+
+bool call_defer(Call *call, Pending *pending)
+{
+    call->request->pending = pending;
+    return true;
+}
+
+bool call_ecs_failure(Call *call, const char *action)
+{
+    rh_error code = call->ecs->error;
+    return diag_fail(call->diag, code, "cannot %s: %s", action, error_meaning(code));
+}
+
+// Gives `allocated` back, having set the failure if it is NULL.
+static void *or_no_memory(Call *call, void *allocated)
+{
+    if (!allocated)
+        (void)diag_no_memory(call->diag);
+    return allocated;
+}
+
+bool call_number(Call *call, uint32_t at, const char *what, uint64_t most, uint64_t *number)
+{
+    const char *text = call->words[at].text;
+    bool is_digits = *text && !text[strspn(text, "0123456789")];
+    *number = strtoull(text, NULL, 10);
+    if (is_digits && *number <= most)
+        return true;
+    return diag_fail(call->diag,
+                     is_digits ? RH_ERROR_LIMIT : RH_ERROR_USAGE,
+                     "%s must be a whole number from 0 to %" PRIu64 ", not '%s'",
+                     what,
+                     most,
+                     text);
+}
+
+bool call_entity(Call *call, uint32_t at, rh_entity *entity)
+{
+    return entity_resolve(call->ecs, call->world, call->words[at].text, entity, call->diag);
+}
+
+World *call_world(Call *call, uint32_t at)
+{
+    const char *name = call->words[at].text;
+    World *found = world_find(call->ecs, name);
+    if (found)
+        return found;
+    Nearest nearest = {.typed = name};
+    for (const World *world = call->ecs->main; world; world = world->next) {
+        if (world->open)
+            nearest_offer(&nearest, world->name);
+    }
+    diag_set(call->diag, RH_ERROR_NOT_FOUND, "there is no world '%s'", name);
+    nearest_suggest(&nearest, call->diag);
+    return NULL;
+}
+
+Plugin *call_plugin(Call *call, uint32_t at)
+{
+    const Roster *roster = call->console->roster;
+    const char *name = call->words[at].text;
+    Plugin *found = roster_find(roster, name);
+    if (found)
+        return found;
+    Nearest nearest = {.typed = name};
+    for (uint32_t i = 0; i < roster->plugins.count; i++)
+        nearest_offer(&nearest, roster->plugins.items[i]->module->plugin->name);
+    diag_set(call->diag, RH_ERROR_NOT_FOUND, "no plugin '%s' is loaded", name);
+    nearest_suggest(&nearest, call->diag);
+    return NULL;
+}
+
+json_t *call_json(Call *call, uint32_t at)
+{
+    const Word *word = &call->words[at];
+    json_t *json =
+        json_text_parse(NULL, call->line + word->start, word->end - word->start, call->diag);
+    if (!json && call->diag->code != RH_ERROR_NO_MEMORY)
+        diag_prefix(call->diag, "the value is not JSON: at its ");
+    return json;
+}
+
+const char *call_path(Call *call, uint32_t at)
+{
+    if (!*call->words[at].text) {
+        diag_set(call->diag, RH_ERROR_USAGE, "a path cannot be empty");
+        return NULL;
+    }
+    char *joined = path_join(call->folder, call->words[at].text);
+    char *path = joined ? arena_string(call->arena, joined) : NULL;
+    free(joined);
+    return or_no_memory(call, path);
+}
+
+const char *call_text(Call *call, uint32_t first, uint32_t end)
+{
+    Text text = {0};
+    for (uint32_t i = first; i < end; i++) {
+        const Word *word = &call->words[i];
+        if (i > first)
+            text_add_bytes(&text, call->line + word[-1].end, word->start - word[-1].end);
+        text_add(&text, word->text);
+    }
+    char *joined = text.failed ? NULL : arena_string(call->arena, text_string(&text));
+    text_free(&text);
+    return or_no_memory(call, joined);
+}
+
+bool call_component(Call *call, const char *key, Component **component)
+{
+    // Merely asking about a string tag must not make it.
+    if (key_is_string_tag(key)) {
+        *component = component_find(call->ecs, key);
+        return key_check(key, call->diag);
+    }
+    *component = component_resolve(call->ecs, key, call->diag);
+    return *component != NULL;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return strcmp((*(Component *const *)left)->key, (*(Component *const *)right)->key);
+}
+
+Component **call_sorted_components(Call *call, uint32_t *count)
+{
+    const Ecs *ecs = call->ecs;
+    Component **sorted = arena_new(call->arena, Component *, ecs->components.count);
+    *count = 0;
+    if (!or_no_memory(call, sorted))
+        return NULL;
+    for (uint32_t id = 1; id < ecs->components.count; id++) {
+        if (ecs->components.items[id]->layout)
+            sorted[(*count)++] = ecs->components.items[id];
+    }
+    qsort(sorted, *count, sizeof *sorted, compare_keys);
+    return sorted;
+}
+
+bool call_terms(Call *call, uint32_t first, uint32_t end, Terms *terms)
+{
+    const char *text = call_text(call, first, end);
+    if (!text || !terms_parse(call->arena, text, terms, call->diag))
+        return false;
+    for (uint32_t i = 0; i < terms->count; i++) {
+        Component *component;
+        if (terms->items[i].key && !call_component(call, terms->items[i].key, &component))
+            return false;
+    }
+    return true;
+}
+
+static bool resolve_field(void *user, const char *text, rh_entity *entity, Diag *diag)
+{
+    const Call *call = user;
+    return handle_parse(text, entity) || entity_resolve(call->ecs, call->world, text, entity, diag);
+}
+
+void *call_merged_value(Call *call, const Layout *layout, const void *base, const json_t *json)
+{
+    const Type *type = layout->type;
+    void *value = or_no_memory(call, arena_take(call->arena, type->size + 1, type->align));
+    if (!value)
+        return NULL;
+    memcpy(value, base, type->size);
+    ValueReader reader = {.resolve = resolve_field, .user = call};
+    return value_from_json(type, json, value, &reader, call->diag) ? value : NULL;
+}

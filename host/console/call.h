@@ -1,0 +1,70 @@
+// One command as it runs: its arguments, read by what they mean, and its answer.
+// A function here that gives false or NULL has set call->diag.
+#ifndef CONSOLE_CALL_H
+#define CONSOLE_CALL_H
+
+#include "console/answers.h"
+#include "console/console.h"
+#include "layout/value_json.h"
+
+// The largest whole number that every JSON reader keeps.
+#define MAX_COUNT (UINT64_C(1) << 53)
+
+// The head of what a command keeps while its answer is pending.
+typedef struct Pending {
+    // True once it has given the request its result or its failure.
+    bool (*poll)(struct Pending *pending, Request *request);
+    // Frees it, done or not.
+    void (*free)(struct Pending *pending, Console *console);
+    bool eager; // See request_is_eager.
+} Pending;
+
+typedef struct Call {
+    Request *request;
+    Diag *diag; // The request's.
+    Console *console;
+    Ecs *ecs;
+    World *world;
+    const char *folder;
+    const char *line;
+    const Word *words; // The command's arguments.
+    uint32_t count;
+    uint32_t depth; // Of commands within commands.
+    Arena *arena;   // Lasts until the command returns.
+} Call;
+
+// Takes the result. NULL means that there was no memory for it.
+bool call_answer(Call *call, json_t *result);
+bool request_answer(Request *request, json_t *result);
+// Answers later. `pending` comes from malloc.
+bool call_defer(Call *call, Pending *pending);
+
+// Words the failure that an Ecs function has left in Ecs.error: "cannot ACTION: why".
+bool call_ecs_failure(Call *call, const char *action);
+
+// These read argument number `at`. `what` is its name in the usage.
+bool call_number(Call *call, uint32_t at, const char *what, uint64_t most, uint64_t *number);
+bool call_entity(Call *call, uint32_t at, rh_entity *entity);
+World *call_world(Call *call, uint32_t at);
+Plugin *call_plugin(Call *call, uint32_t at);
+// A new reference.
+json_t *call_json(Call *call, uint32_t at);
+// From the client's folder.
+const char *call_path(Call *call, uint32_t at);
+// The arguments from `first` to before `end` as one text, unquoted, with the spaces between them.
+const char *call_text(Call *call, uint32_t first, uint32_t end);
+
+// A string tag that nothing has ever had is no failure: *component is then NULL.
+bool call_component(Call *call, const char *key, Component **component);
+
+// Every component that is in use, by key.
+Component **call_sorted_components(Call *call, uint32_t *count);
+
+// The arguments from `first` to before `end` as a query whose keys are all known.
+bool call_terms(Call *call, uint32_t first, uint32_t end, Terms *terms);
+
+// A copy of `base`, a value of the layout, with the JSON merged onto it. Entity fields take any
+// handle and this world's names.
+void *call_merged_value(Call *call, const Layout *layout, const void *base, const json_t *json);
+
+#endif

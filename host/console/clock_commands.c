@@ -1,0 +1,72 @@
+// Commands that move, stop and show the clock.
+#include "console/commands.h"
+#include "os/clock.h"
+
+// How long `tick N` runs before other clients and signals get their turn.
+#define TICK_SLICE (2 * MILLISECOND)
+
+typedef struct Ticking {
+    Pending pending;
+    uint64_t left;
+} Ticking;
+
+static bool poll_ticking(Pending *pending, Request *request)
+{
+    Ticking *ticking = (Ticking *)pending;
+    Console *console = request->console;
+    int64_t end = clock_now() + TICK_SLICE;
+    while (ticking->left) {
+        console_tick(console);
+        if (--ticking->left && clock_now() >= end)
+            return false;
+    }
+    request_answer(request, json_pack("{sI}", "tick", (json_int_t)console->schedule->tick));
+    return true;
+}
+
+static void free_ticking(Pending *pending, Console *console)
+{
+    (void)console;
+    free(pending);
+}
+
+bool run_tick(Call *call)
+{
+    uint64_t count = 1;
+    if (call->count && !call_number(call, 0, "N", MAX_COUNT, &count))
+        return false;
+    Ticking *ticking = malloc(sizeof *ticking);
+    if (!ticking)
+        return diag_no_memory(call->diag);
+    *ticking = (Ticking){{poll_ticking, free_ticking, .eager = true}, count};
+    return call_defer(call, &ticking->pending);
+}
+
+bool run_pause(Call *call)
+{
+    call->console->paused = true;
+    return true;
+}
+
+bool run_resume(Call *call)
+{
+    call->console->paused = false;
+    return true;
+}
+
+bool run_quit(Call *call)
+{
+    call->console->quitting = true;
+    return true;
+}
+
+bool run_status(Call *call)
+{
+    const Console *console = call->console;
+    json_t *status = json_object();
+    json_put(&status, "tick", json_integer((json_int_t)console->schedule->tick));
+    json_put(&status, "paused", json_boolean(console->paused));
+    json_put(&status, "rate", json_real(console->rate));
+    json_put(&status, "version", json_string(REHULL_VERSION));
+    return call_answer(call, status);
+}

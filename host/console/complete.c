@@ -1,0 +1,233 @@
+// `complete`: the ways to finish the last word of a line. The words before it, and the usage of
+// their command, say what kind of word it is.
+#include "console/commands.h"
+#include "console/plugin_commands.h"
+#include "ecs/world.h"
+#include "layout/json_text.h"
+
+enum {
+    MAX_COMPLETIONS = 500
+};
+
+typedef struct Completion {
+    const Console *console;
+    const World *world;
+    const char *typed; // What there is of the word.
+    size_t start;      // Where that is in the text.
+    bool quoted;
+    ARRAY(const char *) matches;
+    bool failed;
+} Completion;
+
+static void offer(Completion *completion, const char *word)
+{
+    if (!strncmp(word, completion->typed, strlen(completion->typed)))
+        completion->failed |= !array_push(&completion->matches, word);
+}
+
+static void offer_commands(Completion *completion)
+{
+    for (size_t i = 0; i < builtin_count; i++)
+        offer(completion, builtins[i].name);
+    CallbackList commands = completion->console->schedule->wiring.commands;
+    for (uint32_t i = 0; i < commands.count; i++)
+        offer(completion, commands.items[i]->label);
+}
+
+static void offer_names(Completion *completion)
+{
+    const StringMap *names = completion->world ? &completion->world->names : NULL;
+    for (uint32_t i = 0; names && i < names->capacity; i++) {
+        if (names->entries[i].key)
+            offer(completion, names->entries[i].text);
+    }
+}
+
+static void offer_keys(Completion *completion)
+{
+    const Ecs *ecs = completion->console->ecs;
+    for (uint32_t id = 1; id < ecs->components.count; id++) {
+        if (ecs->components.items[id]->layout)
+            offer(completion, ecs->components.items[id]->key);
+    }
+}
+
+// A query's operators need no spaces around them.
+static void offer_query_keys(Completion *completion)
+{
+    for (const char *at; !completion->quoted && (at = strpbrk(completion->typed, "!(|"));) {
+        completion->start += (size_t)(at + 1 - completion->typed);
+        completion->typed = at + 1;
+    }
+    offer_keys(completion);
+}
+
+static void offer_worlds(Completion *completion)
+{
+    for (const World *world = completion->console->ecs->main; world; world = world->next) {
+        if (world->open)
+            offer(completion, world->name);
+    }
+}
+
+static void offer_plugins(Completion *completion)
+{
+    const Roster *roster = completion->console->roster;
+    for (uint32_t i = 0; i < roster->plugins.count; i++)
+        offer(completion, roster->plugins.items[i]->module->plugin->name);
+}
+
+static void offer_by_usage(Completion *completion, const char *usage, uint32_t at)
+{
+    static const struct {
+        const char *name;
+        void (*offer)(Completion *completion);
+    } kinds[] = {
+        {"COMMAND", offer_commands},
+        {"ENTITY", offer_names},
+        {"KEY", offer_keys},
+        {"PLUGIN", offer_plugins},
+        {"QUERY", offer_query_keys},
+        {"WORLD", offer_worlds},
+    };
+    for (; at && strchr(usage, ' '); at--)
+        usage = strchr(usage, ' ') + 1;
+    usage += *usage == '[';
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        bool repeats = kinds[i].offer == offer_query_keys;
+        if (!strncmp(usage, kinds[i].name, strlen(kinds[i].name)) && (!at || repeats))
+            kinds[i].offer(completion);
+    }
+}
+
+static void offer_by_field(Completion *completion, const Field *field)
+{
+    if (!field || field->dimension_count)
+        return;
+    if (field->type->kind == RH_KIND_ENTITY)
+        offer_names(completion);
+    for (uint32_t i = 0; i < field->type->constant_count; i++)
+        offer(completion, field->type->constants[i].name);
+}
+
+// True unless it is the form with an entity, which the usage describes.
+static bool offer_for_expect(Completion *completion, const Word *arguments, uint32_t count)
+{
+    if (!count) {
+        offer(completion, "count");
+        offer(completion, "error");
+        offer(completion, "result");
+        return false;
+    }
+    if (word_is(arguments, "count")) {
+        offer_query_keys(completion);
+        return true;
+    }
+    for (rh_error code = RH_OK + 1; code <= RH_ERROR_EXPECTATION; code++) {
+        if (word_is(arguments, "error"))
+            offer(completion, error_name(code));
+    }
+    return word_is(arguments, "error") || word_is(arguments, "result");
+}
+
+// Gives the number of the first word of the innermost command, and finds its world.
+static uint32_t skip_wrappers(Completion *completion, const Word *words, uint32_t count)
+{
+    for (uint32_t at = 0;;) {
+        if (count - at >= 2 && !strcmp(words[at].text, "in")) {
+            completion->world = world_find(completion->console->ecs, words[at + 1].text);
+            at += 2;
+        } else if (count - at >= 3 && !strcmp(words[at].text, "expect") &&
+                   (word_is(&words[at + 1], "error") || word_is(&words[at + 1], "result"))) {
+            at += 3;
+        } else {
+            return at;
+        }
+    }
+}
+
+static void offer_after(Completion *completion, const Word *words, uint32_t count)
+{
+    uint32_t first = skip_wrappers(completion, words, count);
+    if (first == count) {
+        offer_commands(completion);
+        return;
+    }
+    uint32_t at = count - first - 1;
+    const Builtin *builtin = builtin_find(words[first].text);
+    const Callback *command = plugin_command_find(completion->console, words[first].text);
+    if (command)
+        offer_by_field(completion, plugin_command_field(command, at));
+    if (builtin && builtin->run == run_expect &&
+        offer_for_expect(completion, &words[first + 1], at))
+        return;
+    if (builtin)
+        offer_by_usage(completion, builtin->arguments, at);
+}
+
+// The last word may still lack its closing quote.
+static bool split_unfinished(Call *call, const char *text, Words *words)
+{
+    size_t length = strlen(text);
+    if (words_split(call->arena, text, length, words, call->diag))
+        return true;
+    if (call->diag->code != RH_ERROR_USAGE)
+        return false;
+    char *closed = arena_copy(call->arena, text, length + 1);
+    if (!closed)
+        return diag_no_memory(call->diag);
+    closed[length] = '"';
+    return words_split(call->arena, closed, length + 1, words, call->diag);
+}
+
+static int compare_matches(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// A list that is cut short keeps its last match, so that what all those listed have in common is
+// still what all the matches have.
+static json_t *list_matches(Completion *completion)
+{
+    array_sort(&completion->matches, compare_matches);
+    uint32_t count = completion->matches.count;
+    json_t *list = completion->failed ? NULL : json_array();
+    Text spelling = {0};
+    for (uint32_t i = 0; i < count && i < MAX_COMPLETIONS; i++) {
+        text_clear(&spelling);
+        word_quote(completion->matches.items[i + 1 < MAX_COMPLETIONS ? i : count - 1], &spelling);
+        json_push(&list, spelling.failed ? NULL : json_printable(text_string(&spelling)));
+    }
+    text_free(&spelling);
+    return list;
+}
+
+bool run_complete(Call *call)
+{
+    const char *text = call_text(call, 0, call->count);
+    Words words;
+    if (!text || !split_unfinished(call, text, &words))
+        return false;
+    Completion completion = {
+        .console = call->console,
+        .world = call->world,
+        .typed = "",
+        .start = strlen(text),
+    };
+    size_t end = words.count ? words.items[words.count - 1].end : 0;
+    bool in_comment = end < completion.start && strchr(text + end, '#');
+    if (words.count && end >= completion.start) {
+        const Word *last = &words.items[--words.count];
+        completion.typed = last->text;
+        completion.start = last->start;
+        completion.quoted = last->quoted;
+    }
+    if (!in_comment)
+        offer_after(&completion, words.items, words.count);
+
+    json_t *answer = json_pack("{sI}", "start", (json_int_t)completion.start);
+    json_put(&answer, "matches", list_matches(&completion));
+    json_put(&answer, "total", json_integer(completion.matches.count));
+    array_free(&completion.matches);
+    return call_answer(call, answer);
+}

@@ -1,0 +1,106 @@
+#include "console/console.h"
+
+#include "console/commands.h"
+#include "layout/json_text.h"
+#include "os/clock.h"
+
+void console_tick(Console *console)
+{
+    int64_t start = clock_now();
+    schedule_tick(console->schedule, console->draws);
+    tick_times_add(&console->times, clock_now() - start);
+    roster_handle_faults(console->roster);
+    console->after_work(console->user);
+}
+
+static void settle(Console *console)
+{
+    schedule_settle(console->schedule);
+    roster_handle_faults(console->roster);
+}
+
+static void run_line(Call *call, size_t length)
+{
+    Words words;
+    if (!words_split(call->arena, call->line, length, &words, call->diag))
+        return;
+    if (!words.count) {
+        call_answer(call, json_null());
+        return;
+    }
+    call->words = words.items;
+    call->count = words.count;
+    // The program may have changed the worlds through its own rh_world since the last tick.
+    settle(call->console);
+    commands_run(call, 0);
+    settle(call->console);
+    call->console->after_work(call->console->user);
+}
+
+void request_start(Request *request,
+                   Console *console,
+                   const char *line,
+                   size_t length,
+                   const char *folder)
+{
+    *request = (Request){.console = console};
+    Arena arena = {0};
+    Call call = {
+        .request = request,
+        .diag = &request->diag,
+        .console = console,
+        .ecs = console->ecs,
+        .world = console->ecs->main,
+        .folder = folder,
+        .line = line,
+        .arena = &arena,
+    };
+    run_line(&call, length);
+    arena_free(&arena);
+}
+
+static void end_pending(Request *request)
+{
+    if (request->pending)
+        request->pending->free(request->pending, request->console);
+    request->pending = NULL;
+}
+
+bool request_poll(Request *request)
+{
+    if (request->pending && request->pending->poll(request->pending, request))
+        end_pending(request);
+    return !request->pending;
+}
+
+bool request_is_eager(const Request *request)
+{
+    return request->pending && request->pending->eager;
+}
+
+void request_write_json(const Request *request, Text *text)
+{
+    if (request->diag.code == RH_OK) {
+        text_add(text, "{\"ok\": true, \"result\": ");
+        json_text_write(request->result, 0, text);
+        text_add(text, "}");
+        return;
+    }
+    json_t *message = json_printable(request->diag.message);
+    if (!message) {
+        text_add(text, NO_MEMORY_ANSWER);
+        return;
+    }
+    const char *code = error_name(request->diag.code);
+    text_format(text, "{\"ok\": false, \"error\": {\"code\": \"%s\", \"message\": ", code);
+    json_text_write(message, 0, text);
+    text_add(text, "}}");
+    json_decref(message);
+}
+
+void request_free(Request *request)
+{
+    end_pending(request);
+    json_decref(request->result);
+    request->result = NULL;
+}

@@ -1,0 +1,174 @@
+// Commands on one entity. Those that change it run inside a transaction.
+#include "console/commands.h"
+#include "ecs/component.h"
+#include "ecs/entity.h"
+#include "ecs/entity_json.h"
+#include "ecs/names.h"
+#include "layout/keys.h"
+
+static bool check_name_is_free(Call *call, const World *world, const char *name)
+{
+    rh_entity holder = name_find(call->ecs, world, name);
+    if (!holder)
+        return true;
+    char handle[HANDLE_TEXT_SIZE];
+    handle_format(holder, handle);
+    return diag_fail(call->diag,
+                     RH_ERROR_TAKEN,
+                     "the name '%s' is taken in world '%s', by %s",
+                     name,
+                     world->name,
+                     handle);
+}
+
+// NULL, for no name, passes.
+static bool check_new_name(Call *call, const char *name)
+{
+    return !name || (name_check(name, call->diag) && check_name_is_free(call, call->world, name));
+}
+
+static bool answer_new_entity(Call *call, rh_entity entity, const char *name, const char *action)
+{
+    if (!entity || (name && !name_give(call->ecs, call->world, entity, name)))
+        return call_ecs_failure(call, action);
+    return call_answer(call, json_handle(entity));
+}
+
+static bool read_initial(Call *call, const char *key, const json_t *json, Initial *initial)
+{
+    Component *component = component_resolve(call->ecs, key, call->diag);
+    if (!component)
+        return false;
+    const Layout *layout = component->layout;
+    *initial = (Initial){component, call_merged_value(call, layout, layout->defaults, json)};
+    if (!initial->values)
+        diag_prefix(call->diag, "%s: ", key);
+    return initial->values != NULL;
+}
+
+// All the values are read first, so that observers see one spawn, with those values.
+static bool spawn_with(Call *call, const char *name, json_t *components)
+{
+    if (components && !json_is_object(components))
+        return diag_fail(call->diag,
+                         RH_ERROR_BAD_VALUE,
+                         "the components must be a JSON object of values by key");
+    Initial *initials = arena_new(call->arena, Initial, json_object_size(components));
+    if (!initials)
+        return diag_no_memory(call->diag);
+    uint32_t count = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach(components, key, value)
+    {
+        if (!read_initial(call, key, value, &initials[count++]))
+            return false;
+    }
+    rh_entity entity = entity_spawn(call->ecs, call->world, initials, count);
+    return answer_new_entity(call, entity, name, "spawn");
+}
+
+static bool is_json_container(const Word *word)
+{
+    return !word->quoted && (*word->text == '{' || *word->text == '[');
+}
+
+bool run_spawn(Call *call)
+{
+    bool has_name = call->count && !is_json_container(&call->words[0]);
+    const char *name = has_name ? call->words[0].text : NULL;
+    if (!has_name && call->count == 2)
+        return diag_fail(call->diag, RH_ERROR_USAGE, "the name must come before the components");
+    if (!check_new_name(call, name))
+        return false;
+    json_t *components = NULL;
+    if (call->count > has_name && !(components = call_json(call, has_name)))
+        return false;
+    bool done = spawn_with(call, name, components);
+    json_decref(components);
+    return done;
+}
+
+bool run_get(Call *call)
+{
+    rh_entity entity;
+    if (!call_entity(call, 0, &entity))
+        return false;
+    if (call->count == 1)
+        return call_answer(call, entity_to_json(call->ecs, entity, true));
+    Component *component;
+    if (!call_component(call, call->words[1].text, &component))
+        return false;
+    const void *value = component ? entity_get(call->ecs, call->world, entity, component) : NULL;
+    return !value || call_answer(call, value_to_json(component->layout->type, value));
+}
+
+bool run_set(Call *call)
+{
+    const char *key = call->words[1].text;
+    rh_entity entity;
+    Component *component;
+    if (!call_entity(call, 0, &entity) || !call_component(call, key, &component))
+        return false;
+    json_t *value = call_json(call, 2);
+    if (!value)
+        return false;
+    json_t *change = json_object();
+    json_put(&change, key, value);
+    if (!change)
+        return diag_no_memory(call->diag);
+    ValueReader reader = {0};
+    bool done =
+        entity_merge_json(call->ecs, call->world, entity, change, NULL, &reader, call->diag);
+    json_decref(change);
+    return done;
+}
+
+bool run_remove(Call *call)
+{
+    const char *key = call->words[1].text;
+    rh_entity entity;
+    Component *component;
+    if (!call_entity(call, 0, &entity) || !call_component(call, key, &component))
+        return false;
+    if (!component || !entity_get(call->ecs, call->world, entity, component))
+        return diag_fail(call->diag, RH_ERROR_ABSENT, "'%s' has no %s", call->words[0].text, key);
+    return entity_remove(call->ecs, call->world, entity, component) ||
+           call_ecs_failure(call, "remove the component");
+}
+
+bool run_destroy(Call *call)
+{
+    rh_entity entity;
+    if (!call_entity(call, 0, &entity))
+        return false;
+    return entity_destroy(call->ecs, call->world, entity) ||
+           call_ecs_failure(call, "destroy the entity");
+}
+
+bool run_copy(Call *call)
+{
+    const char *name = call->count == 2 ? call->words[1].text : NULL;
+    rh_entity entity;
+    if (!call_entity(call, 0, &entity) || !check_new_name(call, name))
+        return false;
+    rh_entity copy = entity_copy(call->ecs, call->world, entity);
+    return answer_new_entity(call, copy, name, "copy the entity");
+}
+
+bool run_move(Call *call)
+{
+    rh_entity entity;
+    if (!call_entity(call, 0, &entity))
+        return false;
+    World *destination = call_world(call, 1);
+    if (!destination)
+        return false;
+    if (destination == call->world)
+        return call_answer(call, json_handle(entity));
+    const char *name = name_of(call->ecs, entity);
+    if (name && !check_name_is_free(call, destination, name))
+        return false;
+    rh_entity moved = entity_move(call->ecs, call->world, entity, destination);
+    return answer_new_entity(call, moved, NULL, "move the entity");
+}

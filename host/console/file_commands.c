@@ -1,0 +1,98 @@
+// Commands that write the worlds to files, and read them back.
+#include "console/commands.h"
+#include "layout/json_text.h"
+#include "os/files.h"
+#include "persist/dump.h"
+#include "persist/saver.h"
+#include "persist/scene.h"
+#include "persist/summary.h"
+
+static json_t *describe_file(const char *path, uint64_t bytes)
+{
+    json_t *json = json_object();
+    json_put(&json, "path", json_printable(path));
+    json_put(&json, "bytes", json_integer((json_int_t)bytes));
+    return json;
+}
+
+typedef struct Saving {
+    Pending pending;
+    SaveTicket *ticket;
+} Saving;
+
+static bool poll_saving(Pending *pending, Request *request)
+{
+    const SaveTicket *ticket = ((Saving *)pending)->ticket;
+    if (!ticket->done)
+        return false;
+    if (ticket->diag.code != RH_OK) {
+        request->diag = ticket->diag;
+        return true;
+    }
+    json_t *answer = describe_file(ticket->path, ticket->bytes);
+    json_put(&answer, "tick", json_integer((json_int_t)ticket->tick));
+    request_answer(request, answer);
+    return true;
+}
+
+static void free_saving(Pending *pending, Console *console)
+{
+    saver_release(console->saver, ((Saving *)pending)->ticket);
+    free(pending);
+}
+
+bool run_save(Call *call)
+{
+    const char *path = NULL;
+    if (call->count && !(path = call_path(call, 0)))
+        return false;
+    Saving *saving = malloc(sizeof *saving);
+    if (!saving)
+        return diag_no_memory(call->diag);
+    *saving = (Saving){
+        .pending = {.poll = poll_saving, .free = free_saving},
+        .ticket = saver_request(call->console->saver, path, call->diag),
+    };
+    if (saving->ticket)
+        return call_defer(call, &saving->pending);
+    free(saving);
+    return false;
+}
+
+bool run_scene(Call *call)
+{
+    const char *path = call_path(call, 0);
+    SceneCounts counts;
+    if (!path || !scene_apply_file(call->ecs, call->world, path, &counts, call->diag))
+        return false;
+    json_t *answer = json_object();
+    json_put(&answer, "spawned", json_integer(counts.spawned));
+    json_put(&answer, "merged", json_integer(counts.merged));
+    return call_answer(call, answer);
+}
+
+bool run_dump(Call *call)
+{
+    if (!call->count)
+        return call_answer(call, dump_worlds(call->ecs));
+    const char *path = call_path(call, 0);
+    if (!path)
+        return false;
+    if (file_is_save(path))
+        return diag_fail(call->diag,
+                         RH_ERROR_TAKEN,
+                         "%s is a save, which a dump never replaces",
+                         path);
+    json_t *dump = dump_worlds(call->ecs);
+    if (!dump)
+        return diag_no_memory(call->diag);
+    Text text = {0};
+    json_text_write(dump, 2, &text);
+    text_add(&text, "\n");
+    json_decref(dump);
+    bool done = (!text.failed || diag_no_memory(call->diag)) &&
+                file_replace(path, text.bytes, text.length, call->diag) &&
+                call_answer(call, describe_file(path, text.length));
+    text_free(&text);
+    return done;
+}

@@ -1,0 +1,240 @@
+// Commands that count, list and sample the matches of a query. They see orphans too.
+#include "console/commands.h"
+#include "ecs/component.h"
+#include "ecs/entity_json.h"
+#include "ecs/names.h"
+#include "ecs/query.h"
+#include "ecs/table.h"
+#include "layout/json_text.h"
+#include "layout/migrate.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    MAX_LISTED = 100000,        // Entities in one answer.
+    MAX_LISTED_BYTES = 1 << 25, // Of their values, as they are stored.
+};
+
+// A query's matches, numbered through its tables.
+typedef struct Matches {
+    Query *query;
+    TableList tables;
+    uint64_t total;
+    uint32_t table; // The cursor: a table, and the number of its first row.
+    uint64_t first;
+} Matches;
+
+static bool matches_open(Call *call, Terms terms, Matches *matches)
+{
+    Query *query = query_acquire(call->ecs, terms, true);
+    if (!query)
+        return call_ecs_failure(call, "run the query");
+    *matches = (Matches){.query = query, .total = query_count(query, call->world)};
+    matches->tables = query_tables(query, call->world);
+    return true;
+}
+
+static bool matches_read(Call *call, uint32_t first, uint32_t end, Matches *matches)
+{
+    Terms terms;
+    return call_terms(call, first, end, &terms) && matches_open(call, terms, matches);
+}
+
+// Numbers must be below the total, and must not go down from one call to the next.
+static const Table *matches_seek(Matches *matches, uint64_t number, uint32_t *row)
+{
+    while (number - matches->first >= matches->tables.items[matches->table]->count)
+        matches->first += matches->tables.items[matches->table++]->count;
+    *row = (uint32_t)(number - matches->first);
+    return matches->tables.items[matches->table];
+}
+
+bool count_matches(Call *call, uint32_t first, uint32_t end, uint64_t *count)
+{
+    Matches matches;
+    if (!matches_read(call, first, end, &matches))
+        return false;
+    *count = matches.total;
+    query_release(call->ecs, matches.query);
+    return true;
+}
+
+bool run_count(Call *call)
+{
+    uint64_t count;
+    return count_matches(call, 0, call->count, &count) &&
+           call_answer(call, json_integer((json_int_t)count));
+}
+
+static json_t *describe_entity(Ecs *ecs, rh_entity entity)
+{
+    const char *name = name_of(ecs, entity);
+    json_t *json = json_object();
+    json_put(&json, "entity", json_handle(entity));
+    json_put(&json, "name", name ? json_string(name) : json_null());
+    json_put(&json, "components", entity_to_json(ecs, entity, true));
+    return json;
+}
+
+static bool check_listing(Call *call, Matches matches, uint64_t first, uint64_t end)
+{
+    if (end - first > MAX_LISTED)
+        return diag_fail(call->diag,
+                         RH_ERROR_LIMIT,
+                         "%" PRIu64 " entities match, and one answer lists at most %d; use `page`",
+                         matches.total,
+                         MAX_LISTED);
+    uint64_t bytes = 0;
+    for (uint64_t number = first; number < end; number++) {
+        uint32_t row;
+        bytes += matches_seek(&matches, number, &row)->row_size;
+    }
+    if (bytes <= MAX_LISTED_BYTES || end - first == 1)
+        return true;
+    return diag_fail(call->diag,
+                     RH_ERROR_LIMIT,
+                     "the values take %" PRIu64 " bytes, and one answer lists at most %d; "
+                     "ask `page` for fewer",
+                     bytes,
+                     MAX_LISTED_BYTES);
+}
+
+static bool
+list_matches(Call *call, Matches *matches, uint64_t first, uint64_t limit, json_t **list)
+{
+    first = first < matches->total ? first : matches->total;
+    uint64_t end = limit < matches->total - first ? first + limit : matches->total;
+    if (!check_listing(call, *matches, first, end))
+        return false;
+    *list = json_array();
+    for (uint64_t number = first; number < end && *list; number++) {
+        uint32_t row;
+        const Table *table = matches_seek(matches, number, &row);
+        json_push(list, describe_entity(call->ecs, table_entities(table)[row]));
+    }
+    return true;
+}
+
+bool run_query(Call *call)
+{
+    Matches matches;
+    if (!matches_read(call, 0, call->count, &matches))
+        return false;
+    json_t *list;
+    bool done = list_matches(call, &matches, 0, matches.total, &list) && call_answer(call, list);
+    query_release(call->ecs, matches.query);
+    return done;
+}
+
+static bool answer_part(Call *call, const Matches *matches, const char *key, json_t *part)
+{
+    json_t *answer = json_pack("{sI}", "total", (json_int_t)matches->total);
+    json_put(&answer, key, part);
+    return call_answer(call, answer);
+}
+
+bool run_page(Call *call)
+{
+    uint64_t offset;
+    uint64_t limit;
+    Matches matches;
+    if (!call_number(call, 0, "OFFSET", MAX_COUNT, &offset) ||
+        !call_number(call, 1, "LIMIT", MAX_LISTED, &limit) ||
+        !matches_read(call, 2, call->count, &matches))
+        return false;
+    json_t *list;
+    bool done = list_matches(call, &matches, offset, limit, &list) &&
+                answer_part(call, &matches, "entities", list);
+    query_release(call->ecs, matches.query);
+    return done;
+}
+
+typedef struct Axis {
+    Component *component;
+    const char *path;
+} Axis;
+
+static bool axis_read(const Axis *axis, const void *value, double *number)
+{
+    const Layout *layout = axis->component->layout;
+    return value_read_path(layout, value, axis->path, RH_KIND_FLOAT, sizeof *number, number);
+}
+
+// A key may have dots of its own, so the longest one that is known wins.
+static bool read_axis(Call *call, uint32_t at, Axis *axis)
+{
+    const char *text = call->words[at].text;
+    if (!strchr(text, '.'))
+        return diag_fail(call->diag, RH_ERROR_USAGE, "'%s' is not KEY.FIELD", text);
+    char *key = arena_string(call->arena, text);
+    if (!key)
+        return diag_no_memory(call->diag);
+    char *dot = key + strlen(key);
+    while (!component_find(call->ecs, key) || !text[dot - key]) {
+        char *earlier = memrchr(key, '.', (size_t)(dot - key));
+        if (!earlier)
+            break;
+        dot = earlier;
+        *dot = '\0';
+    }
+    axis->path = text + (dot - key) + 1;
+    if (!call_component(call, key, &axis->component))
+        return false;
+    double number;
+    if (axis->component && axis_read(axis, axis->component->layout->defaults, &number))
+        return true;
+    return diag_fail(call->diag,
+                     RH_ERROR_BAD_VALUE,
+                     "%s has no numeric field '%s'",
+                     key,
+                     axis->path);
+}
+
+static bool require_axes(Call *call, const Axis axes[2], Terms *terms)
+{
+    Term *items = arena_new(call->arena, Term, terms->count + 2);
+    if (!items)
+        return diag_no_memory(call->diag);
+    for (uint32_t i = 0; i < terms->count + 2; i++)
+        items[i] = i < 2 ? (Term){RH_TERM_READ, axes[i].component->key} : terms->items[i - 2];
+    *terms = (Terms){items, terms->count + 2};
+    return terms_check(*terms, call->diag);
+}
+
+// A point that is not finite has no place on a map, and is left out.
+static void add_point(json_t **points, const Axis axes[2], const Table *table, uint32_t row)
+{
+    double place[2];
+    for (int i = 0; i < 2; i++) {
+        const void *value = column_at(table_column(table, axes[i].component->id), row);
+        if (!axis_read(&axes[i], value, &place[i]) || !isfinite(place[i]))
+            return;
+    }
+    json_t *point = json_object();
+    json_put(&point, "entity", json_handle(table_entities(table)[row]));
+    json_put(&point, "x", json_real(place[0]));
+    json_put(&point, "y", json_real(place[1]));
+    json_push(points, point);
+}
+
+bool run_sample(Call *call)
+{
+    uint64_t limit;
+    Axis axes[2];
+    Terms terms;
+    Matches matches;
+    if (!call_number(call, 0, "LIMIT", MAX_LISTED, &limit) || !read_axis(call, 1, &axes[0]) ||
+        !read_axis(call, 2, &axes[1]) || !call_terms(call, 3, call->count, &terms) ||
+        !require_axes(call, axes, &terms) || !matches_open(call, terms, &matches))
+        return false;
+    uint64_t count = limit < matches.total ? limit : matches.total;
+    json_t *points = json_array();
+    for (uint64_t i = 0; i < count && points; i++) {
+        uint32_t row;
+        const Table *table = matches_seek(&matches, i * matches.total / count, &row);
+        add_point(&points, axes, table, row);
+    }
+    query_release(call->ecs, matches.query);
+    return answer_part(call, &matches, "points", points);
+}

@@ -1,0 +1,154 @@
+// Commands that show where time and memory go.
+#include "console/commands.h"
+#include "ecs/component.h"
+#include "ecs/query.h"
+#include "ecs/table.h"
+#include "layout/json_text.h"
+#include "layout/keys.h"
+#include "layout/layout_json.h"
+
+const Callback *console_slowest_system(const Console *console)
+{
+    const Callback *slowest = NULL;
+    for (rh_phase phase = RH_PHASE_PRE_TICK; phase <= RH_PHASE_DRAW; phase++) {
+        CallbackList systems = console->schedule->wiring.systems[phase];
+        for (uint32_t i = 0; i < systems.count; i++) {
+            const Callback *system = systems.items[i];
+            if (module_is_running(system->module) &&
+                system->nanoseconds > (slowest ? slowest->nanoseconds : 0))
+                slowest = system;
+        }
+    }
+    return slowest;
+}
+
+typedef struct Cost {
+    int64_t nanoseconds;
+    uint64_t entities;
+} Cost;
+
+static void add_cost(const Ecs *ecs, const Callback *system, Cost *cost)
+{
+    if (module_is_running(system->module))
+        cost->nanoseconds += system->nanoseconds;
+    for (const World *world = ecs->main; world && system->query; world = world->next) {
+        if (world->open && world != ecs->holder)
+            cost->entities += query_count(system->query, world);
+    }
+}
+
+static json_t *describe_cost(const char *name, Cost cost)
+{
+    json_t *json = json_object();
+    json_put(&json, "name", json_printable(name));
+    json_put(&json, "time_us", json_microseconds(cost.nanoseconds));
+    json_put(&json, "entities", json_integer((json_int_t)cost.entities));
+    return json;
+}
+
+static json_t *system_costs(const Console *console)
+{
+    json_t *costs = json_array();
+    for (rh_phase phase = RH_PHASE_PRE_TICK; phase <= RH_PHASE_DRAW; phase++) {
+        CallbackList systems = console->schedule->wiring.systems[phase];
+        for (uint32_t i = 0; i < systems.count; i++) {
+            const Callback *system = systems.items[i];
+            Cost cost = {0};
+            add_cost(console->ecs, system, &cost);
+            json_t *json = describe_cost(system->label, cost);
+            json_put(&json, "plugin", json_string(system->module->plugin->name));
+            json_put(&json, "phase", json_string(phase_name(phase)));
+            json_push(&costs, json);
+        }
+    }
+    return costs;
+}
+
+static json_t *plugin_costs(const Console *console)
+{
+    json_t *costs = json_array();
+    for (uint32_t i = 0; i < console->roster->plugins.count; i++) {
+        const Module *module = console->roster->plugins.items[i]->module;
+        Cost cost = {0};
+        for (uint32_t k = 0; k < module->plugin->callback_count; k++) {
+            if (module->plugin->callbacks[k].kind == RH_CALLBACK_SYSTEM)
+                add_cost(console->ecs, &module->callbacks[k], &cost);
+        }
+        json_push(&costs, describe_cost(module->plugin->name, cost));
+    }
+    return costs;
+}
+
+static json_t *describe_memory(const Component *component)
+{
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < component->tables.count; i++)
+        bytes += table_column(component->tables.items[i], component->id)->block.bytes;
+    json_t *json = json_object();
+    json_put(&json, "key", json_string(component->key));
+    json_put(&json, "count", json_integer((json_int_t)component_count(component)));
+    json_put(&json, "bytes", json_integer((json_int_t)bytes));
+    return json;
+}
+
+static json_t *describe_component(const Component *component)
+{
+    const char *key = component->key;
+    json_t *json = describe_memory(component);
+    json_put(&json,
+             "owner",
+             key_is_string_tag(key) ? json_null() : json_stringn(key, strcspn(key, ":")));
+    json_put(&json, "orphan", json_boolean(component->options.orphan));
+    json_put(&json, "transient", json_boolean(component->options.transient));
+    json_put(&json, "owner_writes", json_boolean(component->options.owner_writes));
+    json_put(&json, "layout", layout_to_json(component->layout));
+    return json;
+}
+
+static json_t *list_components(Call *call, json_t *(*describe)(const Component *))
+{
+    uint32_t count;
+    Component **components = call_sorted_components(call, &count);
+    json_t *list = components ? json_array() : NULL;
+    for (uint32_t i = 0; list && i < count; i++)
+        json_push(&list, describe(components[i]));
+    return list;
+}
+
+bool run_components(Call *call)
+{
+    return call_answer(call, list_components(call, describe_component));
+}
+
+static json_t *list_pauses(const History *history)
+{
+    static const char *const kept[] = {"id", "tick", "kind", "plugins", "pause_us"};
+    json_t *events = history_since(history, 0);
+    json_t *pauses = events ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        if (!json_object_get(event, "pause_us"))
+            continue;
+        json_t *pause = json_object();
+        for (size_t k = 0; k < LENGTH(kept); k++)
+            json_put(&pause, kept[k], json_incref(json_object_get(event, kept[k])));
+        json_push(&pauses, pause);
+    }
+    json_decref(events);
+    return pauses;
+}
+
+bool run_stats(Call *call)
+{
+    const Console *console = call->console;
+    const Callback *slowest = console_slowest_system(console);
+    json_t *stats = json_object();
+    json_put(&stats, "tick", json_integer((json_int_t)console->schedule->tick));
+    json_put(&stats, "tick_time", tick_times_to_json(&console->times));
+    json_put(&stats, "slowest", slowest ? json_printable(slowest->label) : json_null());
+    json_put(&stats, "systems", system_costs(console));
+    json_put(&stats, "plugins", plugin_costs(console));
+    json_put(&stats, "components", list_components(call, describe_memory));
+    json_put(&stats, "reloads", list_pauses(&console->roster->history));
+    return call_answer(call, stats);
+}

@@ -1,0 +1,40 @@
+#include "console/tick_times.h"
+
+#include "console/answers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_times(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left;
+    int64_t b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+// By nearest rank: the least time that `percent` of them do not exceed.
+static json_t *percentile(const int64_t *sorted, size_t count, size_t percent)
+{
+    return json_microseconds(count ? sorted[(count * percent + 99) / 100 - 1] : 0);
+}
+
+json_t *tick_times_to_json(const TickTimes *times)
+{
+    size_t count = times->count < TICK_WINDOW ? times->count : TICK_WINDOW;
+    int64_t sorted[TICK_WINDOW];
+    memcpy(sorted, times->nanoseconds, sizeof sorted);
+    qsort(sorted, count, sizeof sorted[0], compare_times);
+
+    json_t *series = json_array();
+    uint64_t first = times->count > TICK_SERIES ? times->count - TICK_SERIES : 0;
+    for (uint64_t at = first; at < times->count; at++)
+        json_push(&series, json_microseconds(times->nanoseconds[at % TICK_WINDOW]));
+
+    json_t *json = json_object();
+    json_put(&json, "samples", json_integer((json_int_t)count));
+    json_put(&json, "median_us", percentile(sorted, count, 50));
+    json_put(&json, "p95_us", percentile(sorted, count, 95));
+    json_put(&json, "max_us", percentile(sorted, count, 100));
+    json_put(&json, "series_us", series);
+    return json;
+}

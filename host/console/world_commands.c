@@ -1,0 +1,59 @@
+// Commands on whole worlds.
+#include "console/commands.h"
+#include "ecs/world.h"
+#include "ecs/world_hash.h"
+#include "layout/keys.h"
+#include "layout/layout_json.h"
+
+bool run_in(Call *call)
+{
+    call->world = call_world(call, 0);
+    return call->world && commands_run(call, 1);
+}
+
+static json_t *describe_world(const World *world)
+{
+    json_int_t entities = 0;
+    for (uint32_t i = 0; i < world->tables.count; i++)
+        entities += world->tables.items[i]->count;
+    return json_pack("{sssI}", "name", world->name, "entities", entities);
+}
+
+bool run_worlds(Call *call)
+{
+    json_t *worlds = json_array();
+    for (const World *world = call->ecs->main; world; world = world->next) {
+        if (world->open)
+            json_push(&worlds, describe_world(world));
+    }
+    return call_answer(call, worlds);
+}
+
+bool run_make_world(Call *call)
+{
+    const char *name = call->words[0].text;
+    if (!name_check(name, call->diag))
+        return false;
+    if (world_find(call->ecs, name))
+        return diag_fail(call->diag, RH_ERROR_TAKEN, "there is a world '%s' already", name);
+    return world_named(call->ecs, name) || call_ecs_failure(call, "make the world");
+}
+
+bool run_destroy_world(Call *call)
+{
+    World *world = call_world(call, 0);
+    if (!world)
+        return false;
+    if (world == call->ecs->main || world == call->ecs->holder)
+        return diag_fail(call->diag,
+                         RH_ERROR_MISUSE,
+                         "the world '%s' is built in, and stays",
+                         world->name);
+    return schedule_destroy_world(call->console->schedule, world) ||
+           call_ecs_failure(call, "destroy the world");
+}
+
+bool run_hash(Call *call)
+{
+    return call_answer(call, hash_to_json(world_hash(call->ecs)));
+}
