@@ -50,3 +50,21 @@ foreach(folder bench fuzz soak)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+# Hosts compile the samples and examples for themselves. Building them here too holds them to the
+# project's warnings, and gives clang-tidy and editors their flags.
+if(NOT REHULL_SANITIZE)
+  enable_language(CXX)
+  set(CMAKE_CXX_STANDARD 17)
+  file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS
+    ../sample_plugins/*.c ../sdk/template/*.c ../sdk/examples/cpp/*.cpp)
+  list(FILTER plugin_sources EXCLUDE REGEX /CMakeFiles/)
+  add_library(plugin_sources OBJECT ${plugin_sources})
+  target_include_directories(plugin_sources PRIVATE ../sample_plugins)
+  target_link_libraries(plugin_sources PRIVATE rehull::sdk)
+
+  find_package(SDL2 QUIET)
+  if(SDL2_FOUND)
+    add_subdirectory(../sdk/examples/window window)
+  endif()
+endif()
