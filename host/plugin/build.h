@@ -44,10 +44,13 @@ Build *build_retain(Build *build);
 void build_release(Build *build);
 
 // Writes the copy again, to a new path beside it, such that it shares no variable with an image of
-// the first. Gives a path to free. The file lasts as long as the first.
+// the first. Gives a path to free. Unless it is removed, the file lasts as long as the first.
 char *build_copy_again(Build *build, Diag *diag);
 
-// Puts the user's paths in place of the private ones, in a message from the dynamic loader.
-void build_unmask_paths(const Build *build, Diag *diag);
+// Adds the text to the message, with the user's paths in place of the private ones.
+void build_append_unmasked(const Build *build, const char *text, Diag *diag);
+
+// Fails with RH_ERROR_BAD_PLUGIN, and the origin and cause of what dlerror said of the copy.
+bool build_explain_dlerror(const Build *build, const char *error, Diag *diag);
 
 #endif

@@ -8,7 +8,7 @@
 typedef struct Copies Copies;
 
 // Makes the folder under $TMPDIR, or /tmp, for its owner alone, and removes those that dead hosts
-// left there. Fails if code cannot be run from there.
+// left there.
 Copies *copies_create(Diag *diag);
 Copies *copies_retain(Copies *copies);
 // The last release removes the folder and all that is in it. NULL does nothing.
@@ -17,7 +17,7 @@ void copies_release(Copies *copies);
 // Absolute. Others may keep files there, under names that do not start with a digit.
 const char *copies_folder(const Copies *copies);
 
-// Makes a new, empty folder inside it. Gives a path to free.
+// Makes a new, empty folder inside it. Gives a path to free. Fails if code cannot run there.
 char *copies_make_folder(Copies *copies, Diag *diag);
 // Removes such a folder and all that is in it. Links are not followed.
 void copies_remove_folder(const char *folder);

@@ -11,6 +11,7 @@ typedef struct Image {
     uintptr_t code_start; // The range of its instructions. Empty for the program's own.
     uintptr_t code_end;
     void *handle;
+    char *second_copy; // The path that it was loaded from, if that is not the build's own copy.
 } Image;
 
 // Maps the build with fresh statics, also when an earlier image of it stayed mapped, and fills its
@@ -21,5 +22,8 @@ Image *image_open(Build *build, void (*on_exit)(int status), const Log *log, Dia
 // Unmaps the image unless its threads or handlers might still run, and frees `image`. If it stays
 // mapped, for that or any cause, this warns with cause and cure, and returns false.
 bool image_close(Image *image, const Log *log);
+
+// dlopen, as image_open calls it. A trial uses it too, so that it resolves the same symbols.
+void *image_dlopen(const char *path);
 
 #endif

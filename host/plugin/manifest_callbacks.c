@@ -1,0 +1,171 @@
+#include "plugin/manifest_callbacks.h"
+
+#include "plugin/manifest_keys.h"
+#include "plugin/manifest_terms.h"
+#include "plugin/manifest_types.h"
+
+// What no two callbacks of a kind may share.
+typedef enum Uniqueness {
+    ANY_NUMBER_OF,
+    ONE_IN_ALL,
+    ONE_PER_NAME,
+    ONE_PER_OWN_KEY,
+} Uniqueness;
+
+static const struct {
+    rh_role role; // Of its type, if that has a key.
+    bool has_terms;
+    Uniqueness uniqueness;
+} kinds[] = {
+    [RH_CALLBACK_LOAD] = {.uniqueness = ONE_IN_ALL},
+    [RH_CALLBACK_UNLOAD] = {.uniqueness = ONE_IN_ALL},
+    [RH_CALLBACK_WORLD] = {.uniqueness = ONE_IN_ALL},
+    [RH_CALLBACK_SYSTEM] = {.has_terms = true},
+    [RH_CALLBACK_ENTER] = {.has_terms = true, .uniqueness = ONE_PER_NAME},
+    [RH_CALLBACK_LEAVE] = {.has_terms = true},
+    [RH_CALLBACK_CHANGE] = {.role = RH_ROLE_COMPONENT},
+    [RH_CALLBACK_HANDLER] = {.role = RH_ROLE_EVENT, .has_terms = true},
+    [RH_CALLBACK_TIMER] = {.uniqueness = ONE_PER_NAME},
+    [RH_CALLBACK_TASK] = {.uniqueness = ONE_PER_NAME},
+    [RH_CALLBACK_SERVICE] = {.role = RH_ROLE_SERVICE, .uniqueness = ONE_PER_OWN_KEY},
+    [RH_CALLBACK_COMMAND] = {.uniqueness = ONE_PER_NAME},
+    [RH_CALLBACK_CONVERT] = {.role = RH_ROLE_COMPONENT, .uniqueness = ONE_PER_OWN_KEY},
+};
+
+static bool read_key(Reader *reader, const rh_callback *record, CallbackDecl *callback)
+{
+    KeyDecl *key = keys_resolve(reader, record->type, kinds[callback->kind].role);
+    if (!key)
+        return false;
+    callback->key = key->key;
+    if (kinds[callback->kind].uniqueness == ONE_PER_OWN_KEY && !key->owned)
+        return reader_fail(reader, "only the plugin that owns %s may have one", key->key);
+    if (callback->kind == RH_CALLBACK_CHANGE && key->layout->type->kind == RH_KIND_TAG)
+        return reader_fail(reader,
+                           "%s is a tag, with no value to change; use RH_ON_ENTER",
+                           key->key);
+    key->converts |= callback->kind == RH_CALLBACK_CONVERT;
+    return true;
+}
+
+static bool read_command(Reader *reader, const rh_callback *record, CallbackDecl *callback)
+{
+    if (strpbrk(callback->name, " #\"{}[]"))
+        return reader_fail(reader,
+                           "its name must be one console word: no space, '#', quote or bracket");
+    const char *help = record->text ? reader_text(reader, record->text, "its help") : "";
+    if (!(callback->help = reader_keep(reader, help)))
+        return false;
+    return !record->type ||
+           (callback->arguments = types_read_struct(reader, record->type, "its arguments"));
+}
+
+static bool read_particulars(Reader *reader, const rh_callback *record, CallbackDecl *callback)
+{
+    switch (callback->kind) {
+    case RH_CALLBACK_SYSTEM:
+        callback->phase = record->value;
+        return (record->value >= RH_PHASE_PRE_TICK && record->value <= RH_PHASE_DRAW) ||
+               reader_fail_unknown(reader, "phase", record->value);
+    case RH_CALLBACK_ENTER:
+    case RH_CALLBACK_LEAVE:
+        return callback->terms.count || reader_fail(reader, "it needs terms to match");
+    case RH_CALLBACK_TASK:
+        callback->payload_size = record->value;
+        return record->value <= MAX_TASK_PAYLOAD ||
+               reader_fail(reader,
+                           "its payload has %u bytes, and the limit is %d",
+                           record->value,
+                           MAX_TASK_PAYLOAD);
+    case RH_CALLBACK_COMMAND:
+        return read_command(reader, record, callback);
+    default:
+        return true;
+    }
+}
+
+static bool read_body(Reader *reader, const rh_callback *record, CallbackDecl *callback)
+{
+    if (record->term_count && !kinds[callback->kind].has_terms)
+        return reader_fail(reader, "it takes no terms");
+    return reader_check_function(reader, callback->address) &&
+           term_list_read(reader,
+                          record->terms,
+                          record->term_count,
+                          record->term_stride,
+                          callback) &&
+           (!kinds[callback->kind].role || read_key(reader, record, callback)) &&
+           read_particulars(reader, record, callback);
+}
+
+static bool read_callback(Reader *reader, const Record *place, CallbackDecl *callback)
+{
+    rh_callback record;
+    if (!reader_record(reader, place->address, RH_RECORD_CALLBACK, &record, sizeof record))
+        return false;
+    if (!record.kind || record.kind >= LENGTH(kinds))
+        return reader_fail_unknown(reader, "kind of callback", record.kind);
+    callback->kind = record.kind;
+    callback->line = place->line;
+    callback->address = ADDRESS(record.run);
+    callback->name = reader_keep(reader, reader_name(reader, record.name, "a callback's name"));
+    if (!callback->name || !(callback->file = reader_keep(reader, place->file)))
+        return false;
+    if (read_body(reader, &record, callback))
+        return true;
+    diag_prefix(reader->diag, "%s %s: ", callback_kind_name(callback->kind), callback->name);
+    return false;
+}
+
+static const char *unique_part(const CallbackDecl *callback)
+{
+    switch (kinds[callback->kind].uniqueness) {
+    case ONE_PER_NAME:
+        return callback->name;
+    case ONE_PER_OWN_KEY:
+        return callback->key;
+    default:
+        return "";
+    }
+}
+
+// `seen` holds those of its kind that came before it.
+static bool check_unique(Reader *reader, StringMap *seen, const CallbackDecl *callback)
+{
+    if (kinds[callback->kind].uniqueness == ANY_NUMBER_OF)
+        return true;
+    const char *part = unique_part(callback);
+    const CallbackDecl *first = string_map_get(seen, part);
+    if (!first)
+        return string_map_set(seen, part, (void *)callback) || diag_no_memory(reader->diag);
+    return reader_fail(reader,
+                       "a second %s%s%s; the first is at %s:%u",
+                       callback_kind_name(callback->kind),
+                       !*part                  ? ""
+                       : part == callback->key ? " for "
+                                               : " named ",
+                       part,
+                       first->file,
+                       first->line);
+}
+
+bool callbacks_read(Reader *reader)
+{
+    PluginDecl *plugin = reader->plugin;
+    Records records = reader_records(reader, RH_RECORD_CALLBACK);
+    CallbackDecl *callbacks = reader_new(reader, &plugin->arena, CallbackDecl, records.count);
+    if (!callbacks)
+        return false;
+    plugin->callbacks = callbacks;
+    StringMap seen[LENGTH(kinds)] = {0};
+    bool done = true;
+    for (uint32_t i = 0; done && i < records.count; i++) {
+        CallbackDecl *callback = &callbacks[plugin->callback_count++];
+        if (!read_callback(reader, &records.items[i], callback) ||
+            !check_unique(reader, &seen[callback->kind], callback))
+            done = reader_blame(reader, &records.items[i]);
+    }
+    for (size_t i = 0; i < LENGTH(seen); i++)
+        map_free(&seen[i]);
+    return done;
+}

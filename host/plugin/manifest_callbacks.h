@@ -1,0 +1,10 @@
+// A manifest's hooks, systems, observers, handlers, timers, tasks, services and commands.
+#ifndef PLUGIN_MANIFEST_CALLBACKS_H
+#define PLUGIN_MANIFEST_CALLBACKS_H
+
+#include "plugin/manifest_reader.h"
+
+// Sets the plugin's callbacks. Its keys must have been read.
+bool callbacks_read(Reader *reader);
+
+#endif

@@ -1,0 +1,13 @@
+// A manifest's components, events and services, with their options.
+#ifndef PLUGIN_MANIFEST_KEYS_H
+#define PLUGIN_MANIFEST_KEYS_H
+
+#include "plugin/manifest_reader.h"
+
+// Sets the plugin's keys, and notes their slots. The plugin's name must have been read.
+bool keys_read(Reader *reader);
+
+// After that: the declaration of a type, which must have the role.
+KeyDecl *keys_resolve(Reader *reader, const rh_type *pointer, rh_role role);
+
+#endif

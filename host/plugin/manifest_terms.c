@@ -1,0 +1,199 @@
+#include "plugin/manifest_terms.h"
+
+#include "base/limits.h"
+#include "layout/keys.h"
+#include "plugin/manifest_keys.h"
+
+#include <stdio.h>
+
+typedef struct TermReader {
+    Reader *reader;
+    CallbackDecl *callback;
+    Term *terms;
+    OrderDecl *orders;
+    int depth;
+    bool has_priority;
+} TermReader;
+
+static bool add_term(TermReader *list, rh_term_kind kind, const char *key)
+{
+    list->terms[list->callback->terms.count++] = (Term){kind, key};
+    return true;
+}
+
+static bool add_component(TermReader *list, const rh_term *term)
+{
+    const KeyDecl *key = keys_resolve(list->reader, term->type, RH_ROLE_COMPONENT);
+    return key && add_term(list, term->kind, key->key);
+}
+
+static bool add_string_tag(TermReader *list, const rh_term *term)
+{
+    const char *name = reader_text(list->reader, term->text, "RH_TAGGED's name");
+    if (!name)
+        return false;
+    char key[sizeof TAG_PREFIX + MAX_MANIFEST_TEXT];
+    snprintf(key, sizeof key, TAG_PREFIX "%s", name);
+    const char *kept = key_check(key, list->reader->diag) ? reader_keep(list->reader, key) : NULL;
+    return kept && add_term(list, RH_TERM_READ, kept);
+}
+
+static bool check_place(TermReader *list, const char *spelling, rh_callback_kind kind)
+{
+    if (list->callback->kind != kind)
+        return reader_fail(list->reader, "%s is for a %s only", spelling, callback_kind_name(kind));
+    return !list->depth || reader_fail(list->reader, "%s cannot stand in a group", spelling);
+}
+
+static bool add_order(TermReader *list, const rh_term *term)
+{
+    Reader *reader = list->reader;
+    bool before = term->kind == RH_TERM_BEFORE;
+    const char *spelling = before ? "RH_BEFORE" : "RH_AFTER";
+    if (!check_place(list, spelling, RH_CALLBACK_SYSTEM))
+        return false;
+    char *plugin = (char *)reader_keep(reader, reader_text(reader, term->text, "an order's name"));
+    if (!plugin)
+        return false;
+    char *system = strchr(plugin, ':');
+    if (system)
+        *system++ = '\0';
+    if (!plugin_name_check(plugin, reader->diag) || (system && !name_check(system, reader->diag))) {
+        diag_prefix(reader->diag, "%s takes \"plugin\" or \"plugin:system\": ", spelling);
+        return false;
+    }
+    list->orders[list->callback->order_count++] = (OrderDecl){before, plugin, system};
+    return true;
+}
+
+static bool set_priority(TermReader *list, const rh_term *term)
+{
+    if (!check_place(list, "RH_PRIORITY", RH_CALLBACK_HANDLER))
+        return false;
+    if (list->has_priority)
+        return reader_fail(list->reader, "RH_PRIORITY is given twice");
+    list->has_priority = true;
+    list->callback->priority = term->value;
+    return true;
+}
+
+static bool read_term(TermReader *list, const rh_term *term)
+{
+    switch (term->kind) {
+    case RH_TERM_READ:
+    case RH_TERM_WRITE:
+    case RH_TERM_NONE:
+    case RH_TERM_OPTIONAL_READ:
+    case RH_TERM_OPTIONAL_WRITE:
+        return add_component(list, term);
+    case RH_TERM_TAGGED:
+        return add_string_tag(list, term);
+    case RH_TERM_ALL:
+    case RH_TERM_ANY:
+    case RH_TERM_NOT:
+    case RH_TERM_END:
+        list->depth += term->kind == RH_TERM_END ? -1 : 1;
+        return add_term(list, term->kind, NULL);
+    case RH_TERM_BEFORE:
+    case RH_TERM_AFTER:
+        return add_order(list, term);
+    case RH_TERM_PARALLEL:
+        list->callback->parallel = true;
+        return check_place(list, "RH_PARALLEL", RH_CALLBACK_SYSTEM);
+    case RH_TERM_PRIORITY:
+        return set_priority(list, term);
+    default:
+        return reader_fail_unknown(list->reader, "kind of term", term->kind);
+    }
+}
+
+bool term_list_read(Reader *reader,
+                    const rh_term *terms,
+                    uint32_t count,
+                    uint32_t stride,
+                    CallbackDecl *callback)
+{
+    if (count > MAX_TERMS)
+        return reader_fail(reader, "it has %u terms, and the limit is %d", count, MAX_TERMS);
+    TermReader list = {.reader = reader, .callback = callback};
+    Arena *arena = &reader->plugin->arena;
+    if (!(callback->terms.items = list.terms = reader_new(reader, arena, Term, count)) ||
+        !(callback->orders = list.orders = reader_new(reader, arena, OrderDecl, count)))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        rh_term term;
+        if (!reader_element(reader, terms, stride, i, &term, sizeof term) ||
+            !read_term(&list, &term))
+            return false;
+    }
+    if (callback->parallel && !callback->terms.count)
+        return reader_fail(reader, "RH_PARALLEL needs terms that match rows to share");
+    return terms_check(callback->terms, reader->diag);
+}
+
+typedef struct QueryCopy {
+    QueryDecl query;
+    uint64_t slot;
+    const Record *record;
+} QueryCopy;
+
+static int by_name_and_terms(const void *left, const void *right)
+{
+    const QueryDecl *a = &((const QueryCopy *)left)->query;
+    const QueryDecl *b = &((const QueryCopy *)right)->query;
+    int order = strcmp(a->name, b->name);
+    order = order ? order : (int)a->terms.count - (int)b->terms.count;
+    for (uint32_t i = 0; !order && i < a->terms.count; i++) {
+        const Term *mine = &a->terms.items[i];
+        const Term *theirs = &b->terms.items[i];
+        order = (int)mine->kind - (int)theirs->kind;
+        if (!order && mine->key != theirs->key)
+            order = strcmp(mine->key, theirs->key);
+    }
+    return order;
+}
+
+static bool read_query(Reader *reader, QueryCopy *copy)
+{
+    rh_named_query record;
+    if (!reader_record(reader, copy->record->address, RH_RECORD_QUERY, &record, sizeof record))
+        return false;
+    copy->slot = ADDRESS(record.id);
+    copy->query.name = reader_keep(reader, reader_name(reader, record.name, "a query's name"));
+    if (!copy->query.name)
+        return false;
+    CallbackDecl holder = {0};
+    if (!term_list_read(reader, record.terms, record.term_count, record.term_stride, &holder)) {
+        diag_prefix(reader->diag, "query %s: ", copy->query.name);
+        return false;
+    }
+    copy->query.terms = holder.terms;
+    return true;
+}
+
+bool queries_read(Reader *reader)
+{
+    PluginDecl *plugin = reader->plugin;
+    Records records = reader_records(reader, RH_RECORD_QUERY);
+    QueryCopy *copies = reader_new(reader, &reader->scratch, QueryCopy, records.count);
+    QueryDecl *queries =
+        copies ? reader_new(reader, &plugin->arena, QueryDecl, records.count) : NULL;
+    if (!queries)
+        return false;
+    for (uint32_t i = 0; i < records.count; i++) {
+        copies[i].record = &records.items[i];
+        if (!read_query(reader, &copies[i]))
+            return reader_blame(reader, copies[i].record);
+    }
+    qsort(copies, records.count, sizeof *copies, by_name_and_terms);
+    plugin->queries = queries;
+    for (uint32_t i = 0; i < records.count; i++) {
+        if (!i || by_name_and_terms(&copies[i - 1], &copies[i]) != 0)
+            queries[plugin->query_count++] = copies[i].query;
+        if (!reader_add_slot(reader, copies[i].slot, plugin->query_count)) {
+            diag_prefix(reader->diag, "query %s: ", copies[i].query.name);
+            return reader_blame(reader, copies[i].record);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,27 @@
+// Turns a manifest's rh_type records into Types and Layouts.
+#ifndef PLUGIN_MANIFEST_TYPES_H
+#define PLUGIN_MANIFEST_TYPES_H
+
+#include "plugin/manifest_reader.h"
+
+// One translation unit's copy of a type. It lasts as long as the reader.
+typedef struct TypeCopy {
+    Type type;
+    const char *key; // Or NULL.
+    rh_role role;
+    uint64_t slot;
+    uint64_t weight;      // What making a layout of it costs.
+    KeyDecl *declaration; // Of a type with a key, once keys_read has met it.
+} TypeCopy;
+
+// Notes an RH_RENAMED, for every unit's copy of its struct. Call it before any type is read.
+bool types_note_rename(Reader *reader, const rh_option *option);
+
+TypeCopy *types_read(Reader *reader, const rh_type *pointer);
+
+// Of a struct or a tag. The caller releases it.
+Layout *types_make_layout(Reader *reader, const TypeCopy *copy, uint32_t version);
+// The same for a type that must be a struct. `what` names its use.
+Layout *types_read_struct(Reader *reader, const rh_type *pointer, const char *what);
+
+#endif
