@@ -10,7 +10,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 option(REHULL_INSTALL "Have `cmake --install` install rehull" ${PROJECT_IS_TOP_LEVEL})
-option(REHULL_WERROR "Treat warnings as errors" ON)
+option(REHULL_WERROR "Treat warnings as errors" OFF)
 set(REHULL_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 # These hold for this folder and those below it, and reach no parent project.

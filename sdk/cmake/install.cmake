@@ -28,8 +28,8 @@ install(FILES
 
 file(RELATIVE_PATH pc_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-rehull_plugin_flags(plugin_optimise plugin_compile plugin_link)
-string(JOIN " " plugin_cflags ${plugin_optimise} ${plugin_compile})
+rehull_plugin_flags(plugin_compile plugin_link)
+string(JOIN " " plugin_cflags ${plugin_compile})
 string(JOIN " " plugin_libs ${plugin_link})
 string(JOIN " " static_libs ${REHULL_LIBRARY_LDFLAGS})
 foreach(name rehull rehull-plugin)

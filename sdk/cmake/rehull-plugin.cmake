@@ -1,24 +1,33 @@
 # rehull_add_plugin(NAME SOURCE...) makes the target NAME, which builds NAME.so as `rehull build`
 # would. It is an ordinary MODULE library, to which target_link_libraries and the like can add.
 
-# The flags of `rehull build`, which rehull-plugin.pc has too. A test compares all three.
-function(rehull_plugin_flags optimise compile link)
-  set(${optimise} -O3 -g PARENT_SCOPE)
-  set(${compile} -fPIC -fvisibility=hidden -ffp-contract=off PARENT_SCOPE)
-  set(${link} -Wl,-Bsymbolic -lm PARENT_SCOPE)
+# The flags of host/plugin/toolchain.c that suit any language and compiler. rehull-plugin.pc has
+# them too, and a test compares all three.
+function(rehull_plugin_flags compile link)
+  set(${compile}
+    -fPIC -g -Wall -fvisibility=hidden -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off
+    PARENT_SCOPE)
+  set(${link} -Wl,-Bsymbolic -Wl,-z,defs -lm PARENT_SCOPE)
 endfunction()
 
 function(rehull_add_plugin name)
-  rehull_plugin_flags(optimise compile link)
+  rehull_plugin_flags(compile link)
+  list(TRANSFORM compile REPLACE "^-O3$" "$<$<NOT:$<CONFIG:Debug>>:-O3>")
+  # clang leaves a sanitizer's functions for the program to supply.
+  get_directory_property(options COMPILE_OPTIONS)
+  if("${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS} ${options}" MATCHES "-fsanitize")
+    list(REMOVE_ITEM link -Wl,-z,defs)
+  endif()
+
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "")
+  target_link_libraries(${name} PRIVATE rehull::sdk ${link})
   target_compile_options(${name} PRIVATE
     ${compile}
-    # A build type, where the project has one, says how far to optimise.
-    "$<$<STREQUAL:$<CONFIG>,>:${optimise}>"
-    # g++'s unique symbols would keep an old build mapped, and its variables in use.
+    $<$<COMPILE_LANGUAGE:C>:-Werror=incompatible-pointer-types>
+    $<$<COMPILE_LANGUAGE:C>:-Werror=implicit-function-declaration>
+    $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>
     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
-  target_link_libraries(${name} PRIVATE rehull::sdk ${link})
 
   foreach(source IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)

@@ -35,12 +35,13 @@ _rehull() {
 
     verb=${COMP_WORDS[1]}
     if [[ $word == -* ]]; then
-        local options=
+        local options='' settings='--on-layout-change --checked --budget --probation --threads'
         case $verb in
         run)
-            options='--rate --ticks --paused --no-watch --socket --on-layout-change --checked
-                     --budget --probation --save --autosave --scene --threads --web'
+            options="--rate --ticks --paused --no-watch --socket --save --autosave --scene --web
+                     $settings"
             ;;
+        test) options=$settings ;;
         build) options='--output' ;;
         check) options='--on-layout-change' ;;
         ctl) options='--socket' ;;

@@ -75,15 +75,16 @@ static void draw(rh_batch *batch)
 }
 RH_SYSTEM(draw, RH_PHASE_DRAW);
 
-// clang-format off
-static const struct { SDL_Keycode key; Button button; } bindings[] = {
-    {SDLK_UP, BUTTON_UP}, {SDLK_LEFT, BUTTON_LEFT}, {SDLK_DOWN, BUTTON_DOWN},
-    {SDLK_RIGHT, BUTTON_RIGHT}, {SDLK_w, BUTTON_UP}, {SDLK_a, BUTTON_LEFT}, {SDLK_s, BUTTON_DOWN},
-    {SDLK_d, BUTTON_RIGHT}, {SDLK_x, BUTTON_STOP}, {SDLK_p, BUTTON_POSSESS},
-    {SDLK_SPACE, BUTTON_DASH}, {SDLK_1, BUTTON_SWORD}, {SDLK_2, BUTTON_FIREBALL},
-    {SDLK_3, BUTTON_BOW}, {SDLK_e, BUTTON_USE},
-};
-// clang-format on
+// The keys are those of the `view` plugin.
+static void press(rh_world *world, SDL_Keycode key)
+{
+    static const SDL_Keycode arrows[] = {SDLK_x, SDLK_UP, SDLK_LEFT, SDLK_DOWN, SDLK_RIGHT};
+    static const char letters[] = "xwasdpr fbe"; // Both are in the order of Button.
+    for (Button button = BUTTON_STOP; button <= BUTTON_USE; button++) {
+        if (key == letters[button] || (button <= BUTTON_RIGHT && key == arrows[button]))
+            rh_emit(world, 0, Press, &(Press){button});
+    }
+}
 
 // False when it is time to go.
 static bool take_input(rh_world *world)
@@ -92,10 +93,8 @@ static bool take_input(rh_world *world)
         const SDL_Keycode key = event.type == SDL_KEYDOWN ? event.key.keysym.sym : SDLK_UNKNOWN;
         if (event.type == SDL_QUIT || key == SDLK_ESCAPE)
             return false;
-        for (size_t i = 0; i < SDL_arraysize(bindings); i++) {
-            if (bindings[i].key == key && !event.key.repeat)
-                rh_emit(world, 0, Press, &(Press){bindings[i].button});
-        }
+        if (key != SDLK_UNKNOWN && !event.key.repeat)
+            press(world, key);
     }
     return true;
 }
