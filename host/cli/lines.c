@@ -1,7 +1,8 @@
 #include "cli/lines.h"
 
-#include "console/console.h"
 #include "console/words.h"
+
+#include <string.h>
 
 static bool check_encoding(const Lines *lines, Diag *diag)
 {

@@ -52,42 +52,20 @@ static bool expects_error(const Text *line)
     return expects;
 }
 
-// The host contains a fault and goes on, which a test must not take for success.
-static bool check_no_fault(const History *history, uint64_t after, Diag *diag)
-{
-    if (history->count == after)
-        return true;
-    json_t *events = history_since(history, after);
-    bool is_clean = events || diag_no_memory(diag);
-    for (size_t i = 0; is_clean && i < json_array_size(events); i++) {
-        const char *kind;
-        const char *report;
-        if (json_unpack(json_array_get(events, i),
-                        "{s:s, s:s}",
-                        "kind",
-                        &kind,
-                        "message",
-                        &report) == 0 &&
-            strcmp(kind, "fault") == 0)
-            is_clean = diag_fail(diag, RH_ERROR_FAULT, "%.*s", (int)strcspn(report, "\n"), report);
-    }
-    json_decref(events);
-    return is_clean;
-}
-
 static Status run_lines(rh_host *host, Lines *lines, const char *folder, ScriptOutcome *outcome)
 {
     const Console *console = host_console(host);
-    const History *history = &console->roster->history;
     Diag *diag = &outcome->diag;
     while (!console->quitting && lines_next(lines, diag)) {
         outcome->line = lines->number;
-        uint64_t before = history->count;
+        uint64_t mark = console->roster->history.count;
         if (!run_command(host, &lines->text, folder, diag))
             return STATUS_FAILED;
-        if (!check_no_fault(history, before, diag) && !expects_error(&lines->text))
+        // The host contains a fault and goes on, which a test must not take for success.
+        if (!expects_error(&lines->text) && !console_is_faultless(console, mark, diag)) {
+            diag_append(diag, "\nif that is meant, put 'expect error fault' before the command");
             return STATUS_FAILED;
-        diag->code = RH_OK;
+        }
         outcome->commands++;
     }
     outcome->line = diag->code == RH_OK || diag->code == RH_ERROR_IO ? 0 : lines->number;

@@ -40,6 +40,10 @@ typedef struct Console {
 // One tick, paused or not: times it, and deals with its faults.
 void console_tick(Console *console);
 
+// Whether no plugin has faulted since roster->history.count was `mark`. If one has, the failure is
+// RH_ERROR_FAULT with the first line of the first report.
+bool console_is_faultless(const Console *console, uint64_t mark, Diag *diag);
+
 // The system that takes the longest, or NULL if none has been timed.
 const Callback *console_slowest_system(const Console *console);
 

@@ -102,6 +102,7 @@ typedef struct Expectation {
     rh_error code;
     json_t *result;
     Request inner;
+    uint64_t history_mark;
 } Expectation;
 
 static bool judge(const Expectation *expectation, Diag *diag)
@@ -132,6 +133,9 @@ static bool poll_expectation(Pending *pending, Request *request)
     Expectation *expectation = (Expectation *)pending;
     if (!request_poll(&expectation->inner))
         return false;
+    // A command such as `tick` succeeds although a plugin faults while it runs.
+    if (expectation->code == RH_ERROR_FAULT && expectation->inner.diag.code == RH_OK)
+        console_is_faultless(request->console, expectation->history_mark, &expectation->inner.diag);
     if (judge(expectation, &request->diag))
         request_answer(request, json_null());
     return true;
@@ -159,6 +163,7 @@ static bool expect_answer(Call *call, rh_error code, json_t *result)
         .code = code,
         .result = result,
         .inner.console = call->console,
+        .history_mark = call->console->roster->history.count,
     };
     Call inner = *call;
     inner.request = &expectation->inner;
