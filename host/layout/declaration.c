@@ -61,6 +61,22 @@ const char *phase_name(rh_phase phase)
     return WORD(words, phase);
 }
 
+const char *term_kind_name(rh_term_kind kind)
+{
+    static const char *const words[] = {
+        [RH_TERM_READ] = "read",
+        [RH_TERM_WRITE] = "write",
+        [RH_TERM_NONE] = "none",
+        [RH_TERM_OPTIONAL_READ] = "optional_read",
+        [RH_TERM_OPTIONAL_WRITE] = "optional_write",
+        [RH_TERM_ALL] = "all",
+        [RH_TERM_ANY] = "any",
+        [RH_TERM_NOT] = "not",
+        [RH_TERM_END] = "end",
+    };
+    return WORD(words, kind);
+}
+
 const char *role_name(rh_role role)
 {
     static const char *const words[] = {

@@ -84,9 +84,10 @@ void plugin_decl_free(PluginDecl *plugin);
 
 const KeyDecl *plugin_decl_find_key(const PluginDecl *plugin, const char *key);
 
-// Words for messages and JSON: "load hook", "pre_tick", "component", "keep".
+// Words for messages and JSON: "load hook", "pre_tick", "optional_read", "component", "keep".
 const char *callback_kind_name(rh_callback_kind kind);
 const char *phase_name(rh_phase phase);
+const char *term_kind_name(rh_term_kind kind);
 const char *role_name(rh_role role);
 const char *verdict_name(rh_verdict verdict);
 

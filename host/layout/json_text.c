@@ -60,14 +60,14 @@ static bool is_mark(Cursor token, const char *marks)
     return token.at < token.end && is_one_of(*token.at, marks);
 }
 
-Place text_place(const char *bytes, size_t offset)
+TextPlace text_place(const char *bytes, size_t offset)
 {
-    Place place = {1, 1};
+    TextPlace place = {1, 1};
     for (size_t i = 0; i < offset; i++) {
         if (bytes[i] == '\n' && i && bytes[i - 1] == '\r')
             continue;
         if (bytes[i] == '\n' || bytes[i] == '\r')
-            place = (Place){place.line + 1, 1};
+            place = (TextPlace){place.line + 1, 1};
         else if ((bytes[i] & 0xc0) != 0x80)
             place.column++;
     }
@@ -76,7 +76,7 @@ Place text_place(const char *bytes, size_t offset)
 
 static void prefix_place(const char *origin, Cursor text, const char *at, Diag *diag)
 {
-    Place place = text_place(text.at, (size_t)(at - text.at));
+    TextPlace place = text_place(text.at, (size_t)(at - text.at));
     if (origin)
         diag_prefix(diag, "%s:%zu:%zu: ", origin, place.line, place.column);
     else if (place.line > 1)

@@ -32,11 +32,11 @@ void json_text_quote(const char *bytes, size_t length, Text *text);
 double float_shortest(float real);
 
 // Both count from one, and a column counts characters.
-typedef struct Place {
+typedef struct TextPlace {
     size_t line;
     size_t column;
-} Place;
-Place text_place(const char *bytes, size_t offset);
+} TextPlace;
+TextPlace text_place(const char *bytes, size_t offset);
 
 // A JSON string of any bytes, made printable first. NULL if out of memory.
 json_t *json_printable(const char *string);

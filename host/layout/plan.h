@@ -31,7 +31,8 @@ typedef struct PlanInput {
     uint32_t leaving_count;
     LayoutPolicy policy;
     // `incoming` are the previous builds. Each changed layout migrates, whatever the policy, the
-    // options and the versions say; RH_RENAMED is read backwards; no conversion is used.
+    // options and the versions say; RH_RENAMED is read backwards; no conversion is used. What the
+    // load kept is kept.
     bool rollback;
     // `loaded` may not be all that there is: a missing owner or dependency is listed as unchecked.
     bool partial;
@@ -63,7 +64,9 @@ typedef struct Plan {
     ARRAY(PlanItem) items; // By key.
     bool refused;
     bool loses;
-    Text refusal; // Each cause, with plugins and fields, and what to do. Lines are indented.
+    // Each cause, with plugins and fields, and what to do. Every line is indented, and the last has
+    // no newline.
+    Text refusal;
     // The plugins that the refusal involves and that are not incoming: a new build of them, or
     // their arrival, might cure it. Empty if nothing but another incoming build can.
     ARRAY(const char *) partners;
@@ -79,7 +82,7 @@ typedef struct Plan {
 bool plan_make(const PlanInput *input, Plan *plan);
 void plan_free(Plan *plan);
 
-// {"key", "verdict", "old_hash", "new_hash", "loss", "changes"}. NULL if out of memory.
+// {"key", "role", "verdict", "old_hash", "new_hash", "loss", "changes"}. NULL if out of memory.
 json_t *plan_item_to_json(const PlanItem *item);
 
 #endif

@@ -1,6 +1,6 @@
-// A bool counts as true or false, whatever its byte holds. Zero and minus zero differ.
 #include "layout/value.h"
 
+#include "base/text.h"
 #include "layout/number.h"
 
 #include <math.h>
@@ -127,4 +127,18 @@ uint64_t value_hash(const Layout *layout, const void *value, uint64_t seed)
     feed_elements(&hasher, type, value, type->size);
     flush(&hasher);
     return hasher.hash;
+}
+
+void string_carry(const char *from, uint32_t from_size, char *to, uint32_t to_size)
+{
+    size_t length = strnlen(from, from_size);
+    size_t kept = length < to_size ? length : to_size - 1;
+    for (size_t back = 1; kept < length && back <= 3 && back <= kept; back++) {
+        if (utf8_character_length(from + kept - back, length - kept + back) > back) {
+            kept -= back;
+            break;
+        }
+    }
+    memcpy(to, from, kept);
+    memset(to + kept, 0, to_size - kept);
 }
