@@ -3,22 +3,6 @@
 #include "layout/value_json.h"
 #include "os/clock.h"
 
-void json_push(json_t **array, json_t *value)
-{
-    if (json_array_append_new(*array, value) == 0)
-        return;
-    json_decref(*array);
-    *array = NULL;
-}
-
-void json_put(json_t **object, const char *key, json_t *value)
-{
-    if (json_object_set_new(*object, key, value) == 0)
-        return;
-    json_decref(*object);
-    *object = NULL;
-}
-
 json_t *json_handle(rh_entity entity)
 {
     char text[HANDLE_TEXT_SIZE];

@@ -2,13 +2,9 @@
 #ifndef CONSOLE_ANSWERS_H
 #define CONSOLE_ANSWERS_H
 
-#include <jansson.h>
-#include <rehull/abi.h>
+#include "layout/json_build.h"
 
-// These take the value, which may be NULL. On any failure they free the container and make it NULL,
-// so a builder need only look at the end.
-void json_push(json_t **array, json_t *value);
-void json_put(json_t **object, const char *key, json_t *value);
+#include <rehull/abi.h>
 
 // These are NULL if out of memory.
 json_t *json_handle(rh_entity entity);

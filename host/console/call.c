@@ -178,13 +178,21 @@ static bool resolve_field(void *user, const char *text, rh_entity *entity, Diag 
     return handle_parse(text, entity) || entity_resolve(call->ecs, call->world, text, entity, diag);
 }
 
-void *call_merged_value(Call *call, const Layout *layout, const void *base, const json_t *json)
+ValueReader call_reader(Call *call)
+{
+    return (ValueReader){.resolve = resolve_field, .user = call};
+}
+
+void *call_copy_value(Call *call, const Layout *layout, const void *value)
 {
     const Type *type = layout->type;
-    void *value = or_no_memory(call, arena_take(call->arena, type->size + 1, type->align));
-    if (!value)
-        return NULL;
-    memcpy(value, base, type->size);
-    ValueReader reader = {.resolve = resolve_field, .user = call};
-    return value_from_json(type, json, value, &reader, call->diag) ? value : NULL;
+    void *copy = arena_take(call->arena, type->size + 1, type->align);
+    return or_no_memory(call, copy) ? memcpy(copy, value, type->size) : NULL;
+}
+
+void *call_merged_value(Call *call, const Layout *layout, const void *base, const json_t *json)
+{
+    void *value = call_copy_value(call, layout, base);
+    ValueReader reader = call_reader(call);
+    return value && value_from_json(layout->type, json, value, &reader, call->diag) ? value : NULL;
 }

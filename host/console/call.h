@@ -7,9 +7,6 @@
 #include "console/console.h"
 #include "layout/value_json.h"
 
-// The largest whole number that every JSON reader keeps.
-#define MAX_COUNT (UINT64_C(1) << 53)
-
 // The head of what a command keeps while its answer is pending.
 typedef struct Pending {
     // True once it has given the request its result or its failure.
@@ -63,8 +60,11 @@ Component **call_sorted_components(Call *call, uint32_t *count);
 // The arguments from `first` to before `end` as a query whose keys are all known.
 bool call_terms(Call *call, uint32_t first, uint32_t end, Terms *terms);
 
-// A copy of `base`, a value of the layout, with the JSON merged onto it. Entity fields take any
-// handle and this world's names.
+// How JSON becomes a value here: entity fields take any handle and this world's names.
+ValueReader call_reader(Call *call);
+// A copy of a value of the layout.
+void *call_copy_value(Call *call, const Layout *layout, const void *value);
+// A copy with the JSON merged onto it.
 void *call_merged_value(Call *call, const Layout *layout, const void *base, const json_t *json);
 
 #endif

@@ -33,7 +33,7 @@ static void free_ticking(Pending *pending, Console *console)
 bool run_tick(Call *call)
 {
     uint64_t count = 1;
-    if (call->count && !call_number(call, 0, "N", MAX_COUNT, &count))
+    if (call->count && !call_number(call, 0, "N", MAX_EXACT_INTEGER, &count))
         return false;
     Ticking *ticking = malloc(sizeof *ticking);
     if (!ticking)

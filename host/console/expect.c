@@ -81,7 +81,7 @@ static bool expect_count(Call *call)
     uint32_t last = call->count - 1;
     uint64_t expected;
     uint64_t found;
-    if (!call_number(call, last, "N", MAX_COUNT, &expected) ||
+    if (!call_number(call, last, "N", MAX_EXACT_INTEGER, &expected) ||
         !count_matches(call, 1, last, &found))
         return false;
     if (found == expected)

@@ -10,28 +10,6 @@ enum {
     WIDEST_COLUMN = 40, // A longer cell pushes the rest of its own line along.
 };
 
-void grid_add_json(const json_t *value, unsigned indent, Text *text)
-{
-    Text json = {0};
-    json_text_write(value, indent, &json);
-    // JSON lets DEL and the C1 controls stand in a string, but terminals act on them.
-    for (const char *at = text_string(&json); *at; at++) {
-        size_t plain = strcspn(at, "\x7f\xc2");
-        text_add_bytes(text, at, plain);
-        at += plain;
-        if (!*at)
-            break;
-        if (*at == '\x7f')
-            text_add(text, "\\u007f");
-        else if ((unsigned char)at[1] < 0xa0 && at[1])
-            text_format(text, "\\u%04x", (unsigned char)*++at);
-        else
-            text_add_bytes(text, at, 1);
-    }
-    text->failed |= json.failed;
-    text_free(&json);
-}
-
 static bool is_plain_string(const json_t *value)
 {
     return json_string_length(value) && !strpbrk(json_string_value(value), "\n\t");
@@ -51,7 +29,7 @@ void grid_add_cell(const json_t *value, Text *text)
             grid_add_cell(json_array_get(value, i), text);
         }
     } else {
-        grid_add_json(value, 0, text);
+        json_text_write(value, 0, text);
     }
 }
 

@@ -6,9 +6,6 @@
 
 #include <jansson.h>
 
-// Adds the value as JSON that a terminal can show, on one line if `indent` is zero.
-void grid_add_json(const json_t *value, unsigned indent, Text *text);
-
 // Adds the value on one line, for the eye: a plain string without quotes, "yes" or "no", a list of
 // strings with commas, and "-" for null.
 void grid_add_cell(const json_t *value, Text *text);

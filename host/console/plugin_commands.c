@@ -85,7 +85,7 @@ void plugin_command_usage(const Callback *command, Text *usage)
 static json_t *string_argument(Call *call, const Field *field, const char *text)
 {
     if (!utf8_is_valid(text, strlen(text))) {
-        diag_set(call->diag, RH_ERROR_BAD_VALUE, "%s: the text is not UTF-8", field->name);
+        diag_set(call->diag, RH_ERROR_BAD_VALUE, "field '%s': the text is not UTF-8", field->name);
         return NULL;
     }
     json_t *string = json_string(text);
@@ -132,20 +132,18 @@ static bool read_arguments(Call *call, const Callback *command, void **arguments
         return false;
     if (!layout)
         return true;
-    json_t *given = json_object();
-    for (uint32_t i = 0; i < call->count && i < field_count(command); i++) {
-        json_t *value = read_argument(call, command, i);
-        if (!value) {
-            json_decref(given);
-            return false;
-        }
-        json_put(&given, plugin_command_field(command, i)->name, value);
+    char *value = call_copy_value(call, layout, layout->defaults);
+    ValueReader reader = call_reader(call);
+    reader.needs_nul = true;
+    bool done = value != NULL;
+    for (uint32_t i = 0; done && i < call->count && i < field_count(command); i++) {
+        const Field *field = plugin_command_field(command, i);
+        json_t *json = read_argument(call, command, i);
+        done = json && field_from_json(field, json, value + field->offset, &reader, call->diag);
+        json_decref(json);
     }
-    if (!given)
-        return diag_no_memory(call->diag);
-    *arguments = call_merged_value(call, layout, layout->defaults, given);
-    json_decref(given);
-    return *arguments != NULL;
+    *arguments = value;
+    return done;
 }
 
 static bool answer_reply(Call *call, Text *reply)

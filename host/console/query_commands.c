@@ -139,7 +139,7 @@ bool run_page(Call *call)
     uint64_t offset;
     uint64_t limit;
     Matches matches;
-    if (!call_number(call, 0, "OFFSET", MAX_COUNT, &offset) ||
+    if (!call_number(call, 0, "OFFSET", MAX_EXACT_INTEGER, &offset) ||
         !call_number(call, 1, "LIMIT", MAX_LISTED, &limit) ||
         !matches_read(call, 2, call->count, &matches))
         return false;

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "console/grid.h"
 #include "console/words.h"
+#include "layout/json_text.h"
 
 // Each {key} in the pattern stands for that member of the object.
 static void add_filled(const char *pattern, const json_t *object, Text *text)
@@ -18,13 +19,13 @@ static void add_filled(const char *pattern, const json_t *object, Text *text)
 
 static void render_json(const json_t *result, Text *text)
 {
-    grid_add_json(result, 0, text);
+    json_text_write(result, 0, text);
     text_add(text, "\n");
 }
 
 static void render_document(const json_t *result, Text *text)
 {
-    grid_add_json(result, 2, text);
+    json_text_write(result, 2, text);
     text_add(text, "\n");
 }
 

@@ -115,7 +115,7 @@ bool run_rollback(Call *call)
 bool run_history(Call *call)
 {
     uint64_t after = 0;
-    return (!call->count || call_number(call, 0, "AFTER", MAX_COUNT, &after)) &&
+    return (!call->count || call_number(call, 0, "AFTER", MAX_EXACT_INTEGER, &after)) &&
            call_answer(call, history_since(&call->console->roster->history, after));
 }
 

@@ -191,21 +191,10 @@ static bool needs_quotes(const char *word)
 
 void word_quote(const char *word, Text *line)
 {
-    if (!needs_quotes(word)) {
+    if (needs_quotes(word))
+        json_text_quote(word, strlen(word), line);
+    else
         text_add(line, word);
-        return;
-    }
-    // Not through Jansson: bytes that are not UTF-8 must reach the reader, which names the cause.
-    text_add(line, "\"");
-    for (const char *at = word; *at; at++) {
-        if ((unsigned char)*at < ' ')
-            text_format(line, "\\u%04x", *at);
-        else if (*at == '"' || *at == '\\')
-            text_format(line, "\\%c", *at);
-        else
-            text_add_bytes(line, at, 1);
-    }
-    text_add(line, "\"");
 }
 
 // A broken object counts too, so that its error is about JSON and not about a string.
