@@ -18,6 +18,11 @@ foreach(line IN LISTS wrapped)
   target_link_options(test_support PUBLIC LINKER:--wrap=${function} LINKER:-u,__wrap_${function})
 endforeach()
 
+if(REHULL_SANITIZE MATCHES thread)
+  # Into each program itself: from an archive, it would lose to the sanitizer's own rand_r.
+  target_sources(test_support INTERFACE support/thread_sanitizer.c)
+endif()
+
 # Criterion's exit status misses what goes wrong as a test's process ends, such as a leak, and a
 # filter that matches nothing.
 function(add_criterion_test name)
