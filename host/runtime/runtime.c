@@ -5,6 +5,8 @@
 #include "persist/scene.h"
 #include "runtime/settings.h"
 
+#include <math.h>
+
 static void forward_log(void *user, rh_log_level level, const char *message)
 {
     rh_host *host = user;
@@ -87,7 +89,7 @@ static bool assemble(rh_host *host, const rh_host_options *settings, Diag *diag)
         .after_work = after_work,
         .user = host,
         .draws = !settings->manual_draw,
-        .rate = 1 / settings->dt,
+        .rate = round(1000.0 / settings->dt) / 1000, // A float's 1/60 is not quite that.
     };
     if (!open_worlds(host, settings, diag) || !open_roster(host, settings, diag))
         return false;

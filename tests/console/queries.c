@@ -1,0 +1,81 @@
+#include "console/game.h"
+
+GAME_SUITE(queries);
+
+Test(queries, count_and_query_find_the_matches)
+{
+    test_run(host, "spawn {\"game:mana\": {}, \"game:silenced\": {}}");
+    test_run(host, "spawn {\"game:place\": {\"x\": 2}, \"tag:rock\": {}}");
+    assert_result(host, "count", "3");
+    assert_result(host, "count game:mana", "2");
+    assert_result(host, "count game:mana !game:silenced # casters", "1");
+    assert_result(host, "count \"game:mana !game:silenced\"", "1");
+    assert_result(host, "count (game:silenced | tag:rock)", "2");
+    assert_result(host, "in holder count", "0");
+    assert_result(host,
+                  "query game:mana !game:silenced",
+                  "[{'name': 'wizard', 'components': {'game:mana': {'value': 20}}}]");
+    assert_result(host,
+                  "query tag:rock",
+                  "[{'name': null, 'components': {'game:place': {'x': 2}}}]");
+    assert_result(host, "query game:odd", "[]");
+
+    assert_refused("not_found", "count game:mana !game:silence", "did you mean 'game:silenced'?");
+    assert_refused("bad_value", "query (game:mana", "column");
+}
+
+Test(queries, pages_cover_the_matches_once_across_tables)
+{
+    game_spawn_places(7);
+    for (int i = 0; i < 4; i++)
+        test_run(host, "spawn {\"game:place\": {}, \"tag:t%d\": {}}", i % 3);
+    json_t *paged = json_array();
+    for (int offset = 0; offset < 15; offset += 3) {
+        json_t *page = test_run(host, "page %d 3 game:place", offset);
+        assert_json(page, "{'total': 11}");
+        json_array_extend(paged, json_object_get(page, "entities"));
+    }
+    cr_assert(json_equal(paged, test_run(host, "query game:place")));
+    json_decref(paged);
+    assert_result(host, "page 9007199254740992 5", "{'total': 12, 'entities': []}");
+    assert_refused("usage", "page -1 5", "OFFSET must be a whole number");
+    assert_refused("limit", "page 0 100001", "LIMIT must be a whole number from 0 to 100000");
+}
+
+Test(queries, a_sample_is_evenly_spaced)
+{
+    game_spawn_places(100);
+    assert_result(
+        host,
+        "sample 4 game:place.x game:place.y",
+        "{'total': 100, 'points': [{'x': 0}, {'x': 25, 'y': -25}, {'x': 50}, {'x': 75}]}");
+    assert_result(host, "sample 0 game:place.x game:place.y", "{'points': []}");
+    test_run(host, "set wizard game:odd {\"path\": [{}, {\"y\": 8}], \"single\": \"NaN\"}");
+    test_run(host, "set wizard game:place.old {\"at\": {\"x\": 3}}");
+    assert_result(host,
+                  "sample 9 game:odd.path[1].y game:place.old.at.x game:mana",
+                  "{'total': 1, 'points': [{'x': 8, 'y': 3}]}");
+    assert_result(host, "sample 9 game:odd.small game:odd.small !game:mana", "{'total': 0}");
+    assert_result(host, "sample 9 game:odd.small game:odd.single", "{'total': 1, 'points': []}");
+
+    assert_refused("usage", "sample 9 game:place game:place.y", "is not KEY.FIELD");
+    assert_refused("not_found", "sample 9 game:plaec.x game:place.y", "'game:place'");
+    assert_refused("bad_value", "sample 9 game:place.z game:place.y", "no numeric field 'z'");
+    assert_refused("bad_value", "sample 9 game:odd.title game:place.y", "no numeric field");
+}
+
+Test(queries, too_large_an_answer_is_refused_while_pages_and_samples_work)
+{
+    game_spawn_places(100001);
+    assert_refused("limit", "query game:place", "100001 entities match");
+    assert_result(host,
+                  "page 100000 5 game:place",
+                  "{'entities': [{'components': {'game:place': {'x': 100000}}}]}");
+    json_t *points =
+        json_object_get(test_run(host, "sample 50 game:place.x game:place.y"), "points");
+    cr_assert_eq(json_array_size(points), 50);
+
+    for (int i = 0; i < 513; i++)
+        test_run(host, "spawn {\"game:big\": {}}");
+    assert_contains(test_fail(host, "limit", "query game:big"), "ask `page` for fewer");
+}
