@@ -131,7 +131,7 @@ static bool load_game(rh_host *host)
         if (strcmp(found.gl_pathv[i], "view/") != 0)
             paths[count++] = found.gl_pathv[i];
     }
-    const bool loaded = rh_host_load(host, paths, count) && rh_host_watch(host, paths, count);
+    const bool loaded = rh_host_watch(host, paths, count);
     free(paths);
     globfree(&found);
     return loaded;
