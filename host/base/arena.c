@@ -10,7 +10,8 @@ typedef struct ArenaBlock {
 } ArenaBlock;
 
 enum {
-    FIRST_BLOCK = 512
+    FIRST_BLOCK = 512,
+    WORTH_TRIMMING = 256 * 1024,
 };
 
 static void use_block(Arena *arena, ArenaBlock *block)
@@ -80,10 +81,18 @@ void arena_reset(Arena *arena)
     ArenaBlock *block = arena->block;
     if (!block)
         return;
+    arena->busy |= block->older || arena->next - (uintptr_t)block > block->size / 8;
     free_blocks(block->older);
     block->older = NULL;
     arena->held = block->size;
     use_block(arena, block);
+}
+
+void arena_trim(Arena *arena)
+{
+    if (!arena->busy && arena->held > WORTH_TRIMMING)
+        arena_free(arena);
+    arena->busy = false;
 }
 
 void arena_free(Arena *arena)

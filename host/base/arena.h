@@ -4,6 +4,7 @@
 
 #include "base/hints.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,7 @@ typedef struct Arena {
     uintptr_t next;
     uintptr_t end;
     size_t held; // Bytes in all blocks.
+    bool busy;   // Much of it has been used since it was last trimmed.
 } Arena;
 
 void *arena_take_from_new_block(Arena *arena, size_t size, size_t align);
@@ -36,6 +38,8 @@ char *arena_substring(Arena *arena, const char *text, size_t length);
 
 // Forgets the contents and keeps the largest block, so that a steady use stops allocating.
 void arena_reset(Arena *arena);
+// For an arena that is reset: frees it if it has been far larger than its uses since the last call.
+void arena_trim(Arena *arena);
 void arena_free(Arena *arena);
 
 #endif

@@ -16,6 +16,8 @@ enum {
     MAX_COMPONENT_TYPES = 1 << 20,
     MAX_WORLDS = 1 << 16,
     MAX_ENTITIES = 1 << 30,
+    MAX_QUEUED_CHANGES = 1 << 24, // Between two flushes.
+    MAX_QUEUED_BYTES = 1 << 30,
 };
 
 #endif

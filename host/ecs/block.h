@@ -18,4 +18,11 @@ typedef struct Block {
 bool block_resize(Block *block, size_t bytes, size_t used, bool always_map);
 void block_free(Block *block);
 
+static inline void block_swap(Block *a, Block *b)
+{
+    Block was_a = *a;
+    *a = *b;
+    *b = was_a;
+}
+
 #endif

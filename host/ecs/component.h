@@ -17,6 +17,8 @@ Component *component_resolve(Ecs *ecs, const char *key, Diag *diag);
 // How many entities have it, in all worlds.
 uint64_t component_count(const Component *component);
 
+void components_free(Ecs *ecs);
+
 // Values that were taken out of the world, with the entities that had them.
 typedef struct StashPart {
     Block entities;

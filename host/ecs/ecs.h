@@ -35,6 +35,8 @@ typedef struct Component {
     QueryList anchored; // Queries that a new table with this component is offered to.
 } Component;
 
+typedef ARRAY(Component *) ComponentList;
+
 typedef struct Column {
     Block block;
     uint32_t size;       // Of one value; zero for a tag.
@@ -90,6 +92,8 @@ struct Table {
 typedef struct Queue {
     ARRAY(struct Command) commands;
     Arena values;
+    size_t value_bytes;
+    uint32_t peak;  // The most commands in a flush since the last sweep.
     uint64_t epoch; // Counts flushes.
     uint64_t stamp; // As a table's, for references to queued values.
 } Queue;
@@ -101,6 +105,7 @@ typedef struct Journal {
 
 typedef struct Notices {
     ARRAY(struct Notice) list;
+    uint32_t peak; // The most that were cleared at once since the last trim.
     Arena values;
 } Notices;
 
@@ -124,8 +129,9 @@ typedef struct Ecs {
     Notices notices;
     Watch watch;
     uint64_t last_stamp;
+    const char *actor; // The label of the outermost callback, or NULL. It is for reports.
 
-    ARRAY(Component *) components; // By id; the first is NULL.
+    ComponentList components; // By id; the first is NULL.
     StringMap components_by_key;
     Layout *tag_layout;
     Map tables_by_signature;

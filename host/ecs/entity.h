@@ -19,6 +19,9 @@ static inline bool entity_alive(const Ecs *ecs, const World *world, rh_entity en
     return entity_table(ecs, entity)->world == world;
 }
 
+// Adds the entity's components to an empty list, by key.
+bool entity_components(Ecs *ecs, rh_entity entity, bool with_orphans, ComponentList *components);
+
 // Makes `count` entities, all or none, and writes their handles unless `entities` is NULL.
 bool entity_spawn_many(Ecs *ecs,
                        World *world,

@@ -2,8 +2,7 @@
 #ifndef ECS_QUERY_H
 #define ECS_QUERY_H
 
-#include "ecs/ecs.h"
-#include "layout/terms.h"
+#include "ecs/filter.h"
 
 // The awake tables of one world that match.
 typedef struct QueryWorld {
@@ -14,14 +13,14 @@ typedef struct QueryWorld {
 
 struct Query {
     ARRAY(QueryWorld) worlds; // By world index.
-    ARRAY(struct FilterNode) filter;
+    Filter filter;
     TableList matches;
-    ARRAY(Component *) anchors; // A table that matches has one of these, unless it is unanchored.
+    ComponentList anchors; // A table that matches has one of these, unless it is unanchored.
     bool unanchored;
     uint32_t references;
     uint32_t enter_watchers;
     uint32_t leave_watchers;
-    uint32_t offered; // The table that it was last offered.
+    uint64_t offered; // Keeps one table from being offered twice.
     char *name;       // Its key in Ecs.queries.
 };
 

@@ -64,6 +64,9 @@ void table_refresh(Table *table);
 // Copies a row to table->row_size bytes, each value at its column's row_offset.
 void table_pack_row(const Table *table, uint32_t row, void *packed);
 
+// For qsort on a TableList: the order in which tables are visited.
+int table_compare(const void *a, const void *b);
+
 // Makes table zero.
 bool tables_init(Ecs *ecs);
 void tables_free(Ecs *ecs);

@@ -1,0 +1,157 @@
+#include "ecs/checked.h"
+
+#include "base/text.h"
+#include "layout/value_json.h"
+
+#include <sys/mman.h>
+
+enum {
+    QUEUED_BLOCK = 64 * 1024
+};
+
+typedef struct StaleRange {
+    Block block;
+    Text story;
+} StaleRange;
+
+// Queued values of one component.
+typedef struct QueuedBlock {
+    Block block;
+    size_t used;
+    const Component *component;
+} QueuedBlock;
+
+typedef struct Checked {
+    StaleRange ranges[CHECKED_RANGES]; // A ring.
+    uint32_t next;
+    ARRAY(QueuedBlock) queued;
+} Checked;
+
+bool checked_init(Ecs *ecs)
+{
+    ecs->checked = calloc(1, sizeof *ecs->checked);
+    return ecs->checked != NULL;
+}
+
+void checked_free(Ecs *ecs)
+{
+    Checked *checked = ecs->checked;
+    if (!checked)
+        return;
+    for (uint32_t i = 0; i < CHECKED_RANGES; i++) {
+        block_free(&checked->ranges[i].block);
+        text_free(&checked->ranges[i].story);
+    }
+    for (uint32_t i = 0; i < checked->queued.count; i++)
+        block_free(&checked->queued.items[i].block);
+    array_free(&checked->queued);
+    free(checked);
+}
+
+// Takes the range over, and gives the start of its story to go on with.
+static Text *quarantine(Checked *checked, Block block, const Component *component)
+{
+    StaleRange *range = &checked->ranges[checked->next++ % CHECKED_RANGES];
+    block_free(&range->block);
+    range->block = block;
+    // Mapping over it gives its pages back too. If that fails, the range merely goes unguarded.
+    (void)mmap(block.data, block.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    text_clear(&range->story);
+    text_format(&range->story, "stale pointer to %s: it was ended by ", component->key);
+    return &range->story;
+}
+
+static void add_actor(const Ecs *ecs, Text *story)
+{
+    if (ecs->actor)
+        text_format(story, " in %s", ecs->actor);
+}
+
+// Moves the pages and leaves the old range mapped, where the kernel can; otherwise copies them.
+static bool relocate(Block *block, size_t used)
+{
+    void *moved =
+        mremap(block->data, block->bytes, block->bytes, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
+    if (moved != MAP_FAILED) {
+        block->data = moved;
+        return true;
+    }
+    Block copy = {0};
+    if (!block_resize(&copy, block->bytes, 0, true))
+        return false;
+    memcpy(copy.data, block->data, used);
+    *block = copy;
+    return true;
+}
+
+static void expire_column(Ecs *ecs, const Table *table, Column *column, Change change)
+{
+    Block old = column->block;
+    column->lent = false;
+    if (!old.mapped || !relocate(&column->block, (size_t)table->count * column->size))
+        return;
+    Text *story = quarantine(ecs->checked, old, column->component);
+    text_add(story, change.verb);
+    if (change.component)
+        text_format(story, " %s", change.component->key);
+    if (change.entity) {
+        char handle[HANDLE_TEXT_SIZE];
+        handle_format(change.entity, handle);
+        text_format(story, change.component ? " (entity %s)" : " %s", handle);
+    }
+    add_actor(ecs, story);
+}
+
+void table_expire(Ecs *ecs, Table *table, Change change)
+{
+    table->stamp = 0;
+    for (uint32_t i = 0; ecs->checked && i < table->column_count; i++)
+        if (table->columns[i].lent)
+            expire_column(ecs, table, &table->columns[i], change);
+}
+
+static QueuedBlock *block_with_room(Checked *checked, const Component *component)
+{
+    for (uint32_t i = checked->queued.count; i-- > 0;) {
+        QueuedBlock *queued = &checked->queued.items[i];
+        if (queued->component == component && queued->block.bytes - queued->used >= component->size)
+            return queued;
+    }
+    QueuedBlock fresh = {.component = component};
+    size_t bytes = component->size + (size_t)QUEUED_BLOCK * (1 + checked->queued.count);
+    if (!array_reserve(&checked->queued, 1) || !block_resize(&fresh.block, bytes, 0, true))
+        return NULL;
+    checked->queued.items[checked->queued.count] = fresh;
+    return &checked->queued.items[checked->queued.count++];
+}
+
+void *checked_queued_value(Ecs *ecs, const Component *component)
+{
+    QueuedBlock *queued = block_with_room(ecs->checked, component);
+    if (!queued)
+        return NULL;
+    queued->used += component->size;
+    return queued->block.data + queued->used - component->size;
+}
+
+void checked_end_queued_values(Ecs *ecs)
+{
+    Checked *checked = ecs->checked;
+    for (uint32_t i = 0; i < checked->queued.count; i++) {
+        const QueuedBlock *queued = &checked->queued.items[i];
+        Text *story = quarantine(checked, queued->block, queued->component);
+        text_add(story, "applying the queued add that it came from");
+        add_actor(ecs, story);
+    }
+    checked->queued.count = 0;
+}
+
+const char *checked_explain(const Ecs *ecs, uintptr_t address)
+{
+    for (uint32_t i = 0; ecs->checked && i < CHECKED_RANGES; i++) {
+        const StaleRange *range = &ecs->checked->ranges[i];
+        if (address - (uintptr_t)range->block.data < range->block.bytes)
+            return text_string(&range->story);
+    }
+    return NULL;
+}

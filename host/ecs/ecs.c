@@ -1,0 +1,47 @@
+#include "ecs/ecs.h"
+
+#include "ecs/checked.h"
+#include "ecs/component.h"
+#include "ecs/names.h"
+#include "ecs/notices.h"
+#include "ecs/queue.h"
+#include "ecs/table.h"
+#include "ecs/watch.h"
+#include "ecs/world.h"
+
+bool ecs_init(Ecs *ecs, bool checked)
+{
+    *ecs = (Ecs){.index.first_free = NO_SLOT, .watch.round = 1};
+    if (checked && !checked_init(ecs))
+        return false;
+    ecs->tag_layout = layout_create_tag();
+    if (!ecs->tag_layout || !array_push(&ecs->components, NULL) || !tables_init(ecs))
+        return false;
+    ecs->main = world_named(ecs, RH_MAIN_WORLD);
+    ecs->holder = ecs->main ? world_named(ecs, RH_HOLDER_WORLD) : NULL;
+    if (!ecs->holder)
+        return false;
+    ecs->main->announced = true;
+    ecs->holder->announced = true;
+    ecs->has_new_world = false;
+    return true;
+}
+
+void ecs_free(Ecs *ecs)
+{
+    tables_free(ecs);
+    components_free(ecs);
+    worlds_free(ecs);
+    names_free(ecs);
+    watch_free(&ecs->watch);
+    notices_free(&ecs->notices);
+    checked_free(ecs);
+    array_free(&ecs->queue.commands);
+    arena_free(&ecs->queue.values);
+    arena_free(&ecs->journal.arena);
+    map_free(&ecs->queries);
+    array_free(&ecs->unanchored);
+    block_free(&ecs->index.block);
+    layout_release(ecs->tag_layout);
+    *ecs = (Ecs){0};
+}

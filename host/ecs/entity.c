@@ -1,0 +1,89 @@
+// An entity that exists. Making one is in spawn.c.
+#include "ecs/entity.h"
+
+#include "ecs/access.h"
+#include "ecs/changes.h"
+
+Table *entity_table(const Ecs *ecs, rh_entity entity)
+{
+    const EntitySlot *slot = entity_index_find(&ecs->index, entity);
+    return slot ? slot_table(ecs, slot) : ecs->tables.items[0];
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp((*(Component *const *)a)->key, (*(Component *const *)b)->key);
+}
+
+bool entity_components(Ecs *ecs, rh_entity entity, bool with_orphans, ComponentList *components)
+{
+    const Table *table = entity_table(ecs, entity);
+    if (!array_reserve(components, table->column_count))
+        return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    for (uint32_t i = 0; i < table->column_count; i++)
+        if (with_orphans || !table->columns[i].component->options.orphan)
+            components->items[components->count++] = table->columns[i].component;
+    array_sort(components, compare_keys);
+    return true;
+}
+
+bool entity_destroy(Ecs *ecs, World *world, rh_entity entity)
+{
+    Located at;
+    if (!locate(ecs, world, entity, &at))
+        return ecs_fail(ecs, RH_ERROR_NO_ENTITY);
+    return change_destroy(ecs, at, RH_CAUSE_DESTROYED);
+}
+
+const void *entity_get(Ecs *ecs, const World *world, rh_entity entity, const Component *component)
+{
+    Place place;
+    return place_find(ecs, world, entity, component, &place) ? place.value : NULL;
+}
+
+void *entity_get_mut(Ecs *ecs, const World *world, rh_entity entity, Component *component)
+{
+    Place place;
+    if (!place_find(ecs, world, entity, component, &place) ||
+        !place_prepare_write(ecs, &place, component))
+        return NULL;
+    return place.value;
+}
+
+// A NULL value is the defaults, and leaves a present one alone.
+static bool put(Ecs *ecs, World *world, rh_entity entity, Component *component, const void *value)
+{
+    Located at;
+    if (!locate(ecs, world, entity, &at))
+        return ecs_fail(ecs, RH_ERROR_NO_ENTITY);
+    const TableLink *link = table_link(at.table, component->id);
+    if (!link->column)
+        return change_add(ecs, at, link, component, value);
+    if (!value || !component->size)
+        return true;
+    void *present = entity_get_mut(ecs, world, entity, component);
+    if (present)
+        memmove(present, value, component->size);
+    return present != NULL;
+}
+
+bool entity_add(Ecs *ecs, World *world, rh_entity entity, Component *component)
+{
+    return put(ecs, world, entity, component, NULL);
+}
+
+bool entity_set(Ecs *ecs, World *world, rh_entity entity, Component *component, const void *value)
+{
+    return put(ecs, world, entity, component, value);
+}
+
+bool entity_remove(Ecs *ecs, World *world, rh_entity entity, Component *component)
+{
+    Located at;
+    if (!locate(ecs, world, entity, &at))
+        return ecs_fail(ecs, RH_ERROR_NO_ENTITY);
+    const TableLink *link = table_link(at.table, component->id);
+    if (!link->column)
+        return ecs_fail(ecs, RH_ERROR_ABSENT);
+    return change_remove(ecs, at, link, component);
+}

@@ -1,0 +1,214 @@
+// Commands are taken in runs that do the same to different entities of one table, so that what is
+// the same is looked up once, and a run that empties a table can hand its columns over. However a
+// run is applied, the rows end in the order that applying its commands one by one would give.
+#include "ecs/flush.h"
+
+#include "ecs/journal.h"
+#include "ecs/names.h"
+#include "ecs/queue.h"
+#include "ecs/rows.h"
+#include "ecs/watch.h"
+
+typedef struct Run {
+    const Command *commands;
+    uint32_t count;
+    Table *to;
+} Run;
+
+static void restore_slots(Ecs *ecs)
+{
+    EntitySlot *slots = ecs->index.slots;
+    const Command *end = ecs->queue.commands.items + ecs->queue.commands.count;
+    for (const Command *command = ecs->queue.commands.items; command < end; command++) {
+        if (command->action & ACTION_FIRST) {
+            slots[command->slot_number].table &= ~SLOT_QUEUED;
+            slots[command->slot_number].row = command->previous;
+        }
+    }
+}
+
+// Each of these gives the number of commands that it applied.
+
+static uint32_t apply_spawns(Ecs *ecs, Run run)
+{
+    Table *table = run.to;
+    Opening opening;
+    if (!rows_open(ecs, table, run.count, &opening))
+        return 0;
+    uint32_t first = table->count;
+    const Column *end = table->columns + table->column_count;
+    for (uint32_t i = 0; i < run.count; i++) {
+        const Command *command = &run.commands[i];
+        const unsigned char *packed = command->value;
+        EntitySlot *slot = &ecs->index.slots[command->slot_number];
+        slot_place(slot, table, first + i);
+        table_entities(table)[first + i] = entity_make(command->slot_number, slot->generation);
+        for (const Column *column = table->columns; column < end; column++)
+            copy_value(column_at(column, first + i), packed + column->row_offset, column->size);
+    }
+    rows_close(ecs, &opening, command_subject(run.commands));
+    return run.count;
+}
+
+static uint32_t apply_destroys(Ecs *ecs, Run run)
+{
+    rh_cause cause = command_subject(run.commands);
+    for (uint32_t i = 0; i < run.count; i++) {
+        uint32_t at = run.commands[i].slot_number;
+        EntitySlot *slot = &ecs->index.slots[at];
+        if (!rows_destroy(ecs, slot, at, ecs->tables.items[slot->table & SLOT_TABLE], cause))
+            return i;
+    }
+    return run.count;
+}
+
+static bool is_whole_table(const Run *run, const Table *from)
+{
+    if (run->count != from->count)
+        return false;
+    const rh_entity *entities = table_entities(from);
+    for (uint32_t i = 0; i < run->count; i++)
+        if (entity_slot_number(entities[i]) != run->commands[i].slot_number)
+            return false;
+    return true;
+}
+
+// `to` is empty and has room, so that both keep theirs.
+static void hand_over(Ecs *ecs, Table *from, Table *to)
+{
+    block_swap(&from->entities, &to->entities);
+    for (uint32_t i = 0; i < from->column_count; i++) {
+        Column *column = table_column(to, from->columns[i].component->id);
+        if (column)
+            block_swap(&from->columns[i].block, &column->block);
+    }
+    to->count = from->count;
+    from->count = 0;
+    table_refresh(from);
+    table_refresh(to);
+    rows_reindex(ecs, to, 0);
+}
+
+static void write_added_values(Run run, const Column *column, uint32_t first)
+{
+    const void *defaults = column->component->layout->defaults;
+    unsigned char *to = column_at(column, first);
+    uint32_t size = column->size;
+    for (uint32_t i = 0; size && i < run.count; i++, to += size)
+        copy_value(to, run.commands[i].value ? run.commands[i].value : defaults, size);
+}
+
+static bool move_whole_table(Ecs *ecs, Run run, Table *from, Component *component)
+{
+    Table *to = run.to;
+    if (ecs->recording || from->watchers || to->watchers || ecs->checked ||
+        !is_whole_table(&run, from))
+        return false;
+    from->stamp = 0;
+    to->stamp = 0;
+    if (!table_reserve(ecs, to, run.count))
+        return false;
+    uint32_t first = to->count;
+    if (first)
+        rows_append_all(ecs, from, to);
+    else
+        hand_over(ecs, from, to);
+    const Column *added = table_column(to, component->id);
+    if (added)
+        write_added_values(run, added, first);
+    return true;
+}
+
+// The commands of a run share their destination and their component, and so their source.
+static uint32_t apply_moves(Ecs *ecs, Run run)
+{
+    enum {
+        WORTH_HANDING_OVER = 16
+    };
+    EntitySlot *slots = ecs->index.slots;
+    Component *component = ecs->components.items[command_subject(run.commands)];
+    Table *from = ecs->tables.items[slots[run.commands->slot_number].table & SLOT_TABLE];
+    if (run.count >= WORTH_HANDING_OVER && move_whole_table(ecs, run, from, component))
+        return run.count;
+    bool adding = command_operation(run.commands) == OPERATION_ADD;
+    const void *defaults = adding ? component->layout->defaults : NULL;
+    for (uint32_t i = 0; i < run.count; i++) {
+        const Command *command = &run.commands[i];
+        const void *value = command->value ? command->value : defaults;
+        if (!rows_move(ecs, &slots[command->slot_number], from, run.to, component, value))
+            return i;
+    }
+    return run.count;
+}
+
+static Run run_at(const Ecs *ecs, uint32_t start)
+{
+    const Command *first = &ecs->queue.commands.items[start];
+    const Command *end = ecs->queue.commands.items + ecs->queue.commands.count;
+    const Command *next = first + 1;
+    while (next < end && next->table == first->table && next->action == first->action)
+        next++;
+    return (Run){first, (uint32_t)(next - first), ecs->tables.items[first->table]};
+}
+
+static uint32_t apply_run(Ecs *ecs, Run run)
+{
+    switch (command_operation(run.commands)) {
+    case OPERATION_SPAWN:
+        return apply_spawns(ecs, run);
+    case OPERATION_DESTROY:
+        return apply_destroys(ecs, run);
+    default:
+        return apply_moves(ecs, run);
+    }
+}
+
+// Ends the handles of the spawns that will not happen.
+static void abandon(Ecs *ecs, uint32_t first)
+{
+    for (uint32_t i = first; i < ecs->queue.commands.count; i++) {
+        const Command *command = &ecs->queue.commands.items[i];
+        if (command_operation(command) != OPERATION_SPAWN)
+            continue;
+        EntitySlot *slot = &ecs->index.slots[command->slot_number];
+        if (slot->table & SLOT_NAMED && !ecs->recording)
+            name_drop(ecs,
+                      ecs->tables.items[command->table]->world,
+                      entity_make(command->slot_number, slot->generation));
+        entity_index_end(slot);
+        entity_index_recycle(&ecs->index, command->slot_number);
+    }
+}
+
+static bool apply_commands(Ecs *ecs)
+{
+    for (uint32_t done = 0; done < ecs->queue.commands.count;) {
+        Run run = run_at(ecs, done);
+        uint32_t applied = apply_run(ecs, run);
+        done += applied;
+        if (applied < run.count) {
+            abandon(ecs, done);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool ecs_flush(Ecs *ecs)
+{
+    Queue *queue = &ecs->queue;
+    journal_close(ecs);
+    restore_slots(ecs);
+    bool noted = watch_collect(ecs);
+    bool applied = apply_commands(ecs);
+    if (queue->commands.count > queue->peak)
+        queue->peak = queue->commands.count;
+    queue->commands.count = 0;
+    queue->value_bytes = 0;
+    queue->stamp = 0;
+    queue->epoch++;
+    arena_reset(&queue->values);
+    if (ecs->checked)
+        checked_end_queued_values(ecs);
+    return noted && applied;
+}

@@ -1,0 +1,18 @@
+// Applies the queue.
+#ifndef ECS_FLUSH_H
+#define ECS_FLUSH_H
+
+#include "ecs/ecs.h"
+
+// Whether a flush would do anything.
+ALWAYS_INLINE bool ecs_needs_flush(const Ecs *ecs)
+{
+    return ecs->queue.value_bytes | ecs->queue.commands.count | ecs->watch.rows.count |
+           ecs->watch.columns.count | (uintptr_t)ecs->journal.latest;
+}
+
+// Notes the changes to watched values, then applies the commands in order. Nothing may be
+// deferring. If memory runs out, the commands from there on are dropped and this is false.
+bool ecs_flush(Ecs *ecs);
+
+#endif

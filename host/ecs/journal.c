@@ -1,0 +1,97 @@
+#include "ecs/journal.h"
+
+#include "ecs/queue.h"
+#include "ecs/table.h"
+#include "ecs/watch.h"
+
+#include <stdalign.h>
+
+typedef struct JournalEntry {
+    struct JournalEntry *earlier;
+    const JournalKind *kind;
+} JournalEntry;
+
+void *journal_add(Ecs *ecs, const JournalKind *kind, size_t size)
+{
+    Journal *journal = &ecs->journal;
+    JournalEntry *entry = arena_take(&journal->arena, sizeof *entry + size, alignof(JournalEntry));
+    if (!entry) {
+        ecs->error = RH_ERROR_NO_MEMORY;
+        return NULL;
+    }
+    *entry = (JournalEntry){journal->latest, kind};
+    journal->latest = entry;
+    return entry + 1;
+}
+
+// Columns move, so values are found again by row.
+typedef struct Values {
+    Column *column;
+    uint32_t first;
+    uint32_t count;
+    unsigned char bytes[];
+} Values;
+
+static void undo_values(Ecs *ecs, void *data)
+{
+    (void)ecs;
+    const Values *values = data;
+    memcpy(column_at(values->column, values->first),
+           values->bytes,
+           (size_t)values->count * values->column->size);
+}
+
+bool journal_values(Ecs *ecs, Column *column, uint32_t first, uint32_t count)
+{
+    static const JournalKind kind = {.undo = undo_values};
+    size_t size = (size_t)count * column->size;
+    Values *values = journal_add(ecs, &kind, sizeof *values + size);
+    if (!values)
+        return false;
+    *values = (Values){column, first, count};
+    memcpy(values->bytes, column_at(column, first), size);
+    return true;
+}
+
+void journal_close(Ecs *ecs)
+{
+    if (journal_is_open(ecs))
+        return;
+    for (JournalEntry *entry = ecs->journal.latest; entry; entry = entry->earlier)
+        if (entry->kind->commit)
+            entry->kind->commit(ecs, entry + 1);
+    ecs->journal.latest = NULL;
+    arena_reset(&ecs->journal.arena);
+}
+
+void ecs_rewind(Ecs *ecs, EcsMark mark)
+{
+    queue_discard(ecs, mark.commands);
+    ecs->notices.list.count = mark.notices;
+    while (ecs->journal.latest != mark.entry) {
+        JournalEntry *entry = ecs->journal.latest;
+        ecs->journal.latest = entry->earlier;
+        if (entry->kind->undo)
+            entry->kind->undo(ecs, entry + 1);
+    }
+}
+
+EcsMark ecs_begin(Ecs *ecs)
+{
+    ecs->recording++;
+    return ecs_mark(ecs);
+}
+
+void ecs_commit(Ecs *ecs)
+{
+    ecs->recording--;
+    journal_close(ecs);
+}
+
+void ecs_undo(Ecs *ecs, EcsMark mark)
+{
+    ecs_rewind(ecs, mark);
+    ecs_commit(ecs);
+    if (!journal_is_open(ecs))
+        watch_clear(&ecs->watch);
+}

@@ -1,0 +1,57 @@
+// What observers are yet to be told, in the order that it happened. A notice holds copies of the
+// values, so it can be delivered whatever has become of the entity since.
+#ifndef ECS_NOTICES_H
+#define ECS_NOTICES_H
+
+#include "ecs/ecs.h"
+
+typedef enum NoticeKind {
+    NOTICE_CROSSING, // The entity went from one table to another, or to or from table zero.
+    NOTICE_CHANGE,   // A value differs.
+    NOTICE_REPLAY,   // Crossings for one observer follow, and replace those that it is owed.
+} NoticeKind;
+
+typedef struct Notice {
+    NoticeKind kind;
+    rh_cause cause;
+    rh_entity entity;
+    World *world;
+    const void *only; // The one observer to tell, or NULL for all.
+    union {
+        struct {
+            Table *from;
+            Table *to;
+            Table *packed_as; // Whichever of the two has more components.
+            unsigned char *row;
+        };
+        struct {
+            Component *component;
+            const void *before;
+            void *after;
+        };
+    };
+} Notice;
+
+// Whether an observed query matches just one of the tables.
+bool notices_wanted(const Table *from, const Table *to);
+
+// Makes room for `count` crossings, and gives the room for their packed rows.
+unsigned char *notices_reserve(Ecs *ecs, const Table *packed_as, uint32_t count);
+
+// Adds the arrival of `count` rows of the table, from `first`, in the room that was reserved.
+void notices_add_arrivals(Ecs *ecs,
+                          Table *table,
+                          uint32_t first,
+                          uint32_t count,
+                          Notice like,
+                          unsigned char *rows);
+
+// Tells one observer of each entity of the world that matches its query now.
+bool notices_replay(Ecs *ecs, World *world, Query *query, const void *observer, rh_cause cause);
+
+void notices_clear(Notices *notices);
+// For cleared notices: frees what has been far larger than its uses since the last call.
+void notices_trim(Notices *notices);
+void notices_free(Notices *notices);
+
+#endif

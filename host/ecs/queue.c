@@ -1,0 +1,53 @@
+#include "ecs/queue.h"
+
+#include "ecs/checked.h"
+
+bool queue_grow(Ecs *ecs, uint32_t extra)
+{
+    Queue *queue = &ecs->queue;
+    if ((uint64_t)queue->commands.count + extra > MAX_QUEUED_CHANGES)
+        return ecs_fail(ecs, RH_ERROR_LIMIT);
+    if (!array_reserve(&queue->commands, extra))
+        return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    if (queue->commands.capacity > MAX_QUEUED_CHANGES)
+        queue->commands.capacity = MAX_QUEUED_CHANGES;
+    return true;
+}
+
+void *queue_take_value(Ecs *ecs, const Component *component)
+{
+    void *room = queue_take(ecs, component->size, component->layout->type->align);
+    if (LIKELY(!ecs->checked) || !room)
+        return room;
+    room = checked_queued_value(ecs, component);
+    if (!room)
+        ecs->error = RH_ERROR_NO_MEMORY;
+    return room;
+}
+
+void queue_swap_last_two(Ecs *ecs)
+{
+    uint32_t at = ecs->queue.commands.count - 2;
+    Command *pair = &ecs->queue.commands.items[at];
+    Command first = pair[0];
+    pair[0] = pair[1];
+    pair[1] = first;
+    ecs->index.slots[pair[0].slot_number].row = at;
+    ecs->index.slots[pair[1].slot_number].row = at + 1;
+}
+
+void queue_discard(Ecs *ecs, uint32_t first)
+{
+    Queue *queue = &ecs->queue;
+    while (queue->commands.count > first) {
+        const Command *command = &queue->commands.items[--queue->commands.count];
+        EntitySlot *slot = &ecs->index.slots[command->slot_number];
+        slot->row = command->previous;
+        if (command->action & ACTION_FIRST)
+            slot->table &= ~SLOT_QUEUED;
+        if (command_operation(command) == OPERATION_SPAWN) {
+            entity_index_end(slot);
+            entity_index_recycle(&ecs->index, command->slot_number);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+// Structural changes that wait for the flush.
+//
+// A command is checked when it is queued, and records the table that it will leave its entity in.
+// The slot of an entity with commands leads to the latest, each leads to the one before, and the
+// first holds the entity's row. So reading back needs no index, and unread commands cost no more.
+#ifndef ECS_QUEUE_H
+#define ECS_QUEUE_H
+
+#include "base/limits.h"
+#include "ecs/ecs.h"
+
+typedef enum Operation {
+    OPERATION_SPAWN,
+    OPERATION_DESTROY,
+    OPERATION_ADD,
+    OPERATION_REMOVE,
+} Operation;
+
+// The bits of Command.action: the operation, whether it is its entity's first, and its subject,
+// which is a component's id or else an rh_cause.
+enum {
+    ACTION_OPERATION = 3,
+    ACTION_FIRST = 4,
+    ACTION_SUBJECT_SHIFT = 3,
+};
+
+typedef struct Command {
+    uint32_t table;
+    uint32_t action;
+    uint32_t slot_number;
+    uint32_t previous; // The entity's row if this is its first command, or else the one before.
+    void *value;       // A spawn's packed row. An add's value, or NULL for the defaults.
+} Command;
+
+ALWAYS_INLINE uint32_t action_make(Operation operation, uint32_t subject)
+{
+    return subject << ACTION_SUBJECT_SHIFT | operation;
+}
+
+ALWAYS_INLINE Operation command_operation(const Command *command)
+{
+    return command->action & ACTION_OPERATION;
+}
+
+ALWAYS_INLINE uint32_t command_subject(const Command *command)
+{
+    return command->action >> ACTION_SUBJECT_SHIFT;
+}
+
+// The table that the slot's entity will be in after the flush.
+ALWAYS_INLINE Table *slot_table(const Ecs *ecs, const EntitySlot *slot)
+{
+    if (UNLIKELY(slot->table & SLOT_QUEUED))
+        return ecs->tables.items[ecs->queue.commands.items[slot->row].table];
+    return ecs->tables.items[slot->table & SLOT_TABLE];
+}
+
+bool queue_grow(Ecs *ecs, uint32_t extra);
+
+ALWAYS_INLINE bool queue_reserve(Ecs *ecs, uint32_t extra)
+{
+    return LIKELY(ecs->queue.commands.capacity - ecs->queue.commands.count >= extra) ||
+           queue_grow(ecs, extra);
+}
+
+// Room for values until the flush.
+ALWAYS_INLINE void *queue_take(Ecs *ecs, size_t size, uint32_t align)
+{
+    if (UNLIKELY(ecs->queue.value_bytes + size > MAX_QUEUED_BYTES)) {
+        ecs->error = RH_ERROR_LIMIT;
+        return NULL;
+    }
+    void *room = arena_take(&ecs->queue.values, size, align);
+    if (UNLIKELY(!room))
+        ecs->error = RH_ERROR_NO_MEMORY;
+    ecs->queue.value_bytes += size;
+    return room;
+}
+
+// Room for the value of an add.
+void *queue_take_value(Ecs *ecs, const Component *component);
+
+// Needs a reservation.
+ALWAYS_INLINE void queue_push(Ecs *ecs,
+                              EntitySlot *slot,
+                              uint32_t slot_number,
+                              uint32_t action,
+                              const Table *table,
+                              void *value)
+{
+    uint32_t at = ecs->queue.commands.count++;
+    uint32_t first = slot->table & SLOT_QUEUED ? 0 : ACTION_FIRST;
+    ecs->queue.commands.items[at] =
+        (Command){table->id, action | first, slot_number, slot->row, value};
+    slot->table |= SLOT_QUEUED;
+    slot->row = at;
+}
+
+// Needs a reservation in the queue and in the entity index.
+ALWAYS_INLINE rh_entity queue_spawn(Ecs *ecs, const Table *table, void *packed, rh_cause cause)
+{
+    uint32_t at = ecs->queue.commands.count++;
+    rh_entity entity = entity_index_issue(&ecs->index, SLOT_QUEUED, at);
+    uint32_t action = action_make(OPERATION_SPAWN, cause) | ACTION_FIRST;
+    ecs->queue.commands.items[at] =
+        (Command){table->id, action, entity_slot_number(entity), 0, packed};
+    return entity;
+}
+
+// The last two commands, which are for different entities, change places.
+void queue_swap_last_two(Ecs *ecs);
+
+// Takes back the commands from number `first`. The handles of their spawns die.
+void queue_discard(Ecs *ecs, uint32_t first);
+
+#endif

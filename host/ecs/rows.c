@@ -1,0 +1,238 @@
+#include "ecs/rows.h"
+
+#include "ecs/journal.h"
+#include "ecs/names.h"
+#include "ecs/notices.h"
+
+static const Change undoing = {.verb = "an undo"};
+
+// ---- Leaving a table ----
+
+typedef struct Departure {
+    Table *from;
+    Table *to; // Table zero if the entity was destroyed.
+    rh_entity entity;
+    uint32_t row;
+    unsigned char packed[];
+} Departure;
+
+static void undo_departure(Ecs *ecs, void *data)
+{
+    const Departure *departure = data;
+    Table *table = departure->from;
+    uint32_t row = departure->row;
+    table_touch(ecs, table, undoing);
+    if (departure->to->world) {
+        table_touch(ecs, departure->to, undoing);
+        departure->to->count--;
+    }
+    uint32_t last = table->count++;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        memmove(column_at(column, last), column_at(column, row), column->size);
+        memcpy(column_at(column, row), departure->packed + column->row_offset, column->size);
+    }
+    rh_entity *entities = table_entities(table);
+    if (row != last) {
+        entities[last] = entities[row];
+        ecs->index.slots[entity_slot_number(entities[last])].row = last;
+    }
+    entities[row] = departure->entity;
+    EntitySlot *slot = &ecs->index.slots[entity_slot_number(departure->entity)];
+    slot->generation = entity_generation(departure->entity);
+    slot_place(slot, table, row);
+}
+
+// The slot was held back until now, so that an undo would find it unused.
+static void commit_departure(Ecs *ecs, void *data)
+{
+    const Departure *departure = data;
+    if (!departure->to->world)
+        entity_index_recycle(&ecs->index, entity_slot_number(departure->entity));
+}
+
+static bool journal_departure(Ecs *ecs, Table *from, Table *to, uint32_t row)
+{
+    static const JournalKind kind = {undo_departure, commit_departure};
+    Departure *departure = journal_add(ecs, &kind, sizeof *departure + from->row_size);
+    if (!departure)
+        return false;
+    *departure = (Departure){from, to, table_entities(from)[row], row};
+    table_pack_row(from, row, departure->packed);
+    return true;
+}
+
+// Leaves notice->row NULL if nobody is to be told.
+static bool prepare_notice(Ecs *ecs, Table *from, Table *to, uint32_t row, Notice *notice)
+{
+    notice->entity = table_entities(from)[row];
+    notice->world = from->world;
+    notice->from = from;
+    notice->to = to;
+    notice->packed_as = to->column_count > from->column_count ? to : from;
+    if (!notices_wanted(from, to))
+        return true;
+    notice->row = notices_reserve(ecs, notice->packed_as, 1);
+    if (notice->row && notice->packed_as == from)
+        table_pack_row(from, row, notice->row);
+    return notice->row != NULL;
+}
+
+static void post_notice(Ecs *ecs, const Notice *notice)
+{
+    if (!notice->row)
+        return;
+    if (notice->packed_as == notice->to)
+        table_pack_row(notice->to, notice->to->count - 1, notice->row);
+    ecs->notices.list.items[ecs->notices.list.count++] = *notice;
+}
+
+static bool
+move(Ecs *ecs, EntitySlot *slot, Table *from, Table *to, Component *component, const void *value)
+{
+    Change change = {value ? "adding" : "removing", component, table_entities(from)[slot->row]};
+    table_touch(ecs, from, change);
+    table_touch(ecs, to, change);
+    Notice notice = {.cause = value ? RH_CAUSE_ADDED : RH_CAUSE_REMOVED};
+    if (!table_reserve(ecs, to, 1) || !prepare_notice(ecs, from, to, slot->row, &notice))
+        return false;
+    if (ecs->recording && !journal_departure(ecs, from, to, slot->row))
+        return false;
+    rows_move_plainly(ecs, slot, from, to, value);
+    post_notice(ecs, &notice);
+    return true;
+}
+
+bool rows_move_carefully(Ecs *ecs,
+                         EntitySlot *slot,
+                         Table *from,
+                         Table *to,
+                         Component *component,
+                         const void *value)
+{
+    if (!value)
+        return move(ecs, slot, from, to, component, NULL);
+    // The value may lie in a column that is about to move.
+    unsigned char small[256];
+    void *copy = component->size <= sizeof small ? small : malloc(component->size);
+    if (!copy)
+        return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    bool moved = move(ecs, slot, from, to, component, memcpy(copy, value, component->size));
+    if (copy != small)
+        free(copy);
+    return moved;
+}
+
+bool rows_destroy_carefully(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause cause)
+{
+    Table *nowhere = ecs->tables.items[0];
+    rh_entity entity = table_entities(table)[slot->row];
+    const char *verb = cause == RH_CAUSE_DEPARTED ? "moving" : "destroying";
+    table_touch(ecs, table, (Change){.verb = verb, .entity = entity});
+    Notice notice = {.cause = cause};
+    if (!prepare_notice(ecs, table, nowhere, slot->row, &notice))
+        return false;
+    EcsMark mark = ecs_mark(ecs);
+    if (slot->table & SLOT_NAMED && !name_drop(ecs, table->world, entity))
+        return false;
+    if (ecs->recording && !journal_departure(ecs, table, nowhere, slot->row)) {
+        ecs_rewind(ecs, mark);
+        return false;
+    }
+    rows_remove(ecs, table, slot->row);
+    entity_index_end(slot);
+    if (!ecs->recording)
+        entity_index_recycle(&ecs->index, entity_slot_number(entity));
+    post_notice(ecs, &notice);
+    return true;
+}
+
+// ---- New entities ----
+
+static void undo_opening(Ecs *ecs, void *data)
+{
+    const Opening *opening = data;
+    table_touch(ecs, opening->table, undoing);
+    for (uint32_t i = 0; i < opening->count; i++) {
+        uint32_t at = entity_slot_number(table_entities(opening->table)[--opening->table->count]);
+        entity_index_end(&ecs->index.slots[at]);
+        entity_index_recycle(&ecs->index, at);
+    }
+}
+
+bool rows_open(Ecs *ecs, Table *table, uint32_t count, Opening *opening)
+{
+    static const JournalKind kind = {.undo = undo_opening};
+    *opening = (Opening){.table = table, .count = count};
+    table_touch(ecs, table, (Change){.verb = "spawning an entity with the same components"});
+    if (!table_reserve(ecs, table, count))
+        return false;
+    if (table->watchers && notices_wanted(ecs->tables.items[0], table)) {
+        opening->notice_rows = notices_reserve(ecs, table, count);
+        if (!opening->notice_rows)
+            return false;
+    }
+    if (!ecs->recording)
+        return true;
+    Opening *entry = journal_add(ecs, &kind, sizeof *entry);
+    if (entry)
+        *entry = *opening;
+    return entry != NULL;
+}
+
+void rows_close(Ecs *ecs, const Opening *opening, rh_cause cause)
+{
+    Table *table = opening->table;
+    if (opening->notice_rows)
+        notices_add_arrivals(ecs,
+                             table,
+                             table->count,
+                             opening->count,
+                             (Notice){.cause = cause},
+                             opening->notice_rows);
+    table->count += opening->count;
+}
+
+// ---- Many rows ----
+
+void column_fill(const Column *column, uint32_t first, uint32_t count, const void *value)
+{
+    enum {
+        LARGEST_STEP = 8192
+    };
+    size_t total = (size_t)count * column->size;
+    if (!total)
+        return;
+    unsigned char *start = memcpy(column_at(column, first), value, column->size);
+    for (size_t done = column->size, step = done; done < total;) {
+        size_t bytes = step < total - done ? step : total - done;
+        memcpy(start + done, start, bytes);
+        done += bytes;
+        step = done <= LARGEST_STEP ? done : step;
+    }
+}
+
+void rows_reindex(Ecs *ecs, const Table *table, uint32_t first)
+{
+    const rh_entity *entities = table_entities(table);
+    EntitySlot *slots = ecs->index.slots;
+    for (uint32_t row = first, end = table->count; row < end; row++)
+        slot_place(&slots[entity_slot_number(entities[row])], table, row);
+}
+
+void rows_append_all(Ecs *ecs, Table *from, Table *to)
+{
+    uint32_t first = to->count;
+    memcpy(table_entities(to) + first, table_entities(from), from->count * sizeof(rh_entity));
+    for (uint32_t i = 0; i < from->column_count; i++) {
+        const Column *source = &from->columns[i];
+        const Column *column = table_column(to, source->component->id);
+        if (column)
+            memcpy(column_at(column, first),
+                   source->block.data,
+                   (size_t)from->count * source->size);
+    }
+    to->count += from->count;
+    from->count = 0;
+    rows_reindex(ecs, to, first);
+}

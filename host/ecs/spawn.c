@@ -1,0 +1,307 @@
+// Every way that an entity comes to be.
+#include "ecs/changes.h"
+#include "ecs/entity.h"
+#include "ecs/flush.h"
+#include "ecs/journal.h"
+#include "ecs/names.h"
+
+// A dump's handles may be this far beyond the slots that there are.
+enum {
+    MAX_CLAIM_GAP = 1 << 25
+};
+
+static bool reserve_handles(Ecs *ecs, const World *world, uint32_t count)
+{
+    rh_error error = world->open ? entity_index_reserve(&ecs->index, count) : RH_ERROR_NOT_FOUND;
+    return !error || ecs_fail(ecs, error);
+}
+
+static Table *table_for(Ecs *ecs, World *world, const Initial *initials, uint32_t count)
+{
+    Component *few[32];
+    Component **components = count <= LENGTH(few) ? few : calloc(count, sizeof(Component *));
+    if (!components) {
+        ecs->error = RH_ERROR_NO_MEMORY;
+        return NULL;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        components[i] = initials[i].component;
+    Table *table = count ? table_find(ecs, world, components, count) : world->root;
+    if (components != few)
+        free(components);
+    return table;
+}
+
+static bool
+spawn_queued(Ecs *ecs, Table *table, const Initial *initials, uint32_t count, rh_entity *entities)
+{
+    if (!queue_reserve(ecs, count))
+        return false;
+    unsigned char *rows = queue_take(ecs, (size_t)count * table->row_size, table->row_align);
+    if (!rows)
+        return false;
+    size_t row_size = table->row_size;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const Component *component = initials[i].component;
+        uint32_t size = component->size;
+        unsigned char *to = rows + table_column(table, component->id)->row_offset;
+        const unsigned char *from =
+            initials[i].values ? initials[i].values : component->layout->defaults;
+        size_t step = initials[i].values ? size : 0;
+        for (size_t k = 0; size && k < count; k++)
+            copy_value(to + k * row_size, from + k * step, size);
+    }
+    for (size_t k = 0; k < count; k++) {
+        rh_entity entity = queue_spawn(ecs, table, rows + k * row_size, RH_CAUSE_SPAWNED);
+        if (entities)
+            entities[k] = entity;
+    }
+    return true;
+}
+
+static bool
+spawn_now(Ecs *ecs, Table *table, const Initial *initials, uint32_t count, rh_entity *entities)
+{
+    Opening opening;
+    if (!rows_open(ecs, table, count, &opening))
+        return false;
+    uint32_t first = table->count;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const Column *column = table_column(table, initials[i].component->id);
+        if (initials[i].values)
+            memcpy(column_at(column, first), initials[i].values, (size_t)count * column->size);
+        else
+            column_fill(column, first, count, column->component->layout->defaults);
+    }
+    // A copy of the index stays in registers, since no slot can alias it.
+    EntityIndex index = ecs->index;
+    rh_entity *handles = table_entities(table) + first;
+    for (uint32_t k = 0, id = table->id; k < count; k++)
+        handles[k] = entity_index_issue(&index, id, first + k);
+    ecs->index = index;
+    if (entities)
+        memcpy(entities, handles, count * sizeof *handles);
+    rows_close(ecs, &opening, RH_CAUSE_SPAWNED);
+    return true;
+}
+
+// Such values would move under us as the table grows.
+static bool come_from_table(const Table *table, const Initial *initials)
+{
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const Block *block = &table_column(table, initials[i].component->id)->block;
+        if ((uintptr_t)initials[i].values - (uintptr_t)block->data < block->bytes)
+            return true;
+    }
+    return false;
+}
+
+// Between these two, changes are queued. Together they are all or nothing, and they are applied at
+// the end unless the caller's are queued too.
+static EcsMark begin_batch(Ecs *ecs)
+{
+    ecs->deferring++;
+    return ecs_begin(ecs);
+}
+
+static bool end_batch(Ecs *ecs, EcsMark mark, bool queued)
+{
+    ecs->deferring--;
+    if (!queued || (!ecs->deferring && !ecs_flush(ecs))) {
+        ecs_undo(ecs, mark);
+        return false;
+    }
+    ecs_commit(ecs);
+    return true;
+}
+
+bool entity_spawn_many(Ecs *ecs,
+                       World *world,
+                       const Initial *initials,
+                       uint32_t initial_count,
+                       uint32_t count,
+                       rh_entity *entities)
+{
+    Table *table =
+        reserve_handles(ecs, world, count) ? table_for(ecs, world, initials, initial_count) : NULL;
+    if (!table || !count)
+        return table != NULL;
+    if (ecs->deferring)
+        return spawn_queued(ecs, table, initials, count, entities);
+    if (!come_from_table(table, initials))
+        return spawn_now(ecs, table, initials, count, entities);
+    EcsMark mark = begin_batch(ecs);
+    return end_batch(ecs, mark, spawn_queued(ecs, table, initials, count, entities));
+}
+
+rh_entity entity_spawn(Ecs *ecs, World *world, const Initial *initials, uint32_t initial_count)
+{
+    rh_entity entity = 0;
+    return entity_spawn_many(ecs, world, initials, initial_count, 1, &entity) ? entity : 0;
+}
+
+rh_entity entity_named(Ecs *ecs, World *world, const char *name)
+{
+    rh_entity entity = name_find(ecs, world, name);
+    if (entity)
+        return entity;
+    EcsMark mark = ecs_begin(ecs);
+    entity = entity_spawn(ecs, world, NULL, 0);
+    if (!entity || !name_give(ecs, world, entity, name)) {
+        ecs_undo(ecs, mark);
+        return 0;
+    }
+    ecs_commit(ecs);
+    return entity;
+}
+
+// ---- Copies ----
+
+static rh_entity
+queue_copy(Ecs *ecs, World *world, rh_entity entity, World *destination, rh_cause cause)
+{
+    Table *source = entity_table(ecs, entity);
+    if (source->world != world) {
+        ecs->error = RH_ERROR_NO_ENTITY;
+        return 0;
+    }
+    Table *table = destination == world ? source : table_counterpart(ecs, source, destination);
+    if (!table || !reserve_handles(ecs, destination, 1) || !queue_reserve(ecs, 1))
+        return 0;
+    unsigned char *row = queue_take(ecs, table->row_size, table->row_align);
+    for (uint32_t i = 0; row && i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        const void *value = entity_get(ecs, world, entity, column->component);
+        if (!value)
+            return 0;
+        memcpy(row + column->row_offset, value, column->size);
+    }
+    return row ? queue_spawn(ecs, table, row, cause) : 0;
+}
+
+rh_entity entity_copy(Ecs *ecs, World *world, rh_entity entity)
+{
+    EcsMark mark = begin_batch(ecs);
+    rh_entity copy = queue_copy(ecs, world, entity, world, RH_CAUSE_SPAWNED);
+    return end_batch(ecs, mark, copy) ? copy : 0;
+}
+
+// Observers hear of the departure first, so the arrival's command follows it.
+static rh_entity queue_move(Ecs *ecs, World *world, rh_entity entity, World *destination)
+{
+    const char *name = name_of(ecs, entity);
+    rh_entity moved = queue_copy(ecs, world, entity, destination, RH_CAUSE_ARRIVED);
+    Located at;
+    if (!moved || (name && !name_give(ecs, destination, moved, name)) ||
+        !locate(ecs, world, entity, &at) || !change_destroy(ecs, at, RH_CAUSE_DEPARTED))
+        return 0;
+    queue_swap_last_two(ecs);
+    return moved;
+}
+
+rh_entity entity_move(Ecs *ecs, World *world, rh_entity entity, World *destination)
+{
+    if (destination == world && entity_alive(ecs, world, entity))
+        return entity;
+    EcsMark mark = begin_batch(ecs);
+    rh_entity moved = queue_move(ecs, world, entity, destination);
+    return end_batch(ecs, mark, moved) ? moved : 0;
+}
+
+// ---- Given handles ----
+
+static bool extend_index(Ecs *ecs, const rh_entity *entities, uint32_t count)
+{
+    EntityIndex *index = &ecs->index;
+    uint64_t needed = index->count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t generation = entity_generation(entities[i]);
+        if (!generation || generation == LAST_GENERATION)
+            return ecs_fail(ecs, RH_ERROR_BAD_VALUE);
+        if (entity_slot_number(entities[i]) >= needed)
+            needed = (uint64_t)entity_slot_number(entities[i]) + 1;
+    }
+    bool too_far = needed - index->count > (uint64_t)MAX_CLAIM_GAP + count;
+    rh_error error = too_far ? RH_ERROR_LIMIT : entity_index_grow(index, needed);
+    if (error)
+        return ecs_fail(ecs, error);
+    for (uint32_t at = (uint32_t)needed; at-- > index->count;) {
+        index->slots[at] = (EntitySlot){.generation = 1};
+        entity_index_recycle(index, at);
+    }
+    index->count = (uint32_t)needed;
+    return true;
+}
+
+// Takes the slots off the free list, if all are on it.
+static bool take_slots(EntityIndex *index, const Map *wanted)
+{
+    uint32_t found = 0;
+    for (uint32_t at = index->first_free; at != NO_SLOT; at = index->slots[at].row)
+        found += map_find(wanted, (uint64_t)at + 1) != NULL;
+    if (found != wanted->count)
+        return false;
+    for (uint32_t *link = &index->first_free; *link != NO_SLOT;) {
+        if (map_find(wanted, (uint64_t)*link + 1))
+            *link = index->slots[*link].row;
+        else
+            link = &index->slots[*link].row;
+    }
+    index->free_count -= found;
+    return true;
+}
+
+static bool reserve_slots(Ecs *ecs, const rh_entity *entities, uint32_t count)
+{
+    Map wanted = {0};
+    if (!map_reserve(&wanted, count))
+        return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    for (uint32_t i = 0; i < count; i++)
+        map_put(&wanted, (uint64_t)entity_slot_number(entities[i]) + 1);
+    bool taken = wanted.count == count && take_slots(&ecs->index, &wanted);
+    map_free(&wanted);
+    return taken || ecs_fail(ecs, RH_ERROR_TAKEN);
+}
+
+typedef struct Claim {
+    uint32_t count;
+    rh_entity were[]; // Each slot with the generation that it had.
+} Claim;
+
+// The slots are free again by now, but must not go back to a generation that was issued.
+static void undo_claim(Ecs *ecs, void *data)
+{
+    const Claim *claim = data;
+    for (uint32_t i = 0; i < claim->count; i++) {
+        EntitySlot *slot = &ecs->index.slots[entity_slot_number(claim->were[i])];
+        if (slot->generation < entity_generation(claim->were[i]))
+            slot->generation = entity_generation(claim->were[i]);
+    }
+}
+
+static bool queue_claims(Ecs *ecs, World *const *worlds, const rh_entity *entities, uint32_t count)
+{
+    static const JournalKind kind = {.undo = undo_claim};
+    if (!queue_reserve(ecs, count) || !extend_index(ecs, entities, count))
+        return false;
+    Claim *claim = journal_add(ecs, &kind, sizeof *claim + count * sizeof(rh_entity));
+    if (!claim)
+        return false;
+    claim->count = 0;
+    if (!reserve_slots(ecs, entities, count))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t at = entity_slot_number(entities[i]);
+        claim->were[claim->count++] = entity_make(at, ecs->index.slots[at].generation);
+        ecs->index.slots[at].generation = entity_generation(entities[i]);
+        entity_index_recycle(&ecs->index, at);
+        queue_spawn(ecs, worlds[i]->root, claim, RH_CAUSE_SPAWNED);
+    }
+    return true;
+}
+
+bool entity_claim(Ecs *ecs, World *const *worlds, const rh_entity *entities, uint32_t count)
+{
+    EcsMark mark = begin_batch(ecs);
+    return end_batch(ecs, mark, queue_claims(ecs, worlds, entities, count));
+}
