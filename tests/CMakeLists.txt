@@ -61,6 +61,7 @@ endforeach()
 if(NOT REHULL_SANITIZE)
   enable_language(CXX)
   set(CMAKE_CXX_STANDARD 17)
+  set(CMAKE_CXX_EXTENSIONS OFF) # Spells out -std, which clang-tidy needs and g++ does not.
   file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS
     ../sample_plugins/*.c ../sdk/template/*.c ../sdk/examples/cpp/*.cpp)
   list(FILTER plugin_sources EXCLUDE REGEX /CMakeFiles/)

@@ -22,7 +22,7 @@ static void enter_machine(void)
     stand_in("pkg-config", "[ \"$2\" != jansson ]");
     stand_in("id", "echo 0");
     const char *const real[] =
-        {"bash", "env", "dirname", "readlink", "realpath", "nproc", "grep", "cat", NULL};
+        {"bash", "env", "dirname", "readlink", "realpath", "nproc", "grep", "sed", "cat", NULL};
     for (const char *const *name = real; *name; name++) {
         const char *path = search_lines(must_run("sh", "-c", "command -v \"$0\"", *name))[0];
         cr_assert(symlink(path, formatted("tools/%s", *name)) == 0);
@@ -53,7 +53,7 @@ static const char *setting(const char *name, const char *file)
 
 static void need_debian(void)
 {
-    if (run_program("grep", "-qx", "ID=debian", "/etc/os-release").status != 0)
+    if (run_program("grep", "sed", "-qx", "ID=debian", "/etc/os-release").status != 0)
         cr_skip_test("this is not Debian");
 }
 
