@@ -39,6 +39,13 @@ rh_entity entity_named(Ecs *ecs, World *world, const char *name);
 // RH_ERROR_TAKEN if a slot is in use, or was freed within the transaction.
 bool entity_claim(Ecs *ecs, World *const *worlds, const rh_entity *entities, uint32_t count);
 
+// Destroys live entities, all or none, so that their slots can be claimed within the transaction.
+// Needs an open one, outside any callback.
+bool entity_evict(Ecs *ecs, const rh_entity *entities, uint32_t count);
+
+// Makes sure that no free slot will issue one of these handles, as far as a claim could reach.
+bool entity_never_issue(Ecs *ecs, const rh_entity *entities, uint32_t count);
+
 bool entity_destroy(Ecs *ecs, World *world, rh_entity entity);
 rh_entity entity_copy(Ecs *ecs, World *world, rh_entity entity);
 rh_entity entity_move(Ecs *ecs, World *world, rh_entity entity, World *destination);

@@ -13,6 +13,7 @@ typedef struct Departure {
     Table *to; // Table zero if the entity was destroyed.
     rh_entity entity;
     uint32_t row;
+    bool holds_slot;
     unsigned char packed[];
 } Departure;
 
@@ -47,17 +48,17 @@ static void undo_departure(Ecs *ecs, void *data)
 static void commit_departure(Ecs *ecs, void *data)
 {
     const Departure *departure = data;
-    if (!departure->to->world)
+    if (departure->holds_slot)
         entity_index_recycle(&ecs->index, entity_slot_number(departure->entity));
 }
 
-static bool journal_departure(Ecs *ecs, Table *from, Table *to, uint32_t row)
+static bool journal_departure(Ecs *ecs, Table *from, Table *to, uint32_t row, bool holds_slot)
 {
     static const JournalKind kind = {undo_departure, commit_departure};
     Departure *departure = journal_add(ecs, &kind, sizeof *departure + from->row_size);
     if (!departure)
         return false;
-    *departure = (Departure){from, to, table_entities(from)[row], row};
+    *departure = (Departure){from, to, table_entities(from)[row], row, holds_slot};
     table_pack_row(from, row, departure->packed);
     return true;
 }
@@ -96,7 +97,7 @@ move(Ecs *ecs, EntitySlot *slot, Table *from, Table *to, Component *component, c
     Notice notice = {.cause = value ? RH_CAUSE_ADDED : RH_CAUSE_REMOVED};
     if (!table_reserve(ecs, to, 1) || !prepare_notice(ecs, from, to, slot->row, &notice))
         return false;
-    if (ecs->recording && !journal_departure(ecs, from, to, slot->row))
+    if (ecs->recording && !journal_departure(ecs, from, to, slot->row, false))
         return false;
     rows_move_plainly(ecs, slot, from, to, value);
     post_notice(ecs, &notice);
@@ -123,7 +124,7 @@ bool rows_move_carefully(Ecs *ecs,
     return moved;
 }
 
-bool rows_destroy_carefully(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause cause)
+static bool destroy(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause cause, bool holds_slot)
 {
     Table *nowhere = ecs->tables.items[0];
     rh_entity entity = table_entities(table)[slot->row];
@@ -135,7 +136,7 @@ bool rows_destroy_carefully(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause c
     EcsMark mark = ecs_mark(ecs);
     if (slot->table & SLOT_NAMED && !name_drop(ecs, table->world, entity))
         return false;
-    if (ecs->recording && !journal_departure(ecs, table, nowhere, slot->row)) {
+    if (ecs->recording && !journal_departure(ecs, table, nowhere, slot->row, holds_slot)) {
         ecs_rewind(ecs, mark);
         return false;
     }
@@ -145,6 +146,16 @@ bool rows_destroy_carefully(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause c
         entity_index_recycle(&ecs->index, entity_slot_number(entity));
     post_notice(ecs, &notice);
     return true;
+}
+
+bool rows_destroy_carefully(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause cause)
+{
+    return destroy(ecs, slot, table, cause, true);
+}
+
+bool rows_evict(Ecs *ecs, EntitySlot *slot, Table *table)
+{
+    return destroy(ecs, slot, table, RH_CAUSE_DESTROYED, false);
 }
 
 // ---- New entities ----

@@ -95,6 +95,9 @@ ALWAYS_INLINE bool rows_move(Ecs *ecs,
 
 bool rows_destroy_carefully(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause cause);
 
+// Destroys while recording, and leaves the recycling of the slot to the caller.
+bool rows_evict(Ecs *ecs, EntitySlot *slot, Table *table);
+
 ALWAYS_INLINE bool
 rows_destroy(Ecs *ecs, EntitySlot *slot, uint32_t slot_number, Table *table, rh_cause cause)
 {

@@ -210,9 +210,23 @@ rh_entity entity_move(Ecs *ecs, World *world, rh_entity entity, World *destinati
 
 // ---- Given handles ----
 
-static bool extend_index(Ecs *ecs, const rh_entity *entities, uint32_t count)
+static bool add_free_slots(Ecs *ecs, uint64_t needed)
 {
     EntityIndex *index = &ecs->index;
+    rh_error error = entity_index_grow(index, needed);
+    if (error)
+        return ecs_fail(ecs, error);
+    for (uint32_t at = (uint32_t)needed; at-- > index->count;) {
+        index->slots[at] = (EntitySlot){.generation = 1};
+        entity_index_recycle(index, at);
+    }
+    index->count = (uint32_t)needed;
+    return true;
+}
+
+static bool extend_index(Ecs *ecs, const rh_entity *entities, uint32_t count)
+{
+    const EntityIndex *index = &ecs->index;
     uint64_t needed = index->count;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t generation = entity_generation(entities[i]);
@@ -222,15 +236,7 @@ static bool extend_index(Ecs *ecs, const rh_entity *entities, uint32_t count)
             needed = (uint64_t)entity_slot_number(entities[i]) + 1;
     }
     bool too_far = needed - index->count > (uint64_t)MAX_CLAIM_GAP + count;
-    rh_error error = too_far ? RH_ERROR_LIMIT : entity_index_grow(index, needed);
-    if (error)
-        return ecs_fail(ecs, error);
-    for (uint32_t at = (uint32_t)needed; at-- > index->count;) {
-        index->slots[at] = (EntitySlot){.generation = 1};
-        entity_index_recycle(index, at);
-    }
-    index->count = (uint32_t)needed;
-    return true;
+    return too_far ? ecs_fail(ecs, RH_ERROR_LIMIT) : add_free_slots(ecs, needed);
 }
 
 // Takes the slots off the free list, if all are on it.
@@ -304,4 +310,69 @@ bool entity_claim(Ecs *ecs, World *const *worlds, const rh_entity *entities, uin
 {
     EcsMark mark = begin_batch(ecs);
     return end_batch(ecs, mark, queue_claims(ecs, worlds, entities, count));
+}
+
+typedef struct Eviction {
+    uint32_t count;
+    uint32_t slots[];
+} Eviction;
+
+// The slots are about to have their entities again, and may be anywhere on the free list by now.
+static void undo_eviction(Ecs *ecs, void *data)
+{
+    const Eviction *eviction = data;
+    EntityIndex *index = &ecs->index;
+    for (uint32_t i = 0; i < eviction->count; i++)
+        index->slots[eviction->slots[i]].table = SLOT_TABLE;
+    for (uint32_t *link = &index->first_free; *link != NO_SLOT;) {
+        EntitySlot *slot = &index->slots[*link];
+        index->free_count -= slot->table != 0;
+        if (slot->table)
+            *link = slot->row;
+        else
+            link = &slot->row;
+    }
+    for (uint32_t i = 0; i < eviction->count; i++)
+        index->slots[eviction->slots[i]].table = 0;
+}
+
+bool entity_evict(Ecs *ecs, const rh_entity *entities, uint32_t count)
+{
+    static const JournalKind kind = {.undo = undo_eviction};
+    EcsMark mark = ecs_mark(ecs);
+    bool evicted = true;
+    for (uint32_t i = 0; evicted && i < count; i++) {
+        EntitySlot *slot = &ecs->index.slots[entity_slot_number(entities[i])];
+        evicted = rows_evict(ecs, slot, slot_table(ecs, slot));
+    }
+    size_t size = sizeof(Eviction) + count * sizeof(uint32_t);
+    Eviction *eviction = evicted ? journal_add(ecs, &kind, size) : NULL;
+    if (!eviction) {
+        ecs_rewind(ecs, mark);
+        return false;
+    }
+    eviction->count = count;
+    for (uint32_t i = count; i-- > 0;) {
+        eviction->slots[i] = entity_slot_number(entities[i]);
+        entity_index_recycle(&ecs->index, eviction->slots[i]);
+    }
+    return true;
+}
+
+// A free slot's generation may always be raised, so this needs no undo.
+bool entity_never_issue(Ecs *ecs, const rh_entity *entities, uint32_t count)
+{
+    EntityIndex *index = &ecs->index;
+    uint64_t reach = (uint64_t)index->count + MAX_CLAIM_GAP;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t at = entity_slot_number(entities[i]);
+        uint32_t generation = entity_generation(entities[i]);
+        if (at >= reach || !generation || generation >= LAST_GENERATION - 1)
+            continue;
+        if (at >= index->count && !add_free_slots(ecs, (uint64_t)at + 1))
+            return false;
+        if (!index->slots[at].table && index->slots[at].generation <= generation)
+            index->slots[at].generation = generation + 1;
+    }
+    return true;
 }
