@@ -7,8 +7,8 @@
 
 #include <jansson.h>
 
-// Equal worlds give equal dumps. Transient components are left out. Nothing may be queued. NULL if
-// out of memory.
+// Entities are in the order of their slots. Transient components are left out. Nothing may be
+// queued. NULL if out of memory.
 json_t *dump_worlds(Ecs *ecs);
 
 #endif

@@ -30,8 +30,6 @@ typedef struct Part {
     uint32_t first_column; // In Restore.columns.
 } Part;
 
-typedef ARRAY(Component *) ComponentList;
-
 typedef struct Restore {
     Schedule *schedule;
     Ecs *ecs;

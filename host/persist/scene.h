@@ -11,7 +11,8 @@ enum {
 
 typedef struct SceneCounts {
     uint32_t spawned;
-    uint32_t merged; // Entities that were there already.
+    uint32_t merged;    // Entities that were there already.
+    uint32_t destroyed; // By a scene that replaces the worlds, as a dump does.
 } SceneCounts;
 
 // Applies the scene, whole or not at all. Entities for which it names no world go to `world`. Call

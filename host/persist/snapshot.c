@@ -59,7 +59,7 @@ static int compare_tables(const void *a, const void *b)
     const Table *left = *(Table *const *)a;
     const Table *right = *(Table *const *)b;
     int by_world = strcmp(left->world->name, right->world->name);
-    return by_world ? by_world : compare_numbers(left->signature, right->signature);
+    return by_world ? by_world : table_compare(a, b);
 }
 
 static int compare_columns(const void *a, const void *b)

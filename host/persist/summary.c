@@ -3,6 +3,7 @@
 
 #include "ecs/component.h"
 #include "ecs/world_hash.h"
+#include "layout/json_build.h"
 #include "layout/keys.h"
 #include "layout/layout_json.h"
 #include "layout/layout_print.h"
@@ -64,20 +65,11 @@ static json_int_t entities_in(const World *world)
     return count;
 }
 
-// Takes both. NULL if either is, or if out of memory.
-static json_t *append(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *plugins_to_json(const Acquaintances *acquaintances)
 {
     json_t *plugins = json_array();
     for (uint32_t i = 0; i < acquaintances->count; i++)
-        plugins = append(plugins, json_string(acquaintances->items[i].plugin));
+        json_push(&plugins, json_string(acquaintances->items[i].plugin));
     return plugins;
 }
 
@@ -90,7 +82,7 @@ static json_t *worlds_to_json(const Ecs *ecs, json_int_t *total)
         *total += count;
         json_t *item =
             json_pack("{sssIsI}", "name", world->name, "entities", count, "names", names);
-        worlds = append(worlds, item);
+        json_push(&worlds, item);
     }
     return worlds;
 }
@@ -110,7 +102,7 @@ static json_t *timers_to_json(const Schedule *schedule)
         while (end < list.count && list.items[end]->kind == kind)
             end++;
         json_int_t count = end - first;
-        timers = append(timers, json_pack("{sssI}", "callback", kind->label, "count", count));
+        json_push(&timers, json_pack("{sssI}", "callback", kind->label, "count", count));
     }
     array_free(&list);
     return timers;
@@ -134,7 +126,7 @@ static json_t *keys_to_json(const Ecs *ecs, bool string_tags)
     for (uint32_t id = 1; id < ecs->components.count; id++) {
         const Component *component = ecs->components.items[id];
         if (key_is_string_tag(component->key) == string_tags)
-            keys = append(keys, component_to_json(component));
+            json_push(&keys, component_to_json(component));
     }
     return keys;
 }

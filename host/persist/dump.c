@@ -1,0 +1,90 @@
+#include "persist/dump.h"
+
+#include "ecs/component.h"
+#include "ecs/entity.h"
+#include "ecs/entity_json.h"
+#include "ecs/names.h"
+#include "layout/keys.h"
+#include "layout/layout_json.h"
+
+static bool
+add_component(const Ecs *ecs, json_t *entry, json_t *tags, const char *key, json_t *value)
+{
+    if (key_is_string_tag(key))
+        return json_array_append_new(tags, json_string(key + strlen(TAG_PREFIX))) == 0;
+    return component_find(ecs, key)->options.transient || json_object_set(entry, key, value) == 0;
+}
+
+static json_t *dump_entity(Ecs *ecs, rh_entity entity)
+{
+    char handle[HANDLE_TEXT_SIZE];
+    handle_format(entity, handle);
+    const char *name = name_of(ecs, entity);
+    json_t *entry = json_pack("{ss}", "handle", handle);
+    json_t *components = entity_to_json(ecs, entity, true);
+    json_t *tags = json_array();
+    bool done = entry && components && tags &&
+                (!name || json_object_set_new(entry, "name", json_string(name)) == 0);
+    const char *key;
+    json_t *value;
+    json_object_foreach (components, key, value)
+        done = done && add_component(ecs, entry, tags, key, value);
+    done = done && (!json_array_size(tags) || json_object_set(entry, "tags", tags) == 0);
+    json_decref(components);
+    json_decref(tags);
+    if (!done)
+        json_decref(entry);
+    return done ? entry : NULL;
+}
+
+static bool dump_entities(Ecs *ecs, json_t *worlds)
+{
+    for (const World *world = ecs->main; world; world = world->next) {
+        if (world->open && json_object_set_new(worlds, world->name, json_array()) != 0)
+            return false;
+    }
+    for (uint32_t at = 0; at < ecs->index.count; at++) {
+        rh_entity entity = entity_make(at, ecs->index.slots[at].generation);
+        const World *world = entity_table(ecs, entity)->world;
+        if (!world)
+            continue;
+        json_t *list = json_object_get(worlds, world->name);
+        if (json_array_append_new(list, dump_entity(ecs, entity)) != 0)
+            return false;
+    }
+    return true;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp((*(Component *const *)a)->key, (*(Component *const *)b)->key);
+}
+
+static bool dump_layouts(const Ecs *ecs, json_t *layouts)
+{
+    ARRAY(Component *) used = {0};
+    bool done = true;
+    for (uint32_t id = 1; done && id < ecs->components.count; id++) {
+        Component *component = ecs->components.items[id];
+        if (!component->options.transient && !key_is_string_tag(component->key) &&
+            component_count(component))
+            done = array_push(&used, component);
+    }
+    array_sort(&used, compare_keys);
+    for (uint32_t i = 0; done && i < used.count; i++) {
+        const Component *component = used.items[i];
+        done = json_object_set_new(layouts, component->key, layout_to_json(component->layout)) == 0;
+    }
+    array_free(&used);
+    return done;
+}
+
+json_t *dump_worlds(Ecs *ecs)
+{
+    json_t *dump = json_pack("{sb s{} s{}}", "replace", true, "worlds", "layouts");
+    if (dump && dump_entities(ecs, json_object_get(dump, "worlds")) &&
+        dump_layouts(ecs, json_object_get(dump, "layouts")))
+        return dump;
+    json_decref(dump);
+    return NULL;
+}

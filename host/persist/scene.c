@@ -1,0 +1,411 @@
+// One transaction: every entity is found or made before any value is read, so a reference may point
+// forwards. Observers are told of each new entity once, with all its values, as after a spawn.
+#include "persist/scene.h"
+
+#include "base/limits.h"
+#include "ecs/component.h"
+#include "ecs/entity.h"
+#include "ecs/entity_json.h"
+#include "ecs/flush.h"
+#include "ecs/journal.h"
+#include "ecs/names.h"
+#include "ecs/notices.h"
+#include "ecs/table.h"
+#include "ecs/world.h"
+#include "layout/keys.h"
+#include "layout/layout_json.h"
+#include "os/files.h"
+#include "persist/outline.h"
+#include "persist/summary.h"
+
+// What became of one of the outline's entities.
+typedef struct Placed {
+    World *world;
+    rh_entity entity;
+    bool is_new;
+} Placed;
+
+typedef ARRAY(rh_entity) HandleList;
+
+typedef struct Scene {
+    Ecs *ecs;
+    Diag *diag;
+    Outline outline;
+    Placed *placed; // As outline.entities.
+    Map slots;      // From a slot's number plus one to the Placed that has it.
+    bool has_handles;
+    World *reading; // The world of the entity whose values are being read.
+    SceneCounts counts;
+} Scene;
+
+static bool ecs_failed(const Scene *scene)
+{
+    return diag_fail(scene->diag, scene->ecs->error, "%s", error_meaning(scene->ecs->error));
+}
+
+static bool blame(const Scene *scene, const Placed *placed, const char *path)
+{
+    const OutlineEntity *entity = &scene->outline.entities.items[placed - scene->placed];
+    return outline_blame_entity(&scene->outline, entity, path);
+}
+
+// The host's own layout counts if it has one, and values are then read by field name.
+static bool adopt_layout(Scene *scene, const char *key, Layout *layout)
+{
+    Component *component = component_intern(scene->ecs, key);
+    if (!component)
+        return ecs_failed(scene);
+    if (!component->layout)
+        return component_define(scene->ecs,
+                                component,
+                                layout,
+                                (ComponentOptions){.orphan = true}) ||
+               ecs_failed(scene);
+    return component->layout->version == layout->version ||
+           diag_fail(scene->diag,
+                     RH_ERROR_REFUSED,
+                     "%s has layout version %u here and %u in the host, so its values mean "
+                     "something else",
+                     key,
+                     layout->version,
+                     component->layout->version);
+}
+
+static bool define_layouts(Scene *scene)
+{
+    const char *key;
+    json_t *json;
+    json_object_foreach (scene->outline.layouts, key, json) {
+        Layout *layout = key_check(key, scene->diag) ? layout_from_json(json, scene->diag) : NULL;
+        bool defined = layout && adopt_layout(scene, key, layout);
+        layout_release(layout);
+        if (!defined)
+            return outline_blame(&scene->outline, "layouts", key);
+    }
+    return true;
+}
+
+static bool open_worlds(Scene *scene)
+{
+    const char *name;
+    json_t *list;
+    json_object_foreach (scene->outline.worlds, name, list) {
+        bool was_open = world_find(scene->ecs, name) != NULL;
+        World *world = world_named(scene->ecs, name);
+        if (!world)
+            return ecs_failed(scene) || outline_blame(&scene->outline, "worlds", name);
+        // A dump holds what the world hooks made already.
+        world->announced |= scene->outline.replace && !was_open;
+    }
+    return true;
+}
+
+static bool take_slot(Scene *scene, Placed *placed, const char *path)
+{
+    MapEntry *entry = map_put(&scene->slots, (uint64_t)entity_slot_number(placed->entity) + 1);
+    if (!entry)
+        return diag_no_memory(scene->diag);
+    if (entry->pointer)
+        return diag_fail(scene->diag,
+                         RH_ERROR_TAKEN,
+                         "an earlier entity of the scene has the same name, or its handle has the "
+                         "same index") ||
+               blame(scene, placed, path);
+    entry->pointer = placed;
+    return true;
+}
+
+static const Placed *owner_of_slot(const Scene *scene, rh_entity entity)
+{
+    const MapEntry *entry = map_find(&scene->slots, (uint64_t)entity_slot_number(entity) + 1);
+    return entry ? entry->pointer : NULL;
+}
+
+// Whether the host has the very entity that has this handle in the scene.
+static bool is_there(const Scene *scene, const World *world, const OutlineEntity *entity)
+{
+    if (!entity_alive(scene->ecs, world, entity->handle))
+        return false;
+    const char *name = name_of(scene->ecs, entity->handle);
+    return name && entity->name ? strcmp(name, entity->name) == 0 : name == entity->name;
+}
+
+// Finds the entities that the host has already, and notes the handles that others ask for.
+static bool match_entities(Scene *scene, World *default_world)
+{
+    for (uint32_t i = 0; i < scene->outline.entities.count; i++) {
+        const OutlineEntity *entity = &scene->outline.entities.items[i];
+        Placed *placed = &scene->placed[i];
+        placed->world = entity->world ? world_find(scene->ecs, entity->world) : default_world;
+        placed->entity = entity->handle;
+        if (!entity->handle && entity->name && !scene->outline.replace)
+            placed->entity = name_find(scene->ecs, placed->world, entity->name);
+        placed->is_new = entity->handle ? !is_there(scene, placed->world, entity) : !placed->entity;
+        scene->has_handles |= entity->handle != 0;
+        if (placed->entity && !take_slot(scene, placed, entity->handle ? "/handle" : "/name"))
+            return false;
+    }
+    return true;
+}
+
+static bool evict_others(Scene *scene)
+{
+    Ecs *ecs = scene->ecs;
+    HandleList others = {0};
+    bool done = true;
+    for (uint32_t at = 0; done && at < ecs->index.count; at++) {
+        rh_entity entity = entity_make(at, ecs->index.slots[at].generation);
+        const Placed *placed = owner_of_slot(scene, entity);
+        if (entity_table(ecs, entity)->world && (!placed || placed->is_new))
+            done = array_push(&others, entity) || diag_no_memory(scene->diag);
+    }
+    done = done && (entity_evict(ecs, others.items, others.count) || ecs_failed(scene));
+    scene->counts.destroyed = others.count;
+    array_free(&others);
+    return done;
+}
+
+static bool check_slot_is_free(const Scene *scene, const Placed *placed)
+{
+    const EntityIndex *index = &scene->ecs->index;
+    uint32_t at = entity_slot_number(placed->entity);
+    if (at >= index->count || !index->slots[at].table)
+        return true;
+    char handle[HANDLE_TEXT_SIZE];
+    handle_format(entity_make(at, index->slots[at].generation), handle);
+    diag_set(scene->diag,
+             RH_ERROR_TAKEN,
+             "the handle's slot is in use by another entity, %s; leave the handle out",
+             handle);
+    return blame(scene, placed, "/handle");
+}
+
+static bool claim_listed(Scene *scene, World **worlds, rh_entity *handles)
+{
+    uint32_t count = 0;
+    const Placed *farthest = NULL;
+    for (uint32_t i = 0; i < scene->outline.entities.count; i++) {
+        const Placed *placed = &scene->placed[i];
+        if (!placed->is_new || !placed->entity)
+            continue;
+        if (!check_slot_is_free(scene, placed))
+            return false;
+        if (!farthest || entity_slot_number(placed->entity) > entity_slot_number(farthest->entity))
+            farthest = placed;
+        worlds[count] = placed->world;
+        handles[count++] = placed->entity;
+    }
+    if (!count || entity_claim(scene->ecs, worlds, handles, count))
+        return true;
+    if (scene->ecs->error == RH_ERROR_LIMIT)
+        diag_set(scene->diag, RH_ERROR_LIMIT, "the handle's index is beyond the limit");
+    else
+        ecs_failed(scene);
+    return blame(scene, farthest, "/handle");
+}
+
+static bool claim_handles(Scene *scene)
+{
+    World **worlds = calloc(scene->outline.entities.count, sizeof(World *));
+    rh_entity *handles = calloc(scene->outline.entities.count, sizeof *handles);
+    bool done =
+        worlds && handles ? claim_listed(scene, worlds, handles) : diag_no_memory(scene->diag);
+    free(worlds);
+    free(handles);
+    return done;
+}
+
+static bool find_dead_handles(const Ecs *ecs, json_t *json, HandleList *dead)
+{
+    rh_entity entity;
+    if (json_is_string(json) && handle_parse(json_string_value(json), &entity))
+        return entity_table(ecs, entity)->world || array_push(dead, entity);
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        if (!find_dead_handles(ecs, json_array_get(json, i), dead))
+            return false;
+    }
+    const char *key;
+    json_t *member;
+    json_object_foreach (json, key, member) {
+        if (!find_dead_handles(ecs, member, dead))
+            return false;
+    }
+    return true;
+}
+
+// This comes before the scene's own spawns. A string that only looks like a handle does no harm.
+static bool keep_dead_handles_dead(Scene *scene)
+{
+    HandleList dead = {0};
+    bool done = (find_dead_handles(scene->ecs, scene->outline.document, &dead) ||
+                 diag_no_memory(scene->diag)) &&
+                (entity_never_issue(scene->ecs, dead.items, dead.count) || ecs_failed(scene));
+    array_free(&dead);
+    return done;
+}
+
+static bool make_entity(Scene *scene, Placed *placed, const char *name)
+{
+    if (name && name_find(scene->ecs, placed->world, name))
+        return diag_fail(scene->diag,
+                         RH_ERROR_TAKEN,
+                         "another entity of world '%s' is named '%s'",
+                         placed->world->name,
+                         name);
+    if (!placed->entity)
+        placed->entity = entity_spawn(scene->ecs, placed->world, NULL, 0);
+    return (placed->entity &&
+            (!name || name_give(scene->ecs, placed->world, placed->entity, name))) ||
+           ecs_failed(scene);
+}
+
+static bool make_entities(Scene *scene)
+{
+    uint32_t notices = scene->ecs->notices.list.count;
+    if (scene->has_handles && (!claim_handles(scene) || !keep_dead_handles_dead(scene)))
+        return false;
+    for (uint32_t i = 0; i < scene->outline.entities.count; i++) {
+        Placed *placed = &scene->placed[i];
+        if (placed->is_new && !make_entity(scene, placed, scene->outline.entities.items[i].name))
+            return blame(scene, placed, "/name");
+        scene->counts.spawned += placed->is_new;
+        scene->counts.merged += !placed->is_new;
+    }
+    scene->ecs->notices.list.count = notices;
+    return true;
+}
+
+// The world of "WORLD/NAME", or NULL.
+static const World *world_in_reference(const Ecs *ecs, const char *text)
+{
+    char name[MAX_NAME + 1] = "";
+    size_t length = strcspn(text, "/");
+    if (!text[length] || length > MAX_NAME)
+        return NULL;
+    return world_find(ecs, memcpy(name, text, length));
+}
+
+static bool resolve(void *user, const char *text, rh_entity *entity, Diag *diag)
+{
+    Scene *scene = user;
+    if (handle_parse(text, entity))
+        return true;
+    const World *other = world_in_reference(scene->ecs, text);
+    if (other && !name_find(scene->ecs, scene->reading, text))
+        return entity_resolve(scene->ecs, other, strchr(text, '/') + 1, entity, diag);
+    return entity_resolve(scene->ecs, scene->reading, text, entity, diag);
+}
+
+// Adds a null, which removes it, for each saved component that the scene does not give the entity.
+static bool remove_unlisted(const Scene *scene, const Placed *placed, json_t *components)
+{
+    const Table *table = entity_table(scene->ecs, placed->entity);
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const Component *component = table->columns[i].component;
+        if (!component->options.transient && !json_object_get(components, component->key) &&
+            json_object_set_new(components, component->key, json_null()) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool announce(Scene *scene, const Placed *placed)
+{
+    Ecs *ecs = scene->ecs;
+    Table *table = entity_table(ecs, placed->entity);
+    if (!notices_wanted(ecs->tables.items[0], table))
+        return true;
+    unsigned char *packed = notices_reserve(ecs, table, 1);
+    if (!packed)
+        return ecs_failed(scene);
+    Notice like = {.cause = scene->outline.replace ? RH_CAUSE_RESTORED : RH_CAUSE_SPAWNED};
+    uint32_t row = entity_index_find(&ecs->index, placed->entity)->row;
+    notices_add_arrivals(ecs, table, row, 1, like, packed);
+    return true;
+}
+
+static bool fill_entity(Scene *scene, const Placed *placed, const OutlineEntity *entity)
+{
+    Ecs *ecs = scene->ecs;
+    uint32_t notices = ecs->notices.list.count;
+    ValueReader reader = {.resolve = resolve, .user = scene};
+    json_t *components = outline_components(entity);
+    scene->reading = placed->world;
+    bool done =
+        (components && (!scene->outline.replace || remove_unlisted(scene, placed, components))) ||
+        diag_no_memory(scene->diag);
+    done = done && entity_merge_json(ecs,
+                                     placed->world,
+                                     placed->entity,
+                                     components,
+                                     NULL,
+                                     &reader,
+                                     scene->diag);
+    json_decref(components);
+    if (!done)
+        return blame(scene, placed, reader.path);
+    if (!placed->is_new)
+        return true;
+    ecs->notices.list.count = notices;
+    return announce(scene, placed);
+}
+
+static bool change_worlds(Scene *scene, World *world)
+{
+    if (!define_layouts(scene) || !open_worlds(scene) || !match_entities(scene, world) ||
+        (scene->outline.replace && !evict_others(scene)) || !make_entities(scene))
+        return false;
+    for (uint32_t i = 0; i < scene->outline.entities.count; i++) {
+        if (!fill_entity(scene, &scene->placed[i], &scene->outline.entities.items[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool run(Scene *scene, World *world)
+{
+    scene->placed = calloc(scene->outline.entities.count + 1, sizeof *scene->placed);
+    if (!scene->placed)
+        return diag_no_memory(scene->diag);
+    // What observers are owed from before must not be mistaken for the scene's doing.
+    if (!ecs_flush(scene->ecs))
+        return ecs_failed(scene);
+    EcsMark mark = ecs_begin(scene->ecs);
+    if (!change_worlds(scene, world)) {
+        ecs_undo(scene->ecs, mark);
+        return false;
+    }
+    ecs_commit(scene->ecs);
+    return true;
+}
+
+bool scene_apply(Ecs *ecs,
+                 World *world,
+                 const char *origin,
+                 const char *bytes,
+                 size_t length,
+                 SceneCounts *counts,
+                 Diag *diag)
+{
+    Scene scene = {.ecs = ecs, .diag = diag};
+    bool done = outline_read(&scene.outline, origin, bytes, length, diag) && run(&scene, world);
+    *counts = done ? scene.counts : (SceneCounts){0};
+    outline_free(&scene.outline);
+    free(scene.placed);
+    map_free(&scene.slots);
+    return done;
+}
+
+bool scene_apply_file(Ecs *ecs, World *world, const char *path, SceneCounts *counts, Diag *diag)
+{
+    if (file_is_save(path))
+        return diag_fail(diag,
+                         RH_ERROR_BAD_VALUE,
+                         "%s: a save, not a scene; open it with --save",
+                         path);
+    Text text = {0};
+    bool done = file_read(path, MAX_SCENE_SIZE, &text, diag) &&
+                scene_apply(ecs, world, path, text_string(&text), text.length, counts, diag);
+    text_free(&text);
+    return done;
+}
