@@ -124,3 +124,40 @@ char *path_join(const char *folder, const char *path)
     text_format(&joined, "%s%s%s", folder, has_slash ? "" : "/", path);
     return joined.bytes;
 }
+
+// Follows one name from the absolute path, in which the root is spelt "".
+static bool add_component(char path[PATH_MAX], const char *name, size_t length)
+{
+    if (length == 0 || (length == 1 && name[0] == '.'))
+        return true;
+    size_t used = strlen(path);
+    if (used + length + 2 > PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    path[used] = '/';
+    *(char *)mempcpy(path + used + 1, name, length) = '\0';
+    if (strcmp(path + used, "/..") != 0)
+        return true;
+    char real[PATH_MAX];
+    if (!realpath(path, real))
+        return false;
+    *(char *)mempcpy(path, real, real[1] ? strlen(real) : 0) = '\0';
+    return true;
+}
+
+char *path_absolute(const char *path)
+{
+    char whole[PATH_MAX] = "";
+    if (path[0] != '/' && !getcwd(whole, sizeof whole))
+        return NULL;
+    if (strcmp(whole, "/") == 0)
+        whole[0] = '\0';
+    for (const char *name = path; *name; name += *name == '/') {
+        size_t length = strcspn(name, "/");
+        if (!add_component(whole, name, length))
+            return NULL;
+        name += length;
+    }
+    return strdup(whole[0] ? whole : "/");
+}

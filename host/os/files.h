@@ -23,5 +23,8 @@ const char *path_name(const char *path);
 char *path_folder(const char *path);
 // `path` itself if it is absolute or `folder` is NULL.
 char *path_join(const char *folder, const char *path);
+// The path from the root, with no "." or "..". Symbolic links stay, but for those before a "..".
+// NULL, with errno set, also if the working directory or the folder before a ".." is gone.
+char *path_absolute(const char *path);
 
 #endif

@@ -38,4 +38,7 @@ bool process_run(const char *const *arguments,
                  ProcessResult *result,
                  Diag *diag);
 
+// How many cores this process may use.
+uint32_t process_core_count(void);
+
 #endif

@@ -4,6 +4,11 @@
 
 #include "os/process.h"
 #include "plugin/sources.h"
+#include "plugin/words.h"
+
+enum {
+    COMPILER_TIMEOUT_SECONDS = 600 // For one source, or for the link.
+};
 
 typedef struct CompilerOptions {
     const char *include_folder; // Holds rehull/plugin.h. NULL if the compiler finds that by itself.
@@ -21,8 +26,7 @@ void compiler_destroy(Compiler *compiler);
 typedef struct Compilation {
     Text messages; // What the compiler said: its warnings, or its errors.
     // Every file whose change, or arrival, could change the outcome. Absolute, sorted, each once.
-    ARRAY(const char *) inputs;
-    Arena arena;
+    Words inputs;
 } Compilation;
 
 // Compiles the recipe's sources and replaces `output` atomically, with scratch files beside it.

@@ -11,15 +11,17 @@ enum {
     MAX_FOLDER_ENTRIES = 1 << 16, // Sources, shared objects and subfolders in one folder.
 };
 
-typedef enum FileKind {
-    FILE_OTHER,
-    FILE_C,
-    FILE_CXX,
-    FILE_SHARED_OBJECT,
-} FileKind;
+typedef enum Language {
+    LANGUAGE_NONE,
+    LANGUAGE_C,
+    LANGUAGE_CXX,
+} Language;
 
 // By its name's ending alone.
-FileKind file_kind(const char *path);
+Language source_language(const char *path);
+
+// Whether a file of this name, in a folder, could be a plugin or a part of one.
+bool sources_consider(const char *name);
 
 // What one plugin is made from. Its paths are absolute.
 typedef struct Recipe {
@@ -31,10 +33,14 @@ typedef struct Recipe {
     bool found;
 } Recipe;
 
+// Copies it, with its strings, to the arena. False if out of memory.
+bool recipe_copy(Arena *arena, Recipe *copy, const Recipe *recipe);
+
 // A zeroed Recipes is empty.
 typedef struct Recipes {
     ARRAY(Recipe) list;          // In the order of the searches, and within each by path.
     ARRAY(const char *) folders; // Each that was searched.
+    ARRAY(const char *) links;   // The symbolic links in those, whether or not they lead anywhere.
     Arena arena;
 } Recipes;
 
@@ -44,6 +50,8 @@ typedef struct SourceMemory SourceMemory;
 
 SourceMemory *source_memory_create(void);
 void source_memory_destroy(SourceMemory *memory);
+// Forgets the sources that no search has met for a while.
+void source_memory_prune(SourceMemory *memory);
 
 // Adds what the path holds, which for a folder may be nothing. A file that is not a source is taken
 // for a shared object. `memory` may be NULL. A failure's message names the path.

@@ -1,0 +1,24 @@
+// The flags that users add: those of a compile_flags.txt, and of a command line.
+#ifndef PLUGIN_FLAGS_H
+#define PLUGIN_FLAGS_H
+
+#include "plugin/sources.h"
+#include "plugin/words.h"
+
+#define FLAGS_FILE "compile_flags.txt"
+
+enum {
+    MAX_FLAGS_FILE = 1 << 20 // Bytes.
+};
+
+// Adds the flags of the file at the absolute path, if there is one, with the paths in them made
+// absolute. What the user must mend is RH_ERROR_BAD_PLUGIN.
+bool flags_read(const char *path, Words *flags, Diag *diag);
+
+// Adds those that are for compiling the language or, with LANGUAGE_NONE, for linking.
+void flags_select(const Words *flags, Language language, Words *selected);
+
+// Adds the folders that the flags put on the include path.
+void flags_include_folders(const Words *flags, Words *folders);
+
+#endif
