@@ -33,6 +33,9 @@ typedef struct Roster {
     ARRAY(Plugin *) plugins; // By dependency, then by name.
     History history;
     uint64_t changes; // Counts the loads, unloads and rollbacks that succeeded.
+    // After a roster_load that failed: the one of its builds whose image, data file, conversion or
+    // load hook was at fault, or NULL. The loader then goes on without that one.
+    const Build *blamed;
 } Roster;
 
 void roster_init(Roster *roster, Schedule *schedule, const Log *log, RosterOptions options);
