@@ -128,11 +128,6 @@ static json_t *describe_orphan(const Component *component)
 
 bool run_declarations(Call *call)
 {
-    static const char *const policies[] = {
-        [POLICY_DROP] = "drop",
-        [POLICY_MIGRATE] = "migrate",
-        [POLICY_REFUSE] = "refuse",
-    };
     uint32_t count;
     Component **components = call_sorted_components(call, &count);
     if (!components)
@@ -151,7 +146,7 @@ bool run_declarations(Call *call)
     for (uint32_t i = 0; i < roster->plugins.count; i++)
         json_push(&plugins, plugin_decl_to_json(roster->plugins.items[i]->module->plugin));
 
-    json_t *answer = json_pack("{ss}", "policy", policies[roster->options.policy]);
+    json_t *answer = json_pack("{ss}", "policy", policy_name(roster->options.policy));
     json_put(&answer, "plugins", plugins);
     json_put(&answer, "orphans", orphans);
     json_put(&answer, "values", values);

@@ -208,3 +208,13 @@ json_t *plan_item_to_json(const PlanItem *item)
     json_put(&json, "changes", changes);
     return json;
 }
+
+const char *policy_name(LayoutPolicy policy)
+{
+    static const char *const names[] = {
+        [POLICY_DROP] = "drop",
+        [POLICY_MIGRATE] = "migrate",
+        [POLICY_REFUSE] = "refuse",
+    };
+    return names[policy];
+}

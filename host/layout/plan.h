@@ -14,6 +14,9 @@ typedef enum LayoutPolicy {
     POLICY_REFUSE,
 } LayoutPolicy;
 
+// "drop", "migrate" or "refuse".
+const char *policy_name(LayoutPolicy policy);
+
 // A component whose values may exist although no loaded plugin owns it.
 typedef struct StoredKey {
     const char *key;
