@@ -2,8 +2,8 @@
 // option may stand in one unit alone. So options are gathered by key, and the copies must agree.
 #include "plugin/manifest_keys.h"
 
+#include "layout/diff.h"
 #include "layout/keys.h"
-#include "layout/plan.h"
 #include "layout/value.h"
 #include "plugin/manifest_types.h"
 
@@ -209,28 +209,17 @@ static bool apply_options(KeyReader *keys)
     return true;
 }
 
-// Words the difference as a reload from the one to the other would.
-static bool append_diff(Reader *reader, Layout *first, Layout *other)
+static bool append_diff(Reader *reader, const Layout *first, const Layout *other)
 {
-    StoredKey stored = {"unit:type", first};
-    KeyDecl key = {.key = stored.key, .role = RH_ROLE_COMPONENT, .layout = other, .owned = true};
-    const PluginDecl *unit =
-        &(PluginDecl){.name = "unit", .version = "0.0.0", .keys = &key, .key_count = 1};
-    PlanInput input = {.orphans = &stored,
-                       .orphan_count = 1,
-                       .incoming = &unit,
-                       .incoming_count = 1};
-    Plan plan;
-    if (!plan_make(&input, &plan))
-        (void)diag_no_memory(reader->diag);
-    else
-        for (uint32_t i = 0; i < plan.items.items[0].change_count; i++)
-            diag_append(reader->diag, "\n  %s", plan.items.items[0].changes[i]);
-    plan_free(&plan);
+    Diff diff;
+    if (!diff_layouts(first, other, false, &reader->scratch, &diff))
+        return diag_no_memory(reader->diag);
+    for (uint32_t i = 0; i < diff.line_count; i++)
+        diag_append(reader->diag, "\n  %s", diff.lines[i]);
     return false;
 }
 
-static bool check_copy(Reader *reader, const Keyed *first, const Keyed *other, Layout *layout)
+static bool check_copy(Reader *reader, const Keyed *first, const Keyed *other, const Layout *layout)
 {
     const KeyDecl *key = first->copy->declaration;
     if (other->copy->role != key->role)
