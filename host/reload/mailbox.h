@@ -1,0 +1,83 @@
+// Where the host's thread and the loader's meet. The roster belongs to the host's thread, so the
+// loader's sends it errands, one at a time, and sleeps until each is done.
+#ifndef RELOAD_MAILBOX_H
+#define RELOAD_MAILBOX_H
+
+#include "reload/loader.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct LoadRequest {
+    LoadRequest *next;
+    const char **paths;
+    uint32_t path_count;
+    unsigned how;
+    bool taken; // By the loader's thread.
+    bool abandoned;
+    bool done;
+    // The loader's thread writes these until it is done.
+    uint32_t loaded_count;
+    uint32_t failed_count;
+    json_t *report;
+    Diag failure; // The first. Its code is RH_OK if there was none.
+    Arena arena;
+};
+
+// The builds that were loaded at one moment.
+typedef struct Census {
+    uint32_t count;
+    Build *builds[]; // Retained.
+} Census;
+
+typedef struct Mailbox Mailbox;
+
+// Runs on the host's thread, while the loader's sleeps.
+typedef void Errand(Mailbox *mailbox, void *argument);
+
+struct Mailbox {
+    Roster *roster;
+    int host_bell; // Two eventfds.
+    int loader_bell;
+    uint64_t changes_seen; // The roster's, at the last census. For the host's thread.
+    atomic_bool has_errand;
+    atomic_bool closing;
+
+    pthread_mutex_t lock; // Over the rest, and never held for long.
+    pthread_cond_t answered;
+    Errand *errand;
+    void *argument;
+    Census *census;        // One that the loader's thread has yet to take.
+    LoadRequest *requests; // All that there are, oldest first. Only the host's thread changes it.
+};
+
+// Free it either way.
+bool mailbox_init(Mailbox *mailbox, Roster *roster, Diag *diag);
+void mailbox_free(Mailbox *mailbox);
+
+void bell_ring(int bell);
+void bell_silence(int bell);
+
+// ---- For the host's thread ----
+
+// Runs the errand, if there is one, and takes a census if the roster has changed.
+void mailbox_serve(Mailbox *mailbox);
+void mailbox_add_request(Mailbox *mailbox, LoadRequest *request);
+void mailbox_free_request(Mailbox *mailbox, LoadRequest *request);
+// From now no errand is run.
+void mailbox_close(Mailbox *mailbox);
+
+// ---- For the loader's thread ----
+
+// False if the mailbox closed before the errand ran.
+bool mailbox_ask(Mailbox *mailbox, Errand *errand, void *argument);
+// These give NULL if there is no new one.
+LoadRequest *mailbox_take_request(Mailbox *mailbox);
+Census *mailbox_take_census(Mailbox *mailbox);
+
+// NULL does nothing.
+void census_free(Census *census);
+// The build of that plugin, or NULL. `census` may be NULL.
+const Build *census_find(const Census *census, const char *name);
+
+#endif
