@@ -85,6 +85,19 @@ static void read_segments(const ElfFile *file, Linkage *linkage)
     }
 }
 
+static bool needs_system_cxx(const ElfFile *file)
+{
+    if (elf_file_dynamic(file, DT_RUNPATH) || elf_file_dynamic(file, DT_RPATH))
+        return false;
+    for (uint64_t i = 0; i < file->dynamic_count; i++) {
+        Elf64_Dyn entry = elf_file_dynamic_entry(file, i);
+        if (entry.d_tag == DT_NEEDED &&
+            strcmp(elf_file_string(file, entry.d_un.d_val), CXX_LIBRARY) == 0)
+            return true;
+    }
+    return false;
+}
+
 // A weak symbol asks to be shared. An allocator must stay the process's, because memory passes
 // between the plugin and libc; so must the marks that linkers and sanitizers add.
 static bool must_be_own(Elf64_Sym symbol, const char *name)
@@ -135,6 +148,7 @@ bool linkage_read(const ElfFile *file, const Relocations *relocations, Linkage *
         return false;
     memcpy(linkage->names, file->strings, file->strings_size);
     linkage->is_nodelete = elf_file_dynamic(file, DT_FLAGS_1) & DF_1_NODELETE;
+    linkage->needs_system_cxx = needs_system_cxx(file);
     read_segments(file, linkage);
     read_symbols(file, linkage);
     for (uint32_t i = 0; i < relocations->count; i++) {

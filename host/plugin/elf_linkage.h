@@ -5,6 +5,8 @@
 
 #include "plugin/elf_relocations.h"
 
+#define CXX_LIBRARY "libstdc++.so.6"
+
 // A pointer that the dynamic loader may aim outside the plugin. Addresses are from the base.
 typedef struct Patch {
     uint64_t address;
@@ -20,6 +22,9 @@ typedef struct Linkage {
     uint64_t relro_start; // What the loader makes read-only once it has relocated it.
     uint64_t relro_end;
     ARRAY(Patch) patches;
+
+    // It needs the C++ library, and has no search path that might lead to one of its own.
+    bool needs_system_cxx;
 
     // An import by which the plugin's code may run after it is unloaded, and what that leaves.
     const char *risky_import;

@@ -27,13 +27,22 @@ typedef struct Patcher {
     bool captured_more;
 } Patcher;
 
-void *image_dlopen(const char *path)
+static void load_for_good(const char *library, int scope)
+{
+    void *handle = dlopen(library, RTLD_NOW | RTLD_NODELETE | scope);
+    if (handle)
+        dlclose(handle);
+}
+
+void *image_dlopen(const Build *build, const char *path)
 {
     // Loading and dropping libm would treble the cost of a reload. Being global, it also serves a
     // plugin that was linked without -lm.
-    void *libm = dlopen(LIBM_SO, RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE);
-    if (libm)
-        dlclose(libm);
+    load_for_good(LIBM_SO, RTLD_GLOBAL);
+    // The C++ library never unloads. If a plugin brought it in, it would bind to that plugin's
+    // template instances, and so keep it mapped.
+    if (manifest_linkage(build->manifest)->needs_system_cxx)
+        load_for_good(CXX_LIBRARY, RTLD_LOCAL);
     // The constructor that -ffast-math adds makes the whole thread flush denormals to zero.
     fenv_t mode;
     fegetenv(&mode);
@@ -55,7 +64,7 @@ static bool map(Image *image, const Linkage *linkage, Diag *diag)
     build->times_opened++;
     if (is_used && !(image->second_copy = build_copy_again(build, diag)))
         return false;
-    image->handle = image_dlopen(path_of(image));
+    image->handle = image_dlopen(build, path_of(image));
     if (!image->handle) {
         const char *error = dlerror();
         return build_explain_dlerror(build, error ? error : "dlopen failed", diag);
@@ -204,7 +213,7 @@ static void describe_why_kept(const Linkage *linkage, Text *why)
     else
         text_add(why,
                  "a library that stays loaded uses one of its symbols, or has opened it\n"
-                 "build it with -fvisibility=hidden, and export rh_plugin alone");
+                 "link it with a version script that exports rh_plugin alone");
 }
 
 static bool unmap(const Image *image, const Log *log)

@@ -24,6 +24,6 @@ Image *image_open(Build *build, void (*on_exit)(int status), const Log *log, Dia
 bool image_close(Image *image, const Log *log);
 
 // dlopen, as image_open calls it. A trial uses it too, so that it resolves the same symbols.
-void *image_dlopen(const char *path);
+void *image_dlopen(const Build *build, const char *path);
 
 #endif

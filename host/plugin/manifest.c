@@ -22,39 +22,39 @@ struct Manifest {
     Linkage linkage;
 };
 
-static bool read_root(Reader *reader, uint64_t address, rh_manifest *root)
+static bool read_root(Reading *reading, uint64_t address, rh_manifest *root)
 {
     // These three keep their place at every level.
-    if (!reader_bytes(reader, address, root, offsetof(rh_manifest, flags)))
+    if (!reading_bytes(reading, address, root, offsetof(rh_manifest, flags)))
         return false;
     if (root->magic != RH_ABI_MAGIC)
-        return reader_fail(reader, "not a plugin: its " MANIFEST_SYMBOL " is not a manifest");
-    reader->level = root->abi_level;
+        return reading_fail(reading, "not a plugin: its " MANIFEST_SYMBOL " is not a manifest");
+    reading->level = root->abi_level;
     if (root->abi_level > RH_ABI_LEVEL)
-        return reader_fail(reader,
-                           "built for a newer ABI: it needs level %u, and this host has level %u; "
-                           "update rehull, or rebuild the plugin with this host's SDK",
-                           root->abi_level,
-                           RH_ABI_LEVEL);
+        return reading_fail(reading,
+                            "built for a newer ABI: it needs level %u, and this host has level %u; "
+                            "update rehull, or rebuild the plugin with this host's SDK",
+                            root->abi_level,
+                            RH_ABI_LEVEL);
     if (!root->abi_level)
-        return reader_fail_unknown(reader, "ABI level", root->abi_level);
-    if (!reader_struct(reader, address, root->struct_size, root, sizeof *root))
+        return reading_fail_unknown(reading, "ABI level", root->abi_level);
+    if (!reading_struct(reading, address, root->struct_size, root, sizeof *root))
         return false;
-    return !root->flags || reader_fail_unknown(reader, "manifest flags", root->flags);
+    return !root->flags || reading_fail_unknown(reading, "manifest flags", root->flags);
 }
 
-static bool list_record(Reader *reader, uint64_t address)
+static bool list_record(Reading *reading, uint64_t address)
 {
     rh_record head;
-    if (!reader_bytes(reader, address, &head, sizeof head))
+    if (!reading_bytes(reading, address, &head, sizeof head))
         return false;
     if (!head.kind || head.kind > RH_RECORD_DATA)
-        return reader_fail_unknown(reader, "kind of record", head.kind);
-    const char *path = head.file ? reader_text(reader, head.file, "a record's file") : "";
+        return reading_fail_unknown(reading, "kind of record", head.kind);
+    const char *path = head.file ? reading_text(reading, head.file, "a record's file") : "";
     if (!path)
         return false;
     Record record = {address, head.kind, path, path_name(path), head.line, head.sequence};
-    return array_push(&reader->records, record) || diag_no_memory(reader->diag);
+    return array_push(&reading->records, record) || diag_no_memory(reading->diag);
 }
 
 static int compare(uint64_t a, uint64_t b)
@@ -74,65 +74,65 @@ static int by_place(const void *left, const void *right)
     return order ? order : compare(a->address, b->address);
 }
 
-static void sort_records(Reader *reader)
+static void sort_records(Reading *reading)
 {
-    array_sort(&reader->records, by_place);
-    Record *records = reader->records.items;
+    array_sort(&reading->records, by_place);
+    Record *records = reading->records.items;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < reader->records.count; i++) {
+    for (uint32_t i = 0; i < reading->records.count; i++) {
         if (!kept || records[kept - 1].address != records[i].address)
             records[kept++] = records[i];
     }
-    reader->records.count = kept;
+    reading->records.count = kept;
 }
 
-static bool list_records(Reader *reader, const rh_manifest *root)
+static bool list_records(Reading *reading, const rh_manifest *root)
 {
     uint64_t start = ADDRESS(root->records);
     uint64_t end = ADDRESS(root->records_end);
     if (end < start || (end - start) % sizeof start)
-        return reader_fail(reader, "the manifest is damaged: its list of records is malformed");
+        return reading_fail(reading, "the manifest is damaged: its list of records is malformed");
     if ((end - start) / sizeof start > MAX_RECORDS)
-        return reader_fail(reader, "it has more than %d records", MAX_RECORDS);
+        return reading_fail(reading, "it has more than %d records", MAX_RECORDS);
     for (uint64_t at = start; at < end; at += sizeof at) {
         uint64_t address;
-        if (!reader_bytes(reader, at, &address, sizeof address) ||
-            (address && !list_record(reader, address)))
+        if (!reading_bytes(reading, at, &address, sizeof address) ||
+            (address && !list_record(reading, address)))
             return false;
     }
-    sort_records(reader);
+    sort_records(reading);
     return true;
 }
 
-static bool read_identity(Reader *reader, const Record *record, DependencyDecl *identity)
+static bool read_identity(Reading *reading, const Record *record, DependencyDecl *identity)
 {
     rh_identity given;
-    if (!reader_record(reader, record->address, record->kind, &given, sizeof given))
+    if (!reading_record(reading, record->address, record->kind, &given, sizeof given))
         return false;
     identity->soft = record->kind == RH_RECORD_SOFT_DEPENDENCY;
-    identity->name = reader_keep(reader, reader_text(reader, given.name, "a plugin's name"));
-    if (!identity->name || !plugin_name_check(identity->name, reader->diag))
+    identity->name = reading_keep(reading, reading_text(reading, given.name, "a plugin's name"));
+    if (!identity->name || !plugin_name_check(identity->name, reading->diag))
         return false;
-    identity->range = reader_keep(reader, reader_text(reader, given.version, "a version"));
+    identity->range = reading_keep(reading, reading_text(reading, given.version, "a version"));
     if (!identity->range)
         return false;
-    return record->kind == RH_RECORD_PLUGIN ? version_check(identity->range, reader->diag)
-                                            : range_check(identity->range, reader->diag);
+    return record->kind == RH_RECORD_PLUGIN ? version_check(identity->range, reading->diag)
+                                            : range_check(identity->range, reading->diag);
 }
 
-static bool read_plugin(Reader *reader)
+static bool read_plugin(Reading *reading)
 {
-    Records records = reader_records(reader, RH_RECORD_PLUGIN);
+    Records records = reading_records(reading, RH_RECORD_PLUGIN);
     if (records.count != 1)
-        return reader_fail(reader,
-                           "the manifest must name one plugin, and it names %u",
-                           records.count);
+        return reading_fail(reading,
+                            "the manifest must name one plugin, and it names %u",
+                            records.count);
     DependencyDecl identity;
-    if (!read_identity(reader, records.items, &identity))
-        return reader_blame(reader, records.items);
-    reader->plugin->name = identity.name;
-    reader->plugin->version = identity.range;
-    reader->plugin->abi_level = reader->level;
+    if (!read_identity(reading, records.items, &identity))
+        return reading_blame(reading, records.items);
+    reading->plugin->name = identity.name;
+    reading->plugin->version = identity.range;
+    reading->plugin->abi_level = reading->level;
     return true;
 }
 
@@ -141,62 +141,63 @@ static int by_dependency_name(const void *a, const void *b)
     return strcmp(((const DependencyDecl *)a)->name, ((const DependencyDecl *)b)->name);
 }
 
-static bool check_repeat(Reader *reader, const DependencyDecl *a, const DependencyDecl *b)
+static bool check_repeat(Reading *reading, const DependencyDecl *a, const DependencyDecl *b)
 {
     if (a->soft == b->soft && strcmp(a->range, b->range) == 0)
         return true;
-    return reader_fail(reader,
-                       "the dependency on %s is declared in two ways: %s \"%s\" and %s \"%s\"",
-                       a->name,
-                       a->soft ? "soft" : "hard",
-                       a->range,
-                       b->soft ? "soft" : "hard",
-                       b->range);
+    return reading_fail(reading,
+                        "the dependency on %s is declared in two ways: %s \"%s\" and %s \"%s\"",
+                        a->name,
+                        a->soft ? "soft" : "hard",
+                        a->range,
+                        b->soft ? "soft" : "hard",
+                        b->range);
 }
 
 // One that stands in a header comes once from each unit.
-static bool read_dependencies(Reader *reader)
+static bool read_dependencies(Reading *reading)
 {
-    PluginDecl *plugin = reader->plugin;
-    Records hard = reader_records(reader, RH_RECORD_DEPENDENCY);
-    Records soft = reader_records(reader, RH_RECORD_SOFT_DEPENDENCY);
+    PluginDecl *plugin = reading->plugin;
+    Records hard = reading_records(reading, RH_RECORD_DEPENDENCY);
+    Records soft = reading_records(reading, RH_RECORD_SOFT_DEPENDENCY);
     uint32_t count = hard.count + soft.count;
-    DependencyDecl *all = reader_new(reader, &plugin->arena, DependencyDecl, count);
+    DependencyDecl *all = reading_new(reading, &plugin->arena, DependencyDecl, count);
     if (!all)
         return false;
     for (uint32_t i = 0; i < count; i++) {
         const Record *record = i < hard.count ? &hard.items[i] : &soft.items[i - hard.count];
-        if (!read_identity(reader, record, &all[i]) ||
+        if (!read_identity(reading, record, &all[i]) ||
             (strcmp(all[i].name, plugin->name) == 0 &&
-             !reader_fail(reader, "%s cannot depend on itself", plugin->name)))
-            return reader_blame(reader, record);
+             !reading_fail(reading, "%s cannot depend on itself", plugin->name)))
+            return reading_blame(reading, record);
     }
     qsort(all, count, sizeof *all, by_dependency_name);
     plugin->dependencies = all;
     for (uint32_t i = 0; i < count; i++) {
         if (!i || by_dependency_name(&all[i - 1], &all[i]) != 0)
             all[plugin->dependency_count++] = all[i];
-        else if (!check_repeat(reader, &all[i - 1], &all[i]))
+        else if (!check_repeat(reading, &all[i - 1], &all[i]))
             return false;
     }
     return true;
 }
 
-static bool read_data_file(Reader *reader, const Record *record, DataDecl *data)
+static bool read_data_file(Reading *reading, const Record *record, DataDecl *data)
 {
     rh_data_file given;
-    if (!reader_record(reader, record->address, RH_RECORD_DATA, &given, sizeof given) ||
+    if (!reading_record(reading, record->address, RH_RECORD_DATA, &given, sizeof given) ||
         !(data->name =
-              reader_keep(reader, reader_name(reader, given.name, "a data file's name"))) ||
-        !(data->path = reader_keep(reader, reader_text(reader, given.path, "a data file's path"))))
+              reading_keep(reading, reading_name(reading, given.name, "a data file's name"))) ||
+        !(data->path =
+              reading_keep(reading, reading_text(reading, given.path, "a data file's path"))))
         return false;
     const char *name = path_name(data->path);
     if (data->path[0] == '/' || !*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
-        return reader_fail(reader,
-                           "data file %s: \"%s\" is not a file's path from the plugin's folder",
-                           data->name,
-                           data->path);
-    return (data->layout = types_read_struct(reader, given.type, "a data file's type")) != NULL;
+        return reading_fail(reading,
+                            "data file %s: \"%s\" is not a file's path from the plugin's folder",
+                            data->name,
+                            data->path);
+    return (data->layout = types_read_struct(reading, given.type, "a data file's type")) != NULL;
 }
 
 static int by_data_name(const void *a, const void *b)
@@ -205,15 +206,15 @@ static int by_data_name(const void *a, const void *b)
 }
 
 // One that stands in a header comes once from each unit.
-static bool merge_data_files(Reader *reader, DataDecl *data)
+static bool merge_data_files(Reading *reading, DataDecl *data)
 {
-    uint32_t count = reader->plugin->data_count;
+    uint32_t count = reading->plugin->data_count;
     qsort(data, count, sizeof *data, by_data_name);
     for (uint32_t i = 1; i < count; i++) {
         if (by_data_name(&data[i - 1], &data[i]) == 0 &&
             (strcmp(data[i - 1].path, data[i].path) != 0 ||
              data[i - 1].layout->hash != data[i].layout->hash))
-            return reader_fail(reader, "two different data files are named %s", data[i].name);
+            return reading_fail(reading, "two different data files are named %s", data[i].name);
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -222,23 +223,23 @@ static bool merge_data_files(Reader *reader, DataDecl *data)
         else
             layout_release(data[i].layout);
     }
-    reader->plugin->data_count = kept;
+    reading->plugin->data_count = kept;
     return true;
 }
 
-static bool read_data_files(Reader *reader)
+static bool read_data_files(Reading *reading)
 {
-    PluginDecl *plugin = reader->plugin;
-    Records records = reader_records(reader, RH_RECORD_DATA);
-    DataDecl *data = reader_new(reader, &plugin->arena, DataDecl, records.count);
+    PluginDecl *plugin = reading->plugin;
+    Records records = reading_records(reading, RH_RECORD_DATA);
+    DataDecl *data = reading_new(reading, &plugin->arena, DataDecl, records.count);
     if (!data)
         return false;
     plugin->data = data;
     for (uint32_t i = 0; i < records.count; i++) {
-        if (!read_data_file(reader, &records.items[i], &data[plugin->data_count++]))
-            return reader_blame(reader, &records.items[i]);
+        if (!read_data_file(reading, &records.items[i], &data[plugin->data_count++]))
+            return reading_blame(reading, &records.items[i]);
     }
-    return merge_data_files(reader, data);
+    return merge_data_files(reading, data);
 }
 
 static int by_slot_address(const void *a, const void *b)
@@ -246,40 +247,40 @@ static int by_slot_address(const void *a, const void *b)
     return compare(((const IdSlot *)a)->address, ((const IdSlot *)b)->address);
 }
 
-static bool check_slots(Reader *reader)
+static bool check_slots(Reading *reading)
 {
-    array_sort(&reader->slots, by_slot_address);
-    const IdSlot *slots = reader->slots.items;
-    for (uint32_t i = 1; i < reader->slots.count; i++) {
+    array_sort(&reading->slots, by_slot_address);
+    const IdSlot *slots = reading->slots.items;
+    for (uint32_t i = 1; i < reading->slots.count; i++) {
         if (slots[i - 1].address == slots[i].address && slots[i - 1].id != slots[i].id)
-            return reader_fail(reader, "two different declarations share one id slot");
+            return reading_fail(reading, "two different declarations share one id slot");
     }
     return true;
 }
 
-static bool start_plugin(Reader *reader)
+static bool start_plugin(Reading *reading)
 {
     Arena arena = {0};
-    if (!(reader->plugin = arena_new(&arena, PluginDecl, 1)))
-        return diag_no_memory(reader->diag);
-    reader->plugin->arena = arena;
+    if (!(reading->plugin = arena_new(&arena, PluginDecl, 1)))
+        return diag_no_memory(reading->diag);
+    reading->plugin->arena = arena;
     return true;
 }
 
 // Whether or not it fails, `manifest` takes what was made.
-static bool read_declarations(Reader *reader, uint64_t address, Manifest *manifest)
+static bool read_declarations(Reading *reading, uint64_t address, Manifest *manifest)
 {
     rh_manifest root;
-    bool done = read_root(reader, address, &root) && list_records(reader, &root) &&
-                start_plugin(reader) && read_plugin(reader) && read_dependencies(reader) &&
-                keys_read(reader) && callbacks_read(reader) && queries_read(reader) &&
-                read_data_files(reader) && check_slots(reader);
-    manifest->plugin = reader->plugin;
-    manifest->slots = reader->slots;
-    array_free(&reader->records);
-    map_free(&reader->types);
-    map_free(&reader->renames);
-    arena_free(&reader->scratch);
+    bool done = read_root(reading, address, &root) && list_records(reading, &root) &&
+                start_plugin(reading) && read_plugin(reading) && read_dependencies(reading) &&
+                keys_read(reading) && callbacks_read(reading) && queries_read(reading) &&
+                read_data_files(reading) && check_slots(reading);
+    manifest->plugin = reading->plugin;
+    manifest->slots = reading->slots;
+    array_free(&reading->records);
+    map_free(&reading->types);
+    map_free(&reading->renames);
+    arena_free(&reading->scratch);
     return done;
 }
 
@@ -292,9 +293,9 @@ static bool read_library(ElfFile *file, Manifest *manifest, Diag *diag)
                          "not a plugin: it does not export " MANIFEST_SYMBOL
                          "; is RH_PLUGIN(name, version) missing?");
     Relocations relocations = {0};
-    Reader reader = {.file = file, .relocations = &relocations, .diag = diag};
+    Reading reading = {.file = file, .relocations = &relocations, .diag = diag};
     bool done = relocations_read(file, &relocations, diag) &&
-                read_declarations(&reader, address, manifest) &&
+                read_declarations(&reading, address, manifest) &&
                 (linkage_read(file, &relocations, &manifest->linkage) || diag_no_memory(diag));
     array_free(&relocations);
     return done;
@@ -325,8 +326,8 @@ Manifest *manifest_read(const void *bytes, size_t size, Diag *diag)
 Manifest *manifest_read_own(const rh_manifest *manifest, Diag *diag)
 {
     Manifest *own = calloc(1, sizeof *own);
-    Reader reader = {.diag = diag};
-    return finish(own, own && read_declarations(&reader, ADDRESS(manifest), own), diag);
+    Reading reading = {.diag = diag};
+    return finish(own, own && read_declarations(&reading, ADDRESS(manifest), own), diag);
 }
 
 void manifest_free(Manifest *manifest)

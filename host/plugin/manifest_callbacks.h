@@ -2,9 +2,9 @@
 #ifndef PLUGIN_MANIFEST_CALLBACKS_H
 #define PLUGIN_MANIFEST_CALLBACKS_H
 
-#include "plugin/manifest_reader.h"
+#include "plugin/manifest_reading.h"
 
 // Sets the plugin's callbacks. Its keys must have been read.
-bool callbacks_read(Reader *reader);
+bool callbacks_read(Reading *reading);
 
 #endif

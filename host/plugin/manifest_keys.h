@@ -2,12 +2,12 @@
 #ifndef PLUGIN_MANIFEST_KEYS_H
 #define PLUGIN_MANIFEST_KEYS_H
 
-#include "plugin/manifest_reader.h"
+#include "plugin/manifest_reading.h"
 
 // Sets the plugin's keys, and notes their slots. The plugin's name must have been read.
-bool keys_read(Reader *reader);
+bool keys_read(Reading *reading);
 
 // After that: the declaration of a type, which must have the role.
-KeyDecl *keys_resolve(Reader *reader, const rh_type *pointer, rh_role role);
+KeyDecl *keys_resolve(Reading *reading, const rh_type *pointer, rh_role role);
 
 #endif

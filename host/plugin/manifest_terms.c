@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 typedef struct TermReader {
-    Reader *reader;
+    Reading *reading;
     CallbackDecl *callback;
     Term *terms;
     OrderDecl *orders;
@@ -23,43 +23,49 @@ static bool add_term(TermReader *list, rh_term_kind kind, const char *key)
 
 static bool add_component(TermReader *list, const rh_term *term)
 {
-    const KeyDecl *key = keys_resolve(list->reader, term->type, RH_ROLE_COMPONENT);
+    const KeyDecl *key = keys_resolve(list->reading, term->type, RH_ROLE_COMPONENT);
     return key && add_term(list, term->kind, key->key);
 }
 
 static bool add_string_tag(TermReader *list, const rh_term *term)
 {
-    const char *name = reader_text(list->reader, term->text, "RH_TAGGED's name");
+    const char *name = reading_text(list->reading, term->text, "RH_TAGGED's name");
     if (!name)
         return false;
     char key[sizeof TAG_PREFIX + MAX_MANIFEST_TEXT];
     snprintf(key, sizeof key, TAG_PREFIX "%s", name);
-    const char *kept = key_check(key, list->reader->diag) ? reader_keep(list->reader, key) : NULL;
+    const char *kept =
+        key_check(key, list->reading->diag) ? reading_keep(list->reading, key) : NULL;
     return kept && add_term(list, RH_TERM_READ, kept);
 }
 
 static bool check_place(TermReader *list, const char *spelling, rh_callback_kind kind)
 {
     if (list->callback->kind != kind)
-        return reader_fail(list->reader, "%s is for a %s only", spelling, callback_kind_name(kind));
-    return !list->depth || reader_fail(list->reader, "%s cannot stand in a group", spelling);
+        return reading_fail(list->reading,
+                            "%s is for a %s only",
+                            spelling,
+                            callback_kind_name(kind));
+    return !list->depth || reading_fail(list->reading, "%s cannot stand in a group", spelling);
 }
 
 static bool add_order(TermReader *list, const rh_term *term)
 {
-    Reader *reader = list->reader;
+    Reading *reading = list->reading;
     bool before = term->kind == RH_TERM_BEFORE;
     const char *spelling = before ? "RH_BEFORE" : "RH_AFTER";
     if (!check_place(list, spelling, RH_CALLBACK_SYSTEM))
         return false;
-    char *plugin = (char *)reader_keep(reader, reader_text(reader, term->text, "an order's name"));
+    char *plugin =
+        (char *)reading_keep(reading, reading_text(reading, term->text, "an order's name"));
     if (!plugin)
         return false;
     char *system = strchr(plugin, ':');
     if (system)
         *system++ = '\0';
-    if (!plugin_name_check(plugin, reader->diag) || (system && !name_check(system, reader->diag))) {
-        diag_prefix(reader->diag, "%s takes \"plugin\" or \"plugin:system\": ", spelling);
+    if (!plugin_name_check(plugin, reading->diag) ||
+        (system && !name_check(system, reading->diag))) {
+        diag_prefix(reading->diag, "%s takes \"plugin\" or \"plugin:system\": ", spelling);
         return false;
     }
     list->orders[list->callback->order_count++] = (OrderDecl){before, plugin, system};
@@ -71,7 +77,7 @@ static bool set_priority(TermReader *list, const rh_term *term)
     if (!check_place(list, "RH_PRIORITY", RH_CALLBACK_HANDLER))
         return false;
     if (list->has_priority)
-        return reader_fail(list->reader, "RH_PRIORITY is given twice");
+        return reading_fail(list->reading, "RH_PRIORITY is given twice");
     list->has_priority = true;
     list->callback->priority = term->value;
     return true;
@@ -103,32 +109,32 @@ static bool read_term(TermReader *list, const rh_term *term)
     case RH_TERM_PRIORITY:
         return set_priority(list, term);
     default:
-        return reader_fail_unknown(list->reader, "kind of term", term->kind);
+        return reading_fail_unknown(list->reading, "kind of term", term->kind);
     }
 }
 
-bool term_list_read(Reader *reader,
+bool term_list_read(Reading *reading,
                     const rh_term *terms,
                     uint32_t count,
                     uint32_t stride,
                     CallbackDecl *callback)
 {
     if (count > MAX_TERMS)
-        return reader_fail(reader, "it has %u terms, and the limit is %d", count, MAX_TERMS);
-    TermReader list = {.reader = reader, .callback = callback};
-    Arena *arena = &reader->plugin->arena;
-    if (!(callback->terms.items = list.terms = reader_new(reader, arena, Term, count)) ||
-        !(callback->orders = list.orders = reader_new(reader, arena, OrderDecl, count)))
+        return reading_fail(reading, "it has %u terms, and the limit is %d", count, MAX_TERMS);
+    TermReader list = {.reading = reading, .callback = callback};
+    Arena *arena = &reading->plugin->arena;
+    if (!(callback->terms.items = list.terms = reading_new(reading, arena, Term, count)) ||
+        !(callback->orders = list.orders = reading_new(reading, arena, OrderDecl, count)))
         return false;
     for (uint32_t i = 0; i < count; i++) {
         rh_term term;
-        if (!reader_element(reader, terms, stride, i, &term, sizeof term) ||
+        if (!reading_element(reading, terms, stride, i, &term, sizeof term) ||
             !read_term(&list, &term))
             return false;
     }
     if (callback->parallel && !callback->terms.count)
-        return reader_fail(reader, "RH_PARALLEL needs terms that match rows to share");
-    return terms_check(callback->terms, reader->diag);
+        return reading_fail(reading, "RH_PARALLEL needs terms that match rows to share");
+    return terms_check(callback->terms, reading->diag);
 }
 
 typedef struct QueryCopy {
@@ -153,46 +159,46 @@ static int by_name_and_terms(const void *left, const void *right)
     return order;
 }
 
-static bool read_query(Reader *reader, QueryCopy *copy)
+static bool read_query(Reading *reading, QueryCopy *copy)
 {
     rh_named_query record;
-    if (!reader_record(reader, copy->record->address, RH_RECORD_QUERY, &record, sizeof record))
+    if (!reading_record(reading, copy->record->address, RH_RECORD_QUERY, &record, sizeof record))
         return false;
     copy->slot = ADDRESS(record.id);
-    copy->query.name = reader_keep(reader, reader_name(reader, record.name, "a query's name"));
+    copy->query.name = reading_keep(reading, reading_name(reading, record.name, "a query's name"));
     if (!copy->query.name)
         return false;
     CallbackDecl holder = {0};
-    if (!term_list_read(reader, record.terms, record.term_count, record.term_stride, &holder)) {
-        diag_prefix(reader->diag, "query %s: ", copy->query.name);
+    if (!term_list_read(reading, record.terms, record.term_count, record.term_stride, &holder)) {
+        diag_prefix(reading->diag, "query %s: ", copy->query.name);
         return false;
     }
     copy->query.terms = holder.terms;
     return true;
 }
 
-bool queries_read(Reader *reader)
+bool queries_read(Reading *reading)
 {
-    PluginDecl *plugin = reader->plugin;
-    Records records = reader_records(reader, RH_RECORD_QUERY);
-    QueryCopy *copies = reader_new(reader, &reader->scratch, QueryCopy, records.count);
+    PluginDecl *plugin = reading->plugin;
+    Records records = reading_records(reading, RH_RECORD_QUERY);
+    QueryCopy *copies = reading_new(reading, &reading->scratch, QueryCopy, records.count);
     QueryDecl *queries =
-        copies ? reader_new(reader, &plugin->arena, QueryDecl, records.count) : NULL;
+        copies ? reading_new(reading, &plugin->arena, QueryDecl, records.count) : NULL;
     if (!queries)
         return false;
     for (uint32_t i = 0; i < records.count; i++) {
         copies[i].record = &records.items[i];
-        if (!read_query(reader, &copies[i]))
-            return reader_blame(reader, copies[i].record);
+        if (!read_query(reading, &copies[i]))
+            return reading_blame(reading, copies[i].record);
     }
     qsort(copies, records.count, sizeof *copies, by_name_and_terms);
     plugin->queries = queries;
     for (uint32_t i = 0; i < records.count; i++) {
         if (!i || by_name_and_terms(&copies[i - 1], &copies[i]) != 0)
             queries[plugin->query_count++] = copies[i].query;
-        if (!reader_add_slot(reader, copies[i].slot, plugin->query_count)) {
-            diag_prefix(reader->diag, "query %s: ", copies[i].query.name);
-            return reader_blame(reader, copies[i].record);
+        if (!reading_add_slot(reading, copies[i].slot, plugin->query_count)) {
+            diag_prefix(reading->diag, "query %s: ", copies[i].query.name);
+            return reading_blame(reading, copies[i].record);
         }
     }
     return true;

@@ -28,35 +28,35 @@ static void name_field(FieldPath *path, const TypeCopy *copy, const char *field)
     snprintf(path->text, sizeof path->text, "%s\n%s", type, field);
 }
 
-static bool read_head(Reader *reader, const rh_type *pointer, rh_type *record, TypeCopy *copy)
+static bool read_head(Reading *reading, const rh_type *pointer, rh_type *record, TypeCopy *copy)
 {
     if (!pointer)
-        return reader_fail(reader, "a type is missing");
-    if (!reader_record(reader, ADDRESS(pointer), RH_RECORD_TYPE, record, sizeof *record))
+        return reading_fail(reading, "a type is missing");
+    if (!reading_record(reading, ADDRESS(pointer), RH_RECORD_TYPE, record, sizeof *record))
         return false;
     *copy = (TypeCopy){
         .type = {.kind = record->kind, .size = record->size, .align = record->align},
         .role = record->role,
         .slot = ADDRESS(record->id),
     };
-    if (!(copy->type.name = reader_name(reader, record->name, "a type's name")))
+    if (!(copy->type.name = reading_name(reading, record->name, "a type's name")))
         return false;
-    return !record->key || (copy->key = reader_text(reader, record->key, "a key"));
+    return !record->key || (copy->key = reading_text(reading, record->key, "a key"));
 }
 
-static OldNames *old_names_at(Reader *reader, const FieldPath *path)
+static OldNames *old_names_at(Reading *reading, const FieldPath *path)
 {
-    OldNames *old = string_map_get(&reader->renames, path->text);
-    if (old || !(old = reader_new(reader, &reader->scratch, OldNames, 1)))
+    OldNames *old = string_map_get(&reading->renames, path->text);
+    if (old || !(old = reading_new(reading, &reading->scratch, OldNames, 1)))
         return old;
-    const char *text = arena_string(&reader->scratch, path->text);
-    if (text && string_map_set(&reader->renames, text, old))
+    const char *text = arena_string(&reading->scratch, path->text);
+    if (text && string_map_set(&reading->renames, text, old))
         return old;
-    (void)diag_no_memory(reader->diag);
+    (void)diag_no_memory(reading->diag);
     return NULL;
 }
 
-static bool add_old_name(Reader *reader, OldNames *old, const char *name)
+static bool add_old_name(Reading *reading, OldNames *old, const char *name)
 {
     uint32_t at = 0;
     while (at < old->count && strcmp(old->names[at], name) < 0)
@@ -64,37 +64,37 @@ static bool add_old_name(Reader *reader, OldNames *old, const char *name)
     if (at < old->count && strcmp(old->names[at], name) == 0)
         return true;
     if (old->count == MAX_OLD_NAMES)
-        return reader_fail(reader, "a field has more than %d old names", MAX_OLD_NAMES);
+        return reading_fail(reading, "a field has more than %d old names", MAX_OLD_NAMES);
     memmove(&old->names[at + 1], &old->names[at], (old->count++ - at) * sizeof name);
     old->names[at] = name;
     return true;
 }
 
-bool types_note_rename(Reader *reader, const rh_option *option)
+bool types_note_rename(Reading *reading, const rh_option *option)
 {
     rh_type record;
     TypeCopy copy;
-    if (!read_head(reader, option->type, &record, &copy))
+    if (!read_head(reading, option->type, &record, &copy))
         return false;
-    const char *from = reader_name(reader, option->old_name, "RH_RENAMED's old name");
-    const char *to = from ? reader_name(reader, option->new_name, "RH_RENAMED's new name") : NULL;
+    const char *from = reading_name(reading, option->old_name, "RH_RENAMED's old name");
+    const char *to = from ? reading_name(reading, option->new_name, "RH_RENAMED's new name") : NULL;
     if (!to)
         return false;
-    if (copy.key && !key_is_owned_by(copy.key, reader->plugin->name))
+    if (copy.key && !key_is_owned_by(copy.key, reading->plugin->name))
         return true;
     FieldPath path;
     name_field(&path, &copy, to);
-    OldNames *old = old_names_at(reader, &path);
-    return old && add_old_name(reader, old, from);
+    OldNames *old = old_names_at(reading, &path);
+    return old && add_old_name(reading, old, from);
 }
 
-static NOINLINE void attach_old_names(const Reader *reader, TypeCopy *copy, Field *field)
+static NOINLINE void attach_old_names(const Reading *reading, TypeCopy *copy, Field *field)
 {
-    if (!reader->renames.count)
+    if (!reading->renames.count)
         return;
     FieldPath path;
     name_field(&path, copy, field->name);
-    const OldNames *old = string_map_get(&reader->renames, path.text);
+    const OldNames *old = string_map_get(&reading->renames, path.text);
     if (!old)
         return;
     field->old_names = old->names;
@@ -103,192 +103,196 @@ static NOINLINE void attach_old_names(const Reader *reader, TypeCopy *copy, Fiel
         copy->weight += strlen(old->names[i]);
 }
 
-static TypeCopy *read_type(Reader *reader, const rh_type *pointer, unsigned depth);
+static TypeCopy *read_type(Reading *reading, const rh_type *pointer, unsigned depth);
 
-static bool read_default(Reader *reader, TypeCopy *copy, const rh_field *record, const Field *field)
+static bool
+read_default(Reading *reading, TypeCopy *copy, const rh_field *record, const Field *field)
 {
     const Type *element = field->type;
     if (!record->default_value && !element->defaults)
         return true;
     if (!copy->type.defaults)
-        copy->type.defaults = reader_allocate(reader, &reader->scratch, 1, copy->type.size);
+        copy->type.defaults = reading_allocate(reading, &reading->scratch, 1, copy->type.size);
     if (!copy->type.defaults)
         return false;
     char *place = (char *)copy->type.defaults + field->offset;
     if (record->default_value)
-        return reader_bytes(reader, ADDRESS(record->default_value), place, record->size);
+        return reading_bytes(reading, ADDRESS(record->default_value), place, record->size);
     for (uint32_t i = 0; i < field->count; i++)
         memcpy(place + (size_t)i * element->size, element->defaults, element->size);
-    return reader_charge(reader, record->size);
+    return reading_charge(reading, record->size);
 }
 
-static bool
-describe_field(Reader *reader, TypeCopy *copy, const rh_field *record, Field *field, unsigned depth)
+static bool describe_field(Reading *reading,
+                           TypeCopy *copy,
+                           const rh_field *record,
+                           Field *field,
+                           unsigned depth)
 {
-    const TypeCopy *element = read_type(reader, record->type, depth + 1);
+    const TypeCopy *element = read_type(reading, record->type, depth + 1);
     if (!element)
         return false;
     if (!element->type.size || !record->size || record->size % element->type.size)
-        return reader_fail(reader,
-                           "its %u bytes are not a whole number of %s",
-                           record->size,
-                           element->type.name);
+        return reading_fail(reading,
+                            "its %u bytes are not a whole number of %s",
+                            record->size,
+                            element->type.name);
     if ((uint64_t)record->offset + record->size > copy->type.size)
-        return reader_fail(reader, "it lies outside its struct");
+        return reading_fail(reading, "it lies outside its struct");
     field->type = &element->type;
     field->offset = record->offset;
     field->count = record->size / element->type.size;
     field->has_default = record->default_value != NULL;
     copy->weight += element->weight + MEMBER_WEIGHT + strlen(field->name);
-    attach_old_names(reader, copy, field);
-    return read_default(reader, copy, record, field);
+    attach_old_names(reading, copy, field);
+    return read_default(reading, copy, record, field);
 }
 
 static bool
-read_field(Reader *reader, TypeCopy *copy, const rh_field *record, Field *field, unsigned depth)
+read_field(Reading *reading, TypeCopy *copy, const rh_field *record, Field *field, unsigned depth)
 {
-    const char *declarator = reader_text(reader, record->declarator, "a field's name");
+    const char *declarator = reading_text(reading, record->declarator, "a field's name");
     if (!declarator)
         return false;
     size_t length = strcspn(declarator, "[ ");
     if (length > MAX_NAME)
-        return reader_fail(reader, "a field's name has more than %d bytes", MAX_NAME);
-    if (!(field->name = arena_substring(&reader->scratch, declarator, length)))
-        return diag_no_memory(reader->diag);
-    if (describe_field(reader, copy, record, field, depth) &&
-        bounds_read(declarator, field, reader->diag))
+        return reading_fail(reading, "a field's name has more than %d bytes", MAX_NAME);
+    if (!(field->name = arena_substring(&reading->scratch, declarator, length)))
+        return diag_no_memory(reading->diag);
+    if (describe_field(reading, copy, record, field, depth) &&
+        bounds_read(declarator, field, reading->diag))
         return true;
-    diag_prefix(reader->diag, "%s.%s: ", copy->type.name, field->name);
+    diag_prefix(reading->diag, "%s.%s: ", copy->type.name, field->name);
     return false;
 }
 
-static bool read_fields(Reader *reader, TypeCopy *copy, const rh_type *record, unsigned depth)
+static bool read_fields(Reading *reading, TypeCopy *copy, const rh_type *record, unsigned depth)
 {
     if (record->member_count > record->size)
-        return reader_fail(reader, "%s has more fields than bytes", copy->type.name);
-    Field *fields = reader_new(reader, &reader->scratch, Field, record->member_count);
+        return reading_fail(reading, "%s has more fields than bytes", copy->type.name);
+    Field *fields = reading_new(reading, &reading->scratch, Field, record->member_count);
     if (!fields)
         return false;
     copy->type.fields = fields;
     copy->type.field_count = record->member_count;
     for (uint32_t i = 0; i < record->member_count; i++) {
         rh_field field;
-        if (!reader_element(reader,
-                            record->members,
-                            record->member_stride,
-                            i,
-                            &field,
-                            sizeof field) ||
-            !read_field(reader, copy, &field, &fields[i], depth))
+        if (!reading_element(reading,
+                             record->members,
+                             record->member_stride,
+                             i,
+                             &field,
+                             sizeof field) ||
+            !read_field(reading, copy, &field, &fields[i], depth))
             return false;
     }
     return true;
 }
 
-static bool read_enum_base(Reader *reader, TypeCopy *copy, const rh_type *record)
+static bool read_enum_base(Reading *reading, TypeCopy *copy, const rh_type *record)
 {
     rh_type base;
     TypeCopy unused;
-    if (!read_head(reader, record->base, &base, &unused))
+    if (!read_head(reading, record->base, &base, &unused))
         return false;
     if ((base.kind != RH_KIND_INT && base.kind != RH_KIND_UINT) || base.size != record->size)
-        return reader_fail(reader,
-                           "enum %s must be stored in an integer type of its size",
-                           copy->type.name);
+        return reading_fail(reading,
+                            "enum %s must be stored in an integer type of its size",
+                            copy->type.name);
     copy->type.is_signed = base.kind == RH_KIND_INT;
     return true;
 }
 
-static bool read_constants(Reader *reader, TypeCopy *copy, const rh_type *record)
+static bool read_constants(Reading *reading, TypeCopy *copy, const rh_type *record)
 {
-    Constant *constants = reader_new(reader, &reader->scratch, Constant, record->member_count);
+    Constant *constants = reading_new(reading, &reading->scratch, Constant, record->member_count);
     if (!constants)
         return false;
     copy->type.constants = constants;
     copy->type.constant_count = record->member_count;
     for (uint32_t i = 0; i < record->member_count; i++) {
         rh_constant constant;
-        if (!reader_element(reader,
-                            record->members,
-                            record->member_stride,
-                            i,
-                            &constant,
-                            sizeof constant))
+        if (!reading_element(reading,
+                             record->members,
+                             record->member_stride,
+                             i,
+                             &constant,
+                             sizeof constant))
             return false;
         constants[i].value = constant.value;
-        if (!(constants[i].name = reader_name(reader, constant.name, "a constant's name")))
+        if (!(constants[i].name = reading_name(reading, constant.name, "a constant's name")))
             return false;
         copy->weight += MEMBER_WEIGHT + strlen(constants[i].name);
     }
     return true;
 }
 
-static bool read_body(Reader *reader, TypeCopy *copy, const rh_type *record, unsigned depth)
+static bool read_body(Reading *reading, TypeCopy *copy, const rh_type *record, unsigned depth)
 {
     if (!record->kind || record->kind > RH_KIND_TAG)
-        return reader_fail_unknown(reader, "kind of type", record->kind);
+        return reading_fail_unknown(reading, "kind of type", record->kind);
     if (record->role > RH_ROLE_SERVICE)
-        return reader_fail_unknown(reader, "role", record->role);
+        return reading_fail_unknown(reading, "role", record->role);
     if (!record->role != !copy->key)
-        return reader_fail(reader, "%s needs both a key and a role, or neither", copy->type.name);
+        return reading_fail(reading, "%s needs both a key and a role, or neither", copy->type.name);
     if (record->size > MAX_TYPE_SIZE)
-        return reader_fail(reader,
-                           "%s has %u bytes, and the limit is %d",
-                           copy->type.name,
-                           record->size,
-                           MAX_TYPE_SIZE);
+        return reading_fail(reading,
+                            "%s has %u bytes, and the limit is %d",
+                            copy->type.name,
+                            record->size,
+                            MAX_TYPE_SIZE);
     if (record->kind == RH_KIND_ENUM)
-        return read_enum_base(reader, copy, record) && read_constants(reader, copy, record);
-    return record->kind != RH_KIND_STRUCT || read_fields(reader, copy, record, depth);
+        return read_enum_base(reading, copy, record) && read_constants(reading, copy, record);
+    return record->kind != RH_KIND_STRUCT || read_fields(reading, copy, record, depth);
 }
 
 // A type is remembered only once it is whole, so one that contains itself nests too deeply.
-static TypeCopy *read_type(Reader *reader, const rh_type *pointer, unsigned depth)
+static TypeCopy *read_type(Reading *reading, const rh_type *pointer, unsigned depth)
 {
-    const MapEntry *known = pointer ? map_find(&reader->types, ADDRESS(pointer)) : NULL;
+    const MapEntry *known = pointer ? map_find(&reading->types, ADDRESS(pointer)) : NULL;
     if (known)
         return known->pointer;
     if (depth > MAX_TYPE_DEPTH) {
-        (void)reader_fail(reader, "types nest more than %d deep", MAX_TYPE_DEPTH);
+        (void)reading_fail(reading, "types nest more than %d deep", MAX_TYPE_DEPTH);
         return NULL;
     }
     rh_type record;
-    TypeCopy *copy = reader_new(reader, &reader->scratch, TypeCopy, 1);
-    if (!copy || !read_head(reader, pointer, &record, copy) ||
-        !read_body(reader, copy, &record, depth))
+    TypeCopy *copy = reading_new(reading, &reading->scratch, TypeCopy, 1);
+    if (!copy || !read_head(reading, pointer, &record, copy) ||
+        !read_body(reading, copy, &record, depth))
         return NULL;
     copy->weight += copy->type.size + strlen(copy->type.name);
     if (copy->weight > MAX_MANIFEST_BYTES)
         copy->weight = MAX_MANIFEST_BYTES;
-    MapEntry *entry = map_put(&reader->types, ADDRESS(pointer));
+    MapEntry *entry = map_put(&reading->types, ADDRESS(pointer));
     if (!entry) {
-        (void)diag_no_memory(reader->diag);
+        (void)diag_no_memory(reading->diag);
         return NULL;
     }
     entry->pointer = copy;
     return copy;
 }
 
-TypeCopy *types_read(Reader *reader, const rh_type *pointer)
+TypeCopy *types_read(Reading *reading, const rh_type *pointer)
 {
-    return read_type(reader, pointer, 0);
+    return read_type(reading, pointer, 0);
 }
 
-Layout *types_make_layout(Reader *reader, const TypeCopy *copy, uint32_t version)
+Layout *types_make_layout(Reading *reading, const TypeCopy *copy, uint32_t version)
 {
     // The least that a layout holds, so that many small ones are bounded too.
-    if (!reader_charge(reader, copy->weight + 8 * (uint64_t)MEMBER_WEIGHT))
+    if (!reading_charge(reading, copy->weight + 8 * (uint64_t)MEMBER_WEIGHT))
         return NULL;
-    return layout_create(&copy->type, version, reader->diag);
+    return layout_create(&copy->type, version, reading->diag);
 }
 
-Layout *types_read_struct(Reader *reader, const rh_type *pointer, const char *what)
+Layout *types_read_struct(Reading *reading, const rh_type *pointer, const char *what)
 {
-    const TypeCopy *copy = types_read(reader, pointer);
+    const TypeCopy *copy = types_read(reading, pointer);
     if (!copy)
         return NULL;
     if (copy->type.kind == RH_KIND_STRUCT)
-        return types_make_layout(reader, copy, 0);
-    (void)reader_fail(reader, "%s must be a struct, which %s is not", what, copy->type.name);
+        return types_make_layout(reading, copy, 0);
+    (void)reading_fail(reading, "%s must be a struct, which %s is not", what, copy->type.name);
     return NULL;
 }

@@ -2,9 +2,9 @@
 #ifndef PLUGIN_MANIFEST_TYPES_H
 #define PLUGIN_MANIFEST_TYPES_H
 
-#include "plugin/manifest_reader.h"
+#include "plugin/manifest_reading.h"
 
-// One translation unit's copy of a type. It lasts as long as the reader.
+// One translation unit's copy of a type. It lasts as long as the reading.
 typedef struct TypeCopy {
     Type type;
     const char *key; // Or NULL.
@@ -15,13 +15,13 @@ typedef struct TypeCopy {
 } TypeCopy;
 
 // Notes an RH_RENAMED, for every unit's copy of its struct. Call it before any type is read.
-bool types_note_rename(Reader *reader, const rh_option *option);
+bool types_note_rename(Reading *reading, const rh_option *option);
 
-TypeCopy *types_read(Reader *reader, const rh_type *pointer);
+TypeCopy *types_read(Reading *reading, const rh_type *pointer);
 
 // Of a struct or a tag. The caller releases it.
-Layout *types_make_layout(Reader *reader, const TypeCopy *copy, uint32_t version);
+Layout *types_make_layout(Reading *reading, const TypeCopy *copy, uint32_t version);
 // The same for a type that must be a struct. `what` names its use.
-Layout *types_read_struct(Reader *reader, const rh_type *pointer, const char *what);
+Layout *types_read_struct(Reading *reading, const rh_type *pointer, const char *what);
 
 #endif

@@ -41,8 +41,8 @@ bool trial_serve(const char *file, int report)
         return refuse(report, diag.message);
     // A host would not unload it either.
     bool stays = manifest_linkage(build->manifest)->risk != NULL;
+    void *handle = image_dlopen(build, file);
     build_release(build);
-    void *handle = image_dlopen(file);
     if (!handle)
         return refuse(report, dlerror());
     say(report, LOADED);

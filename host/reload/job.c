@@ -19,11 +19,11 @@ static bool make_build(Job *job, const char *file)
 static bool prepare_object(Job *job)
 {
     const char *file = job->recipe.origin;
-    if (job->recipe.found && manifest_probe(file) == FILE_LIBRARY)
+    if (job->recipe.found && manifest_probe(file) == PROBE_LIBRARY)
         return true;
     if (make_build(job, file))
         return true;
-    job->incomplete = manifest_probe(file) == FILE_BROKEN;
+    job->incomplete = manifest_probe(file) == PROBE_BROKEN;
     return false;
 }
 

@@ -3,8 +3,8 @@
 //
 // Records may share and overlap, so a small file can describe a great deal. Everything that is read
 // or built is charged to one budget, which bounds both time and memory.
-#ifndef PLUGIN_MANIFEST_READER_H
-#define PLUGIN_MANIFEST_READER_H
+#ifndef PLUGIN_MANIFEST_READING_H
+#define PLUGIN_MANIFEST_READING_H
 
 #include "base/map.h"
 #include "plugin/elf_relocations.h"
@@ -34,7 +34,7 @@ typedef struct Records {
 
 typedef ARRAY(IdSlot) IdSlots;
 
-typedef struct Reader {
+typedef struct Reading {
     ElfFile *file; // NULL for the program's own memory.
     const Relocations *relocations;
     Diag *diag;
@@ -47,42 +47,47 @@ typedef struct Reader {
     PluginDecl *plugin;
     KeyDecl *keys; // plugin->keys, while they may change.
     IdSlots slots;
-} Reader;
+} Reading;
 
-// All of these fail through reader->diag.
-#define reader_fail(reader, ...) diag_fail((reader)->diag, RH_ERROR_BAD_PLUGIN, __VA_ARGS__)
+// All of these fail through reading->diag.
+#define reading_fail(reading, ...) diag_fail((reading)->diag, RH_ERROR_BAD_PLUGIN, __VA_ARGS__)
 // For a kind, a flag or a member that a later level may have given a meaning.
-bool reader_fail_unknown(Reader *reader, const char *what, uint32_t value);
+bool reading_fail_unknown(Reading *reading, const char *what, uint32_t value);
 // Puts the record's place before the message, and is false.
-bool reader_blame(Reader *reader, const Record *record);
+bool reading_blame(Reading *reading, const Record *record);
 
-bool reader_charge(Reader *reader, uint64_t bytes);
+bool reading_charge(Reading *reading, uint64_t bytes);
 // Zeroed and charged for.
-void *reader_allocate(Reader *reader, Arena *arena, size_t count, size_t size);
-#define reader_new(reader, arena, T, count) ((T *)reader_allocate(reader, arena, count, sizeof(T)))
+void *reading_allocate(Reading *reading, Arena *arena, size_t count, size_t size);
+#define reading_new(reading, arena, T, count) \
+    ((T *)reading_allocate(reading, arena, count, sizeof(T)))
 
-bool reader_bytes(Reader *reader, uint64_t address, void *out, size_t size);
+bool reading_bytes(Reading *reading, uint64_t address, void *out, size_t size);
 // Reads a struct of which the plugin has `given` bytes. What it lacks is zero, and what it has
 // beyond `size` must be.
-bool reader_struct(Reader *reader, uint64_t address, uint32_t given, void *out, size_t size);
-bool reader_record(Reader *reader, uint64_t address, rh_record_kind kind, void *out, size_t size);
-bool reader_element(Reader *reader,
-                    const void *array,
-                    uint32_t stride,
-                    uint32_t index,
+bool reading_struct(Reading *reading, uint64_t address, uint32_t given, void *out, size_t size);
+bool reading_record(Reading *reading,
+                    uint64_t address,
+                    rh_record_kind kind,
                     void *out,
                     size_t size);
+bool reading_element(Reading *reading,
+                     const void *array,
+                     uint32_t stride,
+                     uint32_t index,
+                     void *out,
+                     size_t size);
 
-// Good while the reader lasts. `what` names it if it is missing.
-const char *reader_text(Reader *reader, const char *pointer, const char *what);
+// Good while the reading lasts. `what` names it if it is missing.
+const char *reading_text(Reading *reading, const char *pointer, const char *what);
 // The same for 1 to MAX_NAME bytes of printable UTF-8.
-const char *reader_name(Reader *reader, const char *pointer, const char *what);
+const char *reading_name(Reading *reading, const char *pointer, const char *what);
 // A copy that the plugin's declarations own. NULL for NULL, and leaves the failure as it is.
-const char *reader_keep(Reader *reader, const char *text);
+const char *reading_keep(Reading *reading, const char *text);
 
-bool reader_check_function(Reader *reader, uint64_t address);
-bool reader_add_slot(Reader *reader, uint64_t address, uint32_t id);
+bool reading_check_function(Reading *reading, uint64_t address);
+bool reading_add_slot(Reading *reading, uint64_t address, uint32_t id);
 
-Records reader_records(const Reader *reader, rh_record_kind kind);
+Records reading_records(const Reading *reading, rh_record_kind kind);
 
 #endif

@@ -1,0 +1,45 @@
+// What `inspect` and `check` read: the declarations that a plugin, a source, a folder, a baseline,
+// a save or a running host holds. No plugin code runs.
+#ifndef CLI_DECLARED_H
+#define CLI_DECLARED_H
+
+#include "layout/plan.h"
+#include "plugin/build.h"
+#include "plugin/compiler.h"
+
+enum {
+    MAX_BASELINE_SIZE = 256 << 20
+};
+
+typedef enum InputKind {
+    INPUT_FILE, // A shared object or a source, or what is neither this nor any of the others.
+    INPUT_FOLDER,
+    INPUT_BASELINE,
+    INPUT_SAVE,
+    INPUT_SOCKET,
+} InputKind;
+
+// By what is there, not by its name.
+InputKind input_kind(const char *path);
+
+// A zeroed one is empty.
+typedef struct Declared {
+    ARRAY(const PluginDecl *) plugins;
+    ARRAY(Build *) builds;     // As `plugins`; NULL for one that came from JSON.
+    ARRAY(const char *) paths; // As `plugins`: where each came from.
+    ARRAY(StoredKey) orphans;  // Their layouts are retained.
+    json_t *values;            // Counts by key. NULL if there is no data to count.
+    bool is_save;
+    bool has_policy; // It is a running host's, and so is all that there is.
+    LayoutPolicy policy;
+
+    Copies *scratch; // These are made for the first source.
+    Compiler *compiler;
+    Arena arena;
+} Declared;
+
+// Adds what is at the path. A failure's message names it; a compiler's own goes to standard error.
+bool declared_add(Declared *declared, const char *path, Diag *diag);
+void declared_free(Declared *declared);
+
+#endif
