@@ -229,6 +229,8 @@ static const char *loss_of(const Field *from, const Field *to, Carry carry)
 
 static void print_stored_type(const Field *field, Text *text)
 {
+    if (field->type->kind == RH_KIND_TAG || field->type->kind == RH_KIND_STRUCT)
+        text_format(text, "%s ", type_storage_name(field->type));
     field_print_type(field, text);
     if (field->type->kind == RH_KIND_ENUM)
         text_format(text, " as %s", type_storage_name(field->type));
