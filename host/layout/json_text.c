@@ -151,15 +151,37 @@ static bool check_encoding(Cursor text, Diag *diag)
            diag_fail(diag, RH_ERROR_BAD_VALUE, "expected JSON, but the text is empty");
 }
 
+typedef struct Feed {
+    Cursor rest;
+    bool starved;
+} Feed;
+
+// Jansson clears errno for each number, so a piece ends with a number, and errno is seen first.
+static size_t feed_piece(void *buffer, size_t capacity, void *user)
+{
+    Feed *feed = user;
+    feed->starved |= errno == ENOMEM;
+    const char *start = feed->rest.at;
+    size_t length = 0;
+    for (bool after_digit = false; length < capacity && start + length < feed->rest.end; length++) {
+        bool is_digit = start[length] >= '0' && start[length] <= '9';
+        if (after_digit && !is_digit)
+            break;
+        after_digit = is_digit;
+    }
+    memcpy(buffer, start, length);
+    feed->rest.at += length;
+    return length;
+}
+
 // Jansson reports few of its failed allocations as such, and goes on after some with a byte less.
 static json_t *load(Cursor text, size_t flags, json_error_t *error, bool *starved)
 {
     errno = 0;
-    json_t *json = json_loadb(text.at,
-                              (size_t)(text.end - text.at),
-                              flags | JSON_DECODE_ANY | JSON_REJECT_DUPLICATES,
-                              error);
-    *starved = errno == ENOMEM ||
+    Feed feed = {.rest = text};
+    flags |= JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
+    json_t *json = json_load_callback(feed_piece, &feed, flags, error);
+    *starved = feed.starved || errno == ENOMEM ||
                (!json && (!error->text[0] || json_error_code(error) == json_error_out_of_memory));
     if (!*starved)
         return json;
