@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,7 @@ enum {
     BUFFER_SIZE = 64 << 10,
     // Small enough that the second of the checksum and the copy finds the bytes in the cache.
     CHUNK_SIZE = 256 << 10,
+    WRITE_AHEAD = 16 * CHUNK_SIZE,
 };
 
 static const char tags[SECTION_COUNT][5] =
@@ -53,6 +55,9 @@ static bool write_hashed(int descriptor, XXH3_state_t *hash, const void *bytes, 
         XXH3_64bits_update(hash, (const char *)bytes + done, chunk);
         if (!file_write_all(descriptor, (const char *)bytes + done, chunk))
             return false;
+        // The disk starts on this much while the rest is written. Only the fsync promises anything.
+        if ((done + chunk) % WRITE_AHEAD == 0)
+            sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     return true;
 }
