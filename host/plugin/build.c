@@ -104,12 +104,26 @@ static bool make_copy(Build *build, Copies *copies, const Text *contents, Diag *
     return done && write_new_file(&path, contents, diag);
 }
 
+static void destroy(Build *build)
+{
+    // Debuggers and fault reports read a mapped image's file. It goes with the host's folder.
+    if (build->private_folder && !build->times_mapped)
+        copies_remove_folder(build->private_folder);
+    copies_release(build->copies);
+    manifest_free(build->manifest);
+    free(build->private_folder);
+    free(build->copy_path);
+    free(build->folder);
+    free(build->origin);
+    free(build);
+}
+
 static Build *finish(Build *build, bool done, Diag *diag)
 {
     if (done)
         return build;
     diag_prefix(diag, "%s: ", build->origin);
-    build_release(build);
+    destroy(build);
     return NULL;
 }
 
@@ -150,18 +164,8 @@ Build *build_retain(Build *build)
 
 void build_release(Build *build)
 {
-    if (!build || --build->references)
-        return;
-    // Debuggers and fault reports read a mapped image's file. It goes with the host's folder.
-    if (build->private_folder && !build->times_mapped)
-        copies_remove_folder(build->private_folder);
-    copies_release(build->copies);
-    manifest_free(build->manifest);
-    free(build->private_folder);
-    free(build->copy_path);
-    free(build->folder);
-    free(build->origin);
-    free(build);
+    if (build && !--build->references)
+        destroy(build);
 }
 
 char *build_copy_again(Build *build, Diag *diag)

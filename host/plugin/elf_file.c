@@ -144,6 +144,8 @@ static bool read_dynamic(ElfFile *file, Diag *diag)
         if (elf_file_dynamic_entry(file, i).d_tag == DT_NULL)
             file->dynamic_count = i;
     }
+    if (file->dynamic_count > MAX_DYNAMIC_ENTRIES)
+        return refuse(diag, "it has more than %d dynamic entries", MAX_DYNAMIC_ENTRIES);
     return file->dynamic_count || damaged(diag, "it has no dynamic section");
 }
 
@@ -349,6 +351,10 @@ uint64_t elf_file_export(const ElfFile *file, const char *name)
 // A unit's static symbols follow a symbol that names its source.
 static const char *unit_in_table(Elf *elf, Elf_Data *table, size_t names, uint64_t address)
 {
+    // libelf would inflate compressed names, to whatever size the file claims.
+    GElf_Shdr header;
+    if (!gelf_getshdr(elf_getscn(elf, names), &header) || header.sh_flags & SHF_COMPRESSED)
+        return NULL;
     GElf_Sym symbol;
     uint32_t unit = 0;
     for (int i = 1; gelf_getsym(table, i, &symbol); i++) {

@@ -9,6 +9,7 @@
 
 enum {
     MAX_SEGMENTS = 64,
+    MAX_DYNAMIC_ENTRIES = 4096,
     MAX_SYMBOLS = 1 << 22,
 };
 

@@ -69,11 +69,11 @@ Test(builds, an_unusable_tmpdir_is_named)
 // Mounting takes privileges, so this program has its own statvfs, which can add a flag.
 static unsigned long added_mount_flags;
 
-int statvfs(const char *path, struct statvfs *volume)
+int statvfs(const char *file, struct statvfs *buf)
 {
-    int result = ((__typeof__(&statvfs))dlsym(RTLD_NEXT, "statvfs"))(path, volume);
+    int result = ((__typeof__(&statvfs))dlsym(RTLD_NEXT, "statvfs"))(file, buf);
     if (result == 0)
-        volume->f_flag |= added_mount_flags;
+        buf->f_flag |= added_mount_flags;
     return result;
 }
 

@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 TestSuite(manifest_files, .init = builds_enter, .fini = builds_leave);
 
@@ -46,6 +47,13 @@ Test(manifest_files, each_bad_file_has_its_own_cause)
     bytes[offsetof(Elf64_Ehdr, e_machine)] = (char)EM_RISCV;
     write_bytes("foreign.so", bytes, size);
     assert_bad("foreign.so", "another machine (riscv)", PROBE_BROKEN);
+}
+
+Test(manifest_files, a_file_beyond_the_limit_is_refused_unread)
+{
+    write_file("huge.so", "");
+    cr_assert(truncate("huge.so", (off_t)MAX_PLUGIN_FILE + 1) == 0);
+    assert_bad("huge.so", "larger than the limit of 1073741824 bytes", PROBE_BROKEN);
 }
 
 Test(manifest_files, functions_and_slots_must_lie_where_they_can_work)
