@@ -51,7 +51,7 @@ static bool driver_init(Driver *driver, const char *variable, const char *usual)
     if (value && *value == '/' && access(value, X_OK) == 0)
         words_add(&driver->command, value);
     else if (value)
-        words_split(&driver->command, value);
+        words_add_split(&driver->command, value);
     if (!driver->command.list.count)
         words_add(&driver->command, usual);
     return !driver->command.failed;

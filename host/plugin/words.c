@@ -50,7 +50,7 @@ void words_add_all(Words *words, const Words *more)
         words_add(words, more->list.items[i]);
 }
 
-void words_split(Words *words, const char *line)
+void words_add_split(Words *words, const char *line)
 {
     while (*(line += strspn(line, " \t\n\v\f\r"))) {
         Text word = {0};

@@ -22,7 +22,7 @@ void words_add_list(Words *words, const char *const *list);
 void words_add_all(Words *words, const Words *more);
 
 // Splits at white space, outside single and double quotes. Nothing is expanded.
-void words_split(Words *words, const char *line);
+void words_add_split(Words *words, const char *line);
 
 // Also removes the repeats.
 void words_sort(Words *words);
