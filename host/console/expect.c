@@ -159,7 +159,7 @@ static bool expect_answer(Call *call, rh_error code, json_t *result)
         return diag_no_memory(call->diag);
     }
     *expectation = (Expectation){
-        .pending = {poll_expectation, free_expectation},
+        .pending = {.poll = poll_expectation, .free = free_expectation},
         .code = code,
         .result = result,
         .inner.console = call->console,

@@ -52,7 +52,7 @@ static const Table *matches_seek(Matches *matches, uint64_t number, uint32_t *ro
 
 bool count_matches(Call *call, uint32_t first, uint32_t end, uint64_t *count)
 {
-    Matches matches;
+    Matches matches = {0};
     if (!matches_read(call, first, end, &matches))
         return false;
     *count = matches.total;
@@ -118,7 +118,7 @@ list_matches(Call *call, Matches *matches, uint64_t first, uint64_t limit, json_
 
 bool run_query(Call *call)
 {
-    Matches matches;
+    Matches matches = {0};
     if (!matches_read(call, 0, call->count, &matches))
         return false;
     json_t *list;
@@ -138,7 +138,7 @@ bool run_page(Call *call)
 {
     uint64_t offset;
     uint64_t limit;
-    Matches matches;
+    Matches matches = {0};
     if (!call_number(call, 0, "OFFSET", MAX_EXACT_INTEGER, &offset) ||
         !call_number(call, 1, "LIMIT", MAX_LISTED, &limit) ||
         !matches_read(call, 2, call->count, &matches))
@@ -223,7 +223,7 @@ bool run_sample(Call *call)
     uint64_t limit;
     Axis axes[2];
     Terms terms;
-    Matches matches;
+    Matches matches = {0};
     if (!call_number(call, 0, "LIMIT", MAX_LISTED, &limit) || !read_axis(call, 1, &axes[0]) ||
         !read_axis(call, 2, &axes[1]) || !call_terms(call, 3, call->count, &terms) ||
         !require_axes(call, axes, &terms) || !matches_open(call, terms, &matches))
