@@ -273,7 +273,7 @@ static void print_text(const Check *check)
     }
     for (uint32_t i = 0; i < plan->unchecked.count; i++) {
         output_styled(stdout, STYLE_WARNING, "unchecked: ");
-        output_text("plugin %s is needed, and is in neither OLD nor NEW\n",
+        output_text("NEW refers to plugin %s, which OLD does not include\n",
                     plan->unchecked.items[i]);
     }
     print_verdict(check);
