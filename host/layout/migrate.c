@@ -26,9 +26,9 @@ static bool continues(const MigrationStep *last, const MigrationStep *next)
 
 static bool add_step(MigrationSteps *steps, MigrationStep step)
 {
-    MigrationStep *last = steps->count ? &steps->items[steps->count - 1] : NULL;
-    if (!last || !continues(last, &step))
+    if (!steps->count || !continues(&steps->items[steps->count - 1], &step))
         return array_push(steps, step);
+    MigrationStep *last = &steps->items[steps->count - 1];
     last->from_size += step.from_size;
     last->to_size += step.to_size;
     return true;

@@ -50,6 +50,42 @@ static void copy_rows(Rows rows, size_t size)
         copy_pieces(rows, size, 1);
 }
 
+// Each run is `size` bytes in the old value.
+#define DEFINE_CAST(From, To)                                                            \
+    static void cast_##From##_to_##To(Rows rows, size_t size)                            \
+    {                                                                                    \
+        for (; rows.count--; rows.from += rows.from_stride, rows.to += rows.to_stride) { \
+            for (size_t i = 0; i < size / sizeof(From); i++) {                           \
+                From number;                                                             \
+                memcpy(&number, rows.from + i * sizeof number, sizeof number);           \
+                memcpy(rows.to + i * sizeof(To), &(To){(To)number}, sizeof(To));         \
+            }                                                                            \
+        }                                                                                \
+    }
+
+// The common changes of type for which C's own cast does what number_convert does.
+// clang-format off
+#define EACH_CAST(X) \
+    X(float, double) X(int32_t, float) X(int32_t, double) \
+    X(int8_t, int16_t) X(int8_t, int32_t) X(int16_t, int32_t) X(int32_t, int64_t) \
+    X(uint8_t, uint16_t) X(uint8_t, uint32_t) X(uint16_t, uint32_t) X(uint32_t, uint64_t)
+// clang-format on
+EACH_CAST(DEFINE_CAST)
+
+#define KIND_OF(T) ((T)0.5 > 0 ? RH_KIND_FLOAT : (T)-1 > 0 ? RH_KIND_UINT : RH_KIND_INT)
+#define IS(type, T) ((type)->kind == KIND_OF(T) && (type)->size == sizeof(T))
+#define TRY_CAST(From, To)                                    \
+    if (IS(step->from_type, From) && IS(step->to_type, To)) { \
+        cast_##From##_to_##To(rows, step->from_size);         \
+        return true;                                          \
+    }
+
+static bool cast_rows(const MigrationStep *step, Rows rows)
+{
+    EACH_CAST(TRY_CAST)
+    return false;
+}
+
 // A value without a name, such as a sum of flags, keeps its number if that fits.
 static void
 convert_constant(const MigrationStep *step, const char *from, char *to, const char *fallback)
@@ -90,6 +126,8 @@ static void run_step(const MigrationStep *step, Rows rows, const char *defaults)
         copy_rows(rows, step->to_size);
         return;
     }
+    if (cast_rows(step, rows))
+        return;
     for (; rows.count--; rows.from += rows.from_stride, rows.to += rows.to_stride)
         convert_run(step, rows.from, rows.to, defaults);
 }

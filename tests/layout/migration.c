@@ -198,6 +198,22 @@ Test(migration, agrees_with_the_reference_and_loses_only_where_it_says)
     cr_assert_gt(lossless, 300);
 }
 
+Test(migration, converts_between_every_two_scalars)
+{
+    static const char *const names[] =
+        {"i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f32", "f64", "bool"};
+    uint64_t seed = 5;
+    for (size_t i = 0; i < LENGTH(names) * LENGTH(names); i++) {
+        const Layout *from = layout_of(formatted("a:u8 x:%s[3]", names[i / LENGTH(names)]));
+        const Layout *to = layout_of(formatted("x:%s[3] a:u8", names[i % LENGTH(names)]));
+        Arena arena = {0};
+        Diff diff;
+        cr_assert(diff_layouts(from, to, false, &arena, &diff));
+        check_pair(&seed, from, to, &diff, 70);
+        arena_free(&arena);
+    }
+}
+
 Test(migration, copies_runs_of_every_size)
 {
     uint64_t seed = 4;
