@@ -101,6 +101,9 @@ static const char *name_cause(Cursor token, char stopped_at, const json_error_t 
         return "JSON does not allow a comment";
     if (is_mark(token, "'"))
         return "a JSON string takes double quotes";
+    if (starts_with(token, "NaN") || starts_with(token, "Infinity") ||
+        starts_with(token, "-Infinity"))
+        return "NaN and the infinities are strings in JSON: put them in double quotes";
     if (starts_with(token, "\xc2\xa0"))
         return "a no-break space is not white space in JSON";
     return NULL;

@@ -250,9 +250,7 @@ read_string(Reading *reading, const json_t *json, char *value, uint32_t size, ui
                          "the string is too long: it has %zu bytes, and there is room for %u",
                          length,
                          room);
-    memset(value, 0, size);
-    if (text)
-        memcpy(value, text, length);
+    strncpy(value, text ? text : "", size); // It fills the rest with NULs.
     for (size_t i = 0; i < json_array_size(json); i++) {
         if (!read_byte(reading, json_array_get(json, i), value + i))
             return blame_item(reading, i);
@@ -280,8 +278,7 @@ static bool read_struct(Reading *reading, const Type *type, const json_t *json, 
     uint32_t next = 0;
     const char *name;
     json_t *member;
-    json_object_foreach((json_t *)json, name, member)
-    {
+    json_object_foreach ((json_t *)json, name, member) {
         const Field *field = find_field(type, name, &next);
         if (!field) {
             point_at_member(reading, name);

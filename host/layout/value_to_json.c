@@ -92,7 +92,7 @@ slice_to_json(const Field *field, uint32_t dimension, const char *value, uint32_
 {
     if (dimension == field->dimension_count)
         return value_to_json(field->type, value);
-    if (dimension + 1 == field->dimension_count && field_string_size(field))
+    if (dimension + 1 == field->dimension_count && field->type->kind == RH_KIND_CHAR)
         return string_to_json(value, size);
     json_t *array = json_array();
     uint32_t stride = size / field->dimensions[dimension];

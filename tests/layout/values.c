@@ -182,6 +182,7 @@ Test(json_text, names_the_place_and_cause)
         {"[\"caf\xe9\"]", "f:1:6: the text is not UTF-8"},
         {"\"\\u0000\"", "f:1:1: a string cannot hold \\u0000"},
         {"\xff\xfe{", "f:1:1: the text is UTF-16"},
+        {"[-Infinity]", "f:1:2: NaN and the infinities are strings"},
         {"[1 2]", "f:1:4: invalid JSON: ']' expected"},
         {"[99999999999999999999 2]", "f:1:23: invalid JSON: ']' expected"},
         {"[1e999]", "f:1:2: invalid JSON: real number overflow"},
