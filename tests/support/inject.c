@@ -1,6 +1,7 @@
 // tests/CMakeLists.txt has the linker wrap the function that each line starting with WRAP names.
 #include "support/inject.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
@@ -75,6 +76,11 @@ WRAP_SYSTEM(link, int, -1, (const char *a, const char *b), (a, b))
 WRAP_SYSTEM(symlink, int, -1, (const char *a, const char *b), (a, b))
 WRAP_SYSTEM(mkdir, int, -1, (const char *a, mode_t b), (a, b))
 WRAP_SYSTEM(pipe2, int, -1, (int *a, int b), (a, b))
+WRAP_SYSTEM(opendir, DIR *, NULL, (const char *a), (a))
+WRAP_SYSTEM(mkdtemp, char *, NULL, (char *a), (a))
+WRAP_SYSTEM(eventfd, int, -1, (unsigned a, int b), (a, b))
+WRAP_SYSTEM(inotify_init1, int, -1, (int a), (a))
+WRAP_SYSTEM(inotify_add_watch, int, -1, (int a, const char *b, uint32_t c), (a, b, c))
 WRAP_SYSTEM(dlopen, void *, NULL, (const char *a, int b), (a, b))
 WRAP_SYSTEM(pthread_create, int, EAGAIN,
             (pthread_t *a, const pthread_attr_t *b, void *(*c)(void *), void *d), (a, b, c, d))
