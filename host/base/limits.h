@@ -11,8 +11,9 @@ enum {
     MAX_TYPE_SIZE = 1 << 20,
     MAX_TYPE_ALIGN = 64,
     MAX_TYPE_DEPTH = 16,
-    MAX_TERMS = 4096,    // In one query.
-    MAX_TERM_DEPTH = 32, // Of groups in one query.
+    MAX_SPAWN_VALUES = 4096, // Components given to one spawn.
+    MAX_TERMS = 4096,        // In one query.
+    MAX_TERM_DEPTH = 32,     // Of groups in one query.
     MAX_COMPONENT_TYPES = 1 << 20,
     MAX_WORLDS = 1 << 16,
     MAX_ENTITIES = 1 << 30,

@@ -1,5 +1,6 @@
 #include "ecs/access.h"
 
+#include "ecs/checked.h"
 #include "ecs/journal.h"
 #include "ecs/queue.h"
 #include "ecs/table.h"
@@ -48,6 +49,31 @@ bool place_find(Ecs *ecs,
     Column *column = table_column(table, component->id);
     *place = (Place){column_at(column, at), table, column, at};
     return true;
+}
+
+bool ref_make(Ecs *ecs,
+              const World *world,
+              rh_entity entity,
+              const Component *component,
+              rh_ref *ref)
+{
+    Place place;
+    if (!place_find(ecs, world, entity, component, &place))
+        return false;
+    if (!place.table && !ecs->queue.stamp)
+        ecs->queue.stamp = ++ecs->last_stamp;
+    uint64_t stamp = place.table ? table_stamp(ecs, place.table) : ecs->queue.stamp;
+    *ref = (rh_ref){.entity = entity, .stamp = stamp, .component = component->id};
+    return true;
+}
+
+bool ref_is_fresh(const Ecs *ecs, const rh_ref *ref)
+{
+    const EntitySlot *slot = entity_index_find(&ecs->index, ref->entity);
+    if (!slot || !ref->stamp)
+        return false;
+    return ref->stamp == ecs->tables.items[slot->table & SLOT_TABLE]->stamp ||
+           ref->stamp == ecs->queue.stamp;
 }
 
 typedef struct QueuedBytes {

@@ -18,6 +18,14 @@ bool place_find(Ecs *ecs,
                 const Component *component,
                 Place *place);
 
+// A reference holds the stamp of the value's table, or of the queue while the value is there.
+bool ref_make(Ecs *ecs,
+              const World *world,
+              rh_entity entity,
+              const Component *component,
+              rh_ref *ref);
+bool ref_is_fresh(const Ecs *ecs, const rh_ref *ref);
+
 // Whether a write needs no preparing.
 ALWAYS_INLINE bool writes_are_plain(const Ecs *ecs, const Component *component)
 {

@@ -56,6 +56,19 @@ ALWAYS_INLINE EntitySlot *entity_index_find(const EntityIndex *index, rh_entity 
     return &index->slots[at];
 }
 
+// Any handle will do: a prefetch cannot fault.
+ALWAYS_INLINE void entity_index_prefetch(const EntityIndex *index, rh_entity entity)
+{
+    __builtin_prefetch(
+        (const void *)((uintptr_t)index->slots + entity_slot_number(entity) * sizeof(EntitySlot)));
+}
+
+// Whether one more handle can be issued as things are.
+ALWAYS_INLINE bool entity_index_has_room(const EntityIndex *index)
+{
+    return index->free_count || index->count < index->capacity;
+}
+
 // Makes room for `slot_count` slots in all.
 rh_error entity_index_grow(EntityIndex *index, uint64_t slot_count);
 

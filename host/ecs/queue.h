@@ -77,6 +77,15 @@ ALWAYS_INLINE void *queue_take(Ecs *ecs, size_t size, uint32_t align)
     return room;
 }
 
+// The same, with room for a command, but only if neither needs an allocation. It sets no error.
+ALWAYS_INLINE void *queue_take_if_at_hand(Ecs *ecs, size_t size, uint32_t align)
+{
+    Queue *queue = &ecs->queue;
+    bool at_hand = queue->commands.count < queue->commands.capacity &&
+                   size + align < queue->values.end - queue->values.next;
+    return LIKELY(at_hand) ? queue_take(ecs, size, align) : NULL;
+}
+
 // Room for the value of an add.
 void *queue_take_value(Ecs *ecs, const Component *component);
 

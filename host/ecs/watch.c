@@ -82,9 +82,7 @@ static bool collect_row(Ecs *ecs, const WatchedRow *watched)
     const Column *column = table_column(table, watched->component->id);
     if (!slot || !column)
         return true;
-    bool noted = note_change(ecs, table, column, slot->row, watched->copy);
-    memcpy(watched->copy, column_at(column, slot->row), column->size);
-    return noted;
+    return note_change(ecs, table, column, slot->row, watched->copy);
 }
 
 static bool collect_column(Ecs *ecs, const WatchedColumn *watched)
@@ -110,11 +108,11 @@ bool watch_collect(Ecs *ecs)
     if (!watch->rows.count && !watch->columns.count)
         return true;
     bool noted = true;
-    for (uint32_t i = 0; i < watch->rows.count; i++)
+    // A load hook goes on after a flush, and may still write through its pointers to rows.
+    for (uint32_t i = 0; !ecs->recording && i < watch->rows.count; i++)
         noted &= collect_row(ecs, &watch->rows.items[i]);
     for (uint32_t i = 0; i < watch->columns.count; i++)
         noted &= collect_column(ecs, &watch->columns.items[i]);
-    // A load hook goes on after a flush, and may still write through its pointers.
     if (ecs->recording) {
         watch->columns.count = 0;
         watch->round++;

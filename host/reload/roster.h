@@ -6,9 +6,8 @@
 #define RELOAD_ROSTER_H
 
 #include "layout/plan.h"
-#include "plugin/image.h"
 #include "reload/history.h"
-#include "schedule/schedule.h"
+#include "reload/plugin.h"
 
 typedef struct RosterOptions {
     LayoutPolicy policy;
@@ -18,19 +17,13 @@ typedef struct RosterOptions {
     void *user;
 } RosterOptions;
 
-typedef struct Plugin {
-    Image *image;          // image->build->plugin->name is the plugin's name.
-    Module *module;        // module->suspended is its state.
-    Build *previous;       // What rollback would restore, or NULL.
-    struct Step *step;     // The load that brought this build, if it can be rolled back.
-    struct DataFile *data; // One for each that the build declares.
-} Plugin;
+typedef ARRAY(Plugin *) PluginList;
 
 typedef struct Roster {
     Schedule *schedule;
     const Log *log;
     RosterOptions options;
-    ARRAY(Plugin *) plugins; // By dependency, then by name.
+    PluginList plugins; // By dependency, then by name.
     History history;
     uint64_t changes; // Counts the loads, unloads and rollbacks that succeeded.
     // After a roster_load that failed: the one of its builds whose image, data file, conversion or

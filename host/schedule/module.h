@@ -12,15 +12,24 @@ enum {
     TIMING_INTERVAL = 16
 };
 
+enum {
+    ACCESS_READ = 1,
+    ACCESS_WRITE = 2,
+};
+
 typedef struct Callback {
     bool (*run)(rh_invocation *invocation);
     Module *module;
     Query *query;          // Of its terms. NULL if it has none.
-    struct Access *access; // The columns that its terms name.
+    const uint8_t *access; // By rh_id: the ACCESS_ bits that its terms give.
     const CallbackDecl *decl;
     const char *label; // "plugin:name".
     struct TimerKind *timer_kind;
     int64_t nanoseconds; // Of a system in one tick, with its flush: a moving mean.
+    int64_t sample;      // Its time so far in a tick that is timed.
+    int64_t work;        // Of a parallel system in its last run, summed over threads.
+    uint32_t subject;    // The rh_id of its declaration's key, or the size of a task's payload.
+    bool parallel;
 } Callback;
 
 // What one of a build's rh_ids means at present.
@@ -50,15 +59,20 @@ typedef struct Context {
 // Why a call failed.
 typedef struct Failure {
     rh_error code;
-    rh_error explained; // The code that `text` is about, if it is this failure's.
-    char text[512];
+    char text[512]; // Empty if the code says it all.
 } Failure;
+
+ALWAYS_INLINE void failure_set(Failure *failure, rh_error code)
+{
+    failure->code = code;
+    failure->text[0] = '\0';
+}
 
 // A query that the build has declared or parsed.
 typedef struct ModuleQuery {
     Terms terms;
-    Query *query;          // Acquired at its first use after each load.
-    struct Access *access; // NULL if it was parsed: any column may be used.
+    Query *query; // Acquired at its first use after each load.
+    const uint8_t *access;
 } ModuleQuery;
 
 struct Module {
@@ -83,8 +97,8 @@ struct Module {
     ARRAY(ModuleQuery) queries; // By rh_query less one.
     StringMap parsed_queries;
     ARRAY(Context *) contexts; // By world index; made when first needed.
-    const rh_api *api;
-    const rh_api *parallel_api;
+    const uint8_t *any_access; // For parsed queries.
+    const struct ApiTables *api;
     Failure failure;
     Map reported_sites;
     struct Mailbox *mailbox; // Retained.
@@ -92,13 +106,20 @@ struct Module {
     Arena arena;
 };
 
+// The function table, and its forms for where less is allowed.
+typedef struct ApiTables {
+    const rh_api *whole;
+    const rh_api *parallel;
+    const rh_api *converting;
+    const rh_api *retired;
+} ApiTables;
+
 // Where a build's code is, and what it is to call.
 typedef struct ModuleCode {
     uintptr_t base;
     uintptr_t start;
     uintptr_t end;
-    const rh_api *api;
-    const rh_api *parallel_api;
+    const ApiTables *api;
 } ModuleCode;
 
 // `plugin` and `build` must outlast it. Nothing runs it until it is wired. NULL if out of memory.
@@ -111,6 +132,8 @@ Module *module_create(struct Schedule *schedule,
 void module_retire(Module *module);
 // For a retired module, once none of its code can run.
 void module_free(Module *module);
+// For a retired module whose code may still run: frees all but what posting needs, for good.
+void module_abandon(Module *module);
 
 Context *module_make_context(Module *module, World *world);
 
@@ -129,6 +152,8 @@ ALWAYS_INLINE bool module_is_running(const Module *module)
 
 // The query, acquired. NULL if out of memory.
 Query *module_query(Module *module, ModuleQuery *query);
-void module_release_queries(Module *module);
+
+// For the wiring: says what its ids mean, or with NULL that they mean nothing.
+void module_bind(Module *module, const Binding *bindings);
 
 #endif

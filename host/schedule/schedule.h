@@ -21,6 +21,12 @@ typedef struct ScheduleOptions {
     uint32_t threads;   // For parallel systems, with the caller's. Zero is one.
 } ScheduleOptions;
 
+// The old value that a plugin is converting.
+typedef struct Conversion {
+    const Layout *layout;
+    const void *value;
+} Conversion;
+
 typedef struct Schedule {
     Ecs *ecs;
     const Log *log;
@@ -36,17 +42,20 @@ typedef struct Schedule {
     void *user;
     bool has_faulted; // A module's `faulted` is set.
 
-    uint32_t holding;  // While not zero, observers are not told.
-    uint32_t settling; // While not zero, they are being told.
+    bool out_of_memory; // A plugin's call or a flush has failed for want of it.
+    bool runaway;       // Events or services nest too deeply, and all fail until they have unwound.
+    bool timing;        // Systems are timed in this tick.
+    bool rewired;       // Since the last tick.
+    uint32_t holding;   // While not zero, observers are not told.
+    uint64_t quiet_until; // The tick before which runaway observers are not reported again.
     Notices delivering;
     Text *reply; // Of the command that is running.
-    const struct Conversion *conversion;
+    Conversion conversion;
     struct Guard *guard;
     struct Watchdog *watchdog;
     struct Mailbox *mailbox;
     struct Workers *workers;
-    struct Symbols *symbols;
-    Arena scratch; // Lasts until the outermost callback returns.
+    Arena scratch; // Lasts until the next tick.
 } Schedule;
 
 // Free it either way.

@@ -9,6 +9,7 @@
 typedef struct TimerKind {
     struct Callback *callback; // In the running build, or NULL.
     uint32_t id;
+    bool missed; // One has come due without it.
     char label[];
 } TimerKind;
 
@@ -33,6 +34,7 @@ typedef struct Timers {
     StringMap kinds;
     uint64_t last_sequence;
     uint32_t purge_at; // The size of the heap at which those of dead entities are next cleared.
+    bool has_waiting;
 } Timers;
 
 // Finds or adds. NULL if out of memory.

@@ -16,6 +16,8 @@ typedef struct CallbackList {
 // An event or a service.
 typedef struct Channel {
     const KeyDecl *key; // The owner's.
+    rh_role role;
+    uint32_t size; // Of the payload.
     CallbackList callbacks;
 } Channel;
 
@@ -24,9 +26,11 @@ typedef struct Wiring {
     Module **modules; // By dependency, then by name.
     uint32_t module_count;
     CallbackList systems[RH_PHASE_DRAW + 1]; // By phase.
-    CallbackList observers;                  // Of all three kinds.
-    CallbackList commands;                   // By label.
-    struct WiredModule *wired;               // As `modules`.
+    CallbackList enter_observers;
+    CallbackList leave_observers;
+    CallbackList change_observers;
+    CallbackList commands;     // By label.
+    struct WiredModule *wired; // As `modules`.
     Arena arena;
 } Wiring;
 

@@ -130,7 +130,7 @@ RH_INLINE_ void *rh_singleton_mut_(rh_world *world, rh_id id)
 
 RH_INLINE_ rh_ref rh_ref_to_(rh_world *world, rh_entity entity, rh_id id)
 {
-    rh_ref ref;
+    rh_ref ref = {0, 0, 0, 0};
     world->api->ref_to(world, entity, id, &ref);
     return ref;
 }

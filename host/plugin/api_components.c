@@ -1,0 +1,245 @@
+// rh_api: one entity's components, by id, and references to them.
+#include "ecs/access.h"
+#include "ecs/changes.h"
+#include "plugin/api_calls.h"
+
+// ---- Reading ----
+
+bool api_has(rh_world *world, rh_entity entity, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    const Context *context = call.context;
+    if (UNLIKELY(id >= context->binding_count || !context->bindings[id].component_id))
+        return call_readable(call, id) != NULL;
+    Located at;
+    if (!locate(context->ecs, context->world, entity, &at))
+        return call_fail(call, RH_ERROR_NO_ENTITY);
+    return table_column(at.table, context->bindings[id].component_id) ||
+           call_fail(call, RH_ERROR_ABSENT);
+}
+
+// Gives the plugin a pointer. Observers are not told here, since they might make it stale.
+static void *lend(Call call, rh_entity entity, Component *component, bool to_write)
+{
+    if (!component)
+        return NULL;
+    Context *context = call.context;
+    Ecs *ecs = context->ecs;
+    guard_shield(context->guard);
+    Place place;
+    bool found = place_find(ecs, context->world, entity, component, &place) &&
+                 (!to_write || place_prepare_write(ecs, &place, component));
+    if (!found)
+        call_fail_in_world(call);
+    else if (place.table)
+        column_lend(ecs, place.table, place.column);
+    guard_unshield(context->guard);
+    return found ? place.value : NULL;
+}
+
+static NOINLINE const void *get_generally(Call call, rh_entity entity, rh_id id)
+{
+    return lend(call, entity, call_readable(call, id), false);
+}
+
+const void *api_get(rh_world *world, rh_entity entity, rh_id id)
+{
+    const Context *context = (const Context *)world;
+    uint32_t row;
+    const Column *column = find_stored(context, entity, id, &row);
+    if (LIKELY(column && !context->ecs->checked))
+        return column_at(column, row);
+    return get_generally(THIS_CALL(world), entity, id);
+}
+
+uint32_t api_get_many(rh_world *world,
+                      const rh_entity *entities,
+                      uint32_t count,
+                      rh_id id,
+                      const void **values)
+{
+    Call call = THIS_CALL(world);
+    const Context *context = call.context;
+    const Ecs *ecs = context->ecs;
+    const EntityIndex index = ecs->index;
+    for (uint32_t i = 0; i < count; i++)
+        entity_index_prefetch(&index, entities[i]);
+    // Neighbours in the list are often in one table, so the last one's column is remembered.
+    uint64_t known_table = UINT64_MAX;
+    const unsigned char *data = NULL;
+    size_t size = 0;
+    uint32_t missing = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const EntitySlot *slot = entity_index_find(&index, entities[i]);
+        if (UNLIKELY(!slot || slot->table != known_table)) {
+            uint32_t row;
+            const Column *column = find_stored(context, entities[i], id, &row);
+            if (!slot || !column || ecs->checked) {
+                values[i] = get_generally(call, entities[i], id);
+                missing += !values[i];
+                continue;
+            }
+            known_table = slot->table;
+            data = column->block.data;
+            size = column->size;
+        }
+        values[i] = data + slot->row * size;
+        __builtin_prefetch(values[i]);
+    }
+    return count - missing;
+}
+
+const void *api_defaults(rh_world *world, rh_id id)
+{
+    const Binding *binding = call_binding(THIS_CALL(world), id, 0);
+    return binding ? binding->layout->defaults : NULL;
+}
+
+// ---- Writing ----
+
+// The value, if it is stored and can be written with no more ado.
+ALWAYS_INLINE void *find_plainly_writable(const Context *context, rh_entity entity, rh_id id)
+{
+    uint32_t row;
+    const Column *column = find_stored(context, entity, id, &row);
+    if (column && LIKELY(context->bindings[id].writable && !context->ecs->checked &&
+                         writes_are_plain(context->ecs, column->component)))
+        return column_at(column, row);
+    return NULL;
+}
+
+void *api_get_mut(rh_world *world, rh_entity entity, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    void *value = find_plainly_writable(call.context, entity, id);
+    return value ? value : lend(call, entity, call_writable(call, id), true);
+}
+
+typedef struct Target {
+    Located at;
+    Component *component;
+    const TableLink *link;
+} Target;
+
+ALWAYS_INLINE bool find_target(Call call, rh_entity entity, rh_id id, Target *target)
+{
+    const Context *context = call.context;
+    if (UNLIKELY(id >= context->binding_count || !context->bindings[id].writable)) {
+        call_writable(call, id);
+        return false;
+    }
+    if (UNLIKELY(!locate(context->ecs, context->world, entity, &target->at)))
+        return call_fail(call, RH_ERROR_NO_ENTITY);
+    target->component = context->bindings[id].component;
+    target->link = table_link(target->at.table, context->bindings[id].component_id);
+    return true;
+}
+
+ALWAYS_INLINE bool add_to_target(Call call, const Target *target, const void *value)
+{
+    guard_shield(call.context->guard);
+    return call_finish(
+        call,
+        change_add(call.context->ecs, target->at, target->link, target->component, value));
+}
+
+bool api_add(rh_world *world, rh_entity entity, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    Target target;
+    return find_target(call, entity, id, &target) &&
+           (target.link->column || add_to_target(call, &target, NULL));
+}
+
+static NOINLINE void *add_and_lend(Call call, rh_entity entity, rh_id id)
+{
+    Target target;
+    if (!find_target(call, entity, id, &target) ||
+        (!target.link->column && !add_to_target(call, &target, NULL)))
+        return NULL;
+    return lend(call, entity, target.component, true);
+}
+
+void *api_ensure(rh_world *world, rh_entity entity, rh_id id)
+{
+    void *value = find_plainly_writable((const Context *)world, entity, id);
+    return value ? value : add_and_lend(THIS_CALL(world), entity, id);
+}
+
+static NOINLINE bool
+replace_generally(Call call, rh_entity entity, Component *component, const void *value)
+{
+    guard_shield(call.context->guard);
+    return call_finish_settled(
+        call,
+        entity_set(call.context->ecs, call.context->world, entity, component, value));
+}
+
+bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
+{
+    Call call = THIS_CALL(world);
+    Target target;
+    if (!find_target(call, entity, id, &target))
+        return false;
+    uint32_t size = target.component->size;
+    if (UNLIKELY(!value && size))
+        return call_refuse(call,
+                           RH_ERROR_MISUSE,
+                           "the value for %s is NULL",
+                           target.component->key);
+    probe_read(value, size);
+    const Column *column = target.link->column;
+    if (!column)
+        return add_to_target(call, &target, value);
+    if (UNLIKELY(target.at.slot->table & SLOT_QUEUED ||
+                 !writes_are_plain(call.context->ecs, target.component)))
+        return replace_generally(call, entity, target.component, value);
+    void *present = column_at(column, target.at.slot->row);
+    if (present != value)
+        copy_value(present, value, size);
+    return true;
+}
+
+bool api_remove(rh_world *world, rh_entity entity, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    Target target;
+    if (!find_target(call, entity, id, &target))
+        return false;
+    if (!target.link->column)
+        return call_fail(call, RH_ERROR_ABSENT);
+    guard_shield(call.context->guard);
+    return call_finish(call,
+                       change_remove(call.context->ecs, target.at, target.link, target.component));
+}
+
+// ---- References ----
+
+bool api_ref_to(rh_world *world, rh_entity entity, rh_id id, rh_ref *ref)
+{
+    Call call = THIS_CALL(world);
+    Context *context = call.context;
+    *ref = (rh_ref){0};
+    const Component *component = call_readable(call, id);
+    if (!component)
+        return false;
+    guard_shield(context->guard);
+    bool made =
+        ref_make(context->ecs, context->world, entity, component, ref) || call_fail_in_world(call);
+    guard_unshield(context->guard);
+    return made;
+}
+
+const void *api_deref(rh_world *world, const rh_ref *ref, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    Component *component = call_readable(call, id);
+    return call_check_ref(call, ref, component) ? lend(call, ref->entity, component, false) : NULL;
+}
+
+void *api_deref_mut(rh_world *world, const rh_ref *ref, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    Component *component = call_writable(call, id);
+    return call_check_ref(call, ref, component) ? lend(call, ref->entity, component, true) : NULL;
+}

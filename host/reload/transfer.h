@@ -1,0 +1,24 @@
+// Carries out a plan on the world's data. All of it happens within the load's transaction.
+#ifndef RELOAD_TRANSFER_H
+#define RELOAD_TRANSFER_H
+
+#include "reload/plugin.h"
+
+// Defines, keeps, drops, migrates or orphans one key. `owner` is the incoming plugin that declares
+// it, if any, and gets what is lost. With `backwards`, a migration undoes renames.
+bool transfer_item(Schedule *schedule,
+                   const PlanItem *item,
+                   Plugin *owner,
+                   bool backwards,
+                   Diag *diag);
+
+// For a rollback, once the layouts are the old ones again: puts back what the plugin's load dropped
+// or migrated, and tells no observer. `heir` is the build that replaces it. Adds the number of
+// values to *restored.
+bool transfer_restore(Schedule *schedule,
+                      const Plugin *rejected,
+                      Plugin *heir,
+                      uint64_t *restored,
+                      Diag *diag);
+
+#endif

@@ -1,0 +1,47 @@
+// What an rh_batch is the head of.
+#ifndef SCHEDULE_BATCH_H
+#define SCHEDULE_BATCH_H
+
+#include "ecs/notices.h"
+#include "ecs/table.h"
+#include "schedule/schedule.h"
+
+typedef struct Batch {
+    rh_batch head;
+    const uint8_t *access; // By rh_id.
+    const Binding *bindings;
+    // The ids below this need nothing done when their columns are handed out. It is zero while
+    // writes are journalled or pointers checked, and for an observer.
+    uint32_t plain_ids;
+    uint32_t first; // The row of head.entities[0].
+    Table *table;
+    uint64_t prepared;    // By bit, the first columns that are journalled and watched already.
+    const Notice *notice; // For an observer.
+    bool entering;
+} Batch;
+
+// An empty batch.
+ALWAYS_INLINE Batch batch_make(Context *context, const uint8_t *access)
+{
+    const Ecs *ecs = context->ecs;
+    return (Batch){
+        .head = {.struct_size = sizeof(rh_batch),
+                 .world = &context->head,
+                 .dt = context->schedule->options.dt},
+        .access = access,
+        .bindings = context->bindings,
+        .plain_ids = ecs->recording || ecs->checked ? 0 : context->binding_count,
+        .table = ecs->tables.items[0],
+    };
+}
+
+ALWAYS_INLINE void batch_aim(Batch *batch, Table *table, uint32_t first, uint32_t count)
+{
+    batch->head.entities = table_entities(table) + first;
+    batch->head.count = count;
+    batch->table = table;
+    batch->first = first;
+    batch->prepared = 0;
+}
+
+#endif

@@ -1,0 +1,48 @@
+#include "schedule/invoke.h"
+
+#include "schedule/report.h"
+
+void scope_fault(Schedule *schedule,
+                 const Scope *scope,
+                 const Callback *callback,
+                 const Fault *fault)
+{
+    bool undone = scope->recording || module_is_on_probation(callback->module);
+    // The report comes first, since an undo may push the stale range that it names out of memory.
+    report_fault(schedule, callback, fault, undone);
+    ecs_rewind(schedule->ecs, scope->mark);
+}
+
+static Outcome invoke_in_scope(Schedule *schedule,
+                               const Callback *callback,
+                               World *world,
+                               rh_invocation *invocation,
+                               bool defers)
+{
+    Context *context = invoke_context(callback, world);
+    if (!context)
+        return OUTCOME_FAULT;
+    invocation->struct_size = sizeof *invocation;
+    invocation->world = &context->head;
+    if (defers)
+        return invoke_through(schedule, callback, callback->run, invocation);
+    Scope scope = scope_open(schedule->ecs, callback, false);
+    Outcome outcome = guard_run(schedule->guard, callback, callback->run, invocation);
+    if (outcome == OUTCOME_FAULT)
+        scope_fault(schedule, &scope, callback, &schedule->guard->fault);
+    scope_close(schedule->ecs, &scope);
+    return outcome;
+}
+
+Outcome invoke(Schedule *schedule, const Callback *callback, World *world, rh_invocation invocation)
+{
+    return invoke_in_scope(schedule, callback, world, &invocation, true);
+}
+
+Outcome invoke_immediate(Schedule *schedule,
+                         const Callback *callback,
+                         World *world,
+                         rh_invocation invocation)
+{
+    return invoke_in_scope(schedule, callback, world, &invocation, false);
+}

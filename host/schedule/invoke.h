@@ -1,0 +1,82 @@
+// Runs one callback under the guard, and takes its changes back if it faults.
+#ifndef SCHEDULE_INVOKE_H
+#define SCHEDULE_INVOKE_H
+
+#include "ecs/flush.h"
+#include "ecs/journal.h"
+#include "schedule/guard.h"
+#include "schedule/schedule.h"
+
+// What to put back when a callback ends.
+typedef struct Scope {
+    EcsMark mark;
+    uint32_t deferring;
+    uint32_t recording;
+} Scope;
+
+ALWAYS_INLINE bool module_is_on_probation(const Module *module)
+{
+    return module->schedule->tick < module->probation_end;
+}
+
+ALWAYS_INLINE Scope scope_open(Ecs *ecs, const Callback *callback, bool defers)
+{
+    Scope scope = {ecs_mark(ecs), ecs->deferring, ecs->recording};
+    if (!guard_depth(callback->module->schedule->guard))
+        ecs->actor = callback->label;
+    ecs->deferring += defers;
+    ecs->recording += module_is_on_probation(callback->module);
+    return scope;
+}
+
+ALWAYS_INLINE void scope_close(Ecs *ecs, const Scope *scope)
+{
+    ecs->deferring = scope->deferring;
+    ecs->recording = scope->recording;
+}
+
+void scope_fault(Schedule *schedule,
+                 const Scope *scope,
+                 const Callback *callback,
+                 const Fault *fault);
+
+// `run` is the callback's function, or one that calls it. Its structural changes stay queued.
+ALWAYS_INLINE Outcome invoke_through(Schedule *schedule,
+                                     const Callback *callback,
+                                     bool (*run)(rh_invocation *),
+                                     rh_invocation *invocation)
+{
+    Ecs *ecs = schedule->ecs;
+    Scope scope = scope_open(ecs, callback, true);
+    Outcome outcome = guard_run(schedule->guard, callback, run, invocation);
+    if (UNLIKELY(outcome == OUTCOME_FAULT))
+        scope_fault(schedule, &scope, callback, &schedule->guard->fault);
+    scope_close(ecs, &scope);
+    return outcome;
+}
+
+// The callback's world, or NULL if its module is not running or there is no memory for it.
+ALWAYS_INLINE Context *invoke_context(const Callback *callback, World *world)
+{
+    return module_is_running(callback->module) ? module_context(callback->module, world) : NULL;
+}
+
+// Completes the invocation with its size and world. OUTCOME_FAULT also if it could not be run.
+Outcome
+invoke(Schedule *schedule, const Callback *callback, World *world, rh_invocation invocation);
+
+// The same for a hook within a load's transaction, whose changes are immediate.
+Outcome invoke_immediate(Schedule *schedule,
+                         const Callback *callback,
+                         World *world,
+                         rh_invocation invocation);
+
+// For after each outermost callback.
+ALWAYS_INLINE void settle_if_needed(Schedule *schedule)
+{
+    const Ecs *ecs = schedule->ecs;
+    if (UNLIKELY(ecs_needs_flush(ecs) || ecs->notices.list.count))
+        schedule_settle(schedule);
+}
+
+#endif

@@ -1,0 +1,141 @@
+#include "schedule/observers.h"
+
+#include "ecs/query.h"
+#include "schedule/batch.h"
+#include "schedule/invoke.h"
+
+typedef struct Telling {
+    rh_invocation invocation;
+    const Callback *observer;
+    const Notice *notice;
+} Telling;
+
+static bool run_with_batch(rh_invocation *invocation)
+{
+    const Telling *telling = (const Telling *)invocation;
+    const Notice *notice = telling->notice;
+    Batch batch = batch_make((Context *)invocation->world, telling->observer->access);
+    batch.head.entities = &notice->entity;
+    batch.head.count = 1;
+    batch.plain_ids = 0;
+    batch.notice = notice;
+    batch.entering = telling->observer->decl->kind == RH_CALLBACK_ENTER;
+    batch.table = batch.entering ? notice->to : notice->from;
+    invocation->batch = &batch.head;
+    telling->observer->run(invocation);
+    invocation->batch = NULL;
+    return true;
+}
+
+static void tell_crossing(Schedule *schedule, const Callback *observer, const Notice *notice)
+{
+    Context *context = invoke_context(observer, notice->world);
+    if (!context)
+        return;
+    Telling telling = {
+        .invocation = {sizeof(rh_invocation),
+                       notice->cause,
+                       &context->head,
+                       .entity = notice->entity},
+        .observer = observer,
+        .notice = notice,
+    };
+    invoke_through(schedule, observer, run_with_batch, &telling.invocation);
+}
+
+// A replay that comes later tells the observer of every entity, this one included.
+static bool
+is_replaced(const Notices *notices, uint32_t at, uint32_t last_replay, const Callback *observer)
+{
+    const World *world = notices->list.items[at].world;
+    for (uint32_t next = last_replay; next > at + 1;
+         next = notices->list.items[next - 1].earlier_replay) {
+        const Notice *replay = &notices->list.items[next - 1];
+        if (replay->only == observer && replay->world == world)
+            return true;
+    }
+    return false;
+}
+
+static bool crosses(const Query *query, const Table *out_of, const Table *into)
+{
+    return query_matches(query, into) && !query_matches(query, out_of);
+}
+
+static void
+deliver_crossing(Schedule *schedule, const Notices *notices, uint32_t at, uint32_t last_replay)
+{
+    const Notice *notice = &notices->list.items[at];
+    CallbackList leaving = schedule->wiring.leave_observers;
+    CallbackList entering = schedule->wiring.enter_observers;
+    for (uint32_t i = 0; notice->from->watchers && i < leaving.count; i++)
+        if (crosses(leaving.items[i]->query, notice->to, notice->from))
+            tell_crossing(schedule, leaving.items[i], notice);
+    for (uint32_t i = 0; notice->to->watchers && i < entering.count; i++) {
+        const Callback *observer = entering.items[i];
+        bool wanted = notice->only ? notice->only == observer
+                                   : crosses(observer->query, notice->from, notice->to);
+        if (wanted && !is_replaced(notices, at, last_replay, observer))
+            tell_crossing(schedule, observer, notice);
+    }
+}
+
+static void deliver_change(Schedule *schedule, const Notice *notice)
+{
+    CallbackList observers = schedule->wiring.change_observers;
+    rh_invocation invocation = {.entity = notice->entity,
+                                .value = notice->after,
+                                .previous = notice->before};
+    for (uint32_t i = 0; i < observers.count; i++) {
+        const Callback *observer = observers.items[i];
+        if (observer->module->bindings[observer->subject].component == notice->component)
+            invoke(schedule, observer, notice->world, invocation);
+    }
+}
+
+// Chains the replays from the last, each by its place plus one.
+static uint32_t chain_replays(Notices *notices)
+{
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < notices->list.count; i++) {
+        if (notices->list.items[i].kind == NOTICE_REPLAY) {
+            notices->list.items[i].earlier_replay = last;
+            last = i + 1;
+        }
+    }
+    return last;
+}
+
+void observers_tell(Schedule *schedule)
+{
+    Notices *notices = &schedule->delivering;
+    Notices spare = *notices;
+    *notices = schedule->ecs->notices;
+    schedule->ecs->notices = spare;
+    uint32_t last_replay = chain_replays(notices);
+    for (uint32_t i = 0; i < notices->list.count; i++) {
+        if (notices->list.items[i].kind == NOTICE_CROSSING)
+            deliver_crossing(schedule, notices, i, last_replay);
+        else if (notices->list.items[i].kind == NOTICE_CHANGE)
+            deliver_change(schedule, &notices->list.items[i]);
+    }
+    notices_clear(notices);
+}
+
+void observers_announce_worlds(Schedule *schedule)
+{
+    Ecs *ecs = schedule->ecs;
+    // Those that the hooks make wait for the next round, so that the rounds' limit bounds them.
+    uint32_t known = ecs->worlds.count;
+    ecs->has_new_world = false;
+    for (World *world = ecs->main; world; world = world->next) {
+        if (!world->open || world->announced || world->index >= known)
+            continue;
+        world->announced = true;
+        for (uint32_t i = 0; i < schedule->wiring.module_count; i++) {
+            const Callback *hook = schedule->wiring.modules[i]->world_hook;
+            if (hook)
+                invoke(schedule, hook, world, (rh_invocation){.reason = RH_LOAD_FIRST});
+        }
+    }
+}

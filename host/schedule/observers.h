@@ -1,0 +1,18 @@
+// Tells observers and world hooks what has happened.
+#ifndef SCHEDULE_OBSERVERS_H
+#define SCHEDULE_OBSERVERS_H
+
+#include "schedule/schedule.h"
+
+// Observers may cause more for observers to hear, so many times over.
+enum {
+    MAX_OBSERVER_ROUNDS = 64
+};
+
+// Delivers the notices that there are now. What the observers change stays queued.
+void observers_tell(Schedule *schedule);
+
+// Runs the world hooks for the worlds that are new. What they change stays queued.
+void observers_announce_worlds(Schedule *schedule);
+
+#endif

@@ -1,0 +1,237 @@
+#include "schedule/schedule.h"
+
+#include "ecs/entity.h"
+#include "ecs/notices.h"
+#include "ecs/sweep.h"
+#include "ecs/world.h"
+#include "layout/keys.h"
+#include "schedule/invoke.h"
+#include "schedule/mailbox.h"
+#include "schedule/observers.h"
+#include "schedule/parallel.h"
+#include "schedule/systems.h"
+#include "schedule/watchdog.h"
+
+bool schedule_init(Schedule *schedule,
+                   Ecs *ecs,
+                   const Log *log,
+                   ScheduleOptions options,
+                   Diag *diag)
+{
+    options.threads = options.threads ? options.threads : 1;
+    *schedule = (Schedule){.ecs = ecs, .log = log, .options = options};
+    if (options.threads > MAX_THREADS)
+        return diag_fail(diag, RH_ERROR_LIMIT, "there can be at most %d threads", MAX_THREADS);
+    // The schedule's own guard, then one for each thread of a parallel system.
+    uint32_t guard_count = 1 + options.threads;
+    schedule->guard = calloc(guard_count, sizeof(Guard));
+    schedule->mailbox = mailbox_create();
+    if (!schedule->guard || !schedule->mailbox)
+        return diag_no_memory(diag);
+    for (uint32_t i = 0; i < guard_count; i++)
+        schedule->guard[i].catches_signals = options.catch_signals;
+    schedule->workers = workers_start(schedule->guard + 1, options.threads, diag);
+    if (!schedule->workers || !options.catch_signals)
+        return schedule->workers != NULL;
+    schedule->watchdog = watchdog_start(schedule->guard, guard_count, options.budget_ms, diag);
+    if (schedule->watchdog)
+        guards_catch_signals();
+    return schedule->watchdog != NULL;
+}
+
+void schedule_free(Schedule *schedule)
+{
+    watchdog_stop(schedule->watchdog);
+    workers_stop(schedule->workers);
+    if (schedule->watchdog)
+        guards_release_signals();
+    mailbox_release(schedule->mailbox);
+    timers_free(&schedule->timers);
+    acquaintances_free(&schedule->acquaintances);
+    notices_free(&schedule->delivering);
+    arena_free(&schedule->scratch);
+    free(schedule->guard);
+    *schedule = (Schedule){0};
+}
+
+bool schedule_is_busy(const Schedule *schedule)
+{
+    return guard_depth(schedule->guard) || schedule->ecs->deferring || schedule->holding;
+}
+
+// ---- Settling ----
+
+static void flush(Schedule *schedule)
+{
+    if (!ecs_needs_flush(schedule->ecs) || ecs_flush(schedule->ecs))
+        return;
+    schedule->out_of_memory = true;
+    log_error(schedule->log,
+              "out of memory: some changes by %s were not applied",
+              schedule->ecs->actor ? schedule->ecs->actor : "the console");
+}
+
+static void stop_runaway_observers(Schedule *schedule)
+{
+    Ecs *ecs = schedule->ecs;
+    enum {
+        TICKS_BETWEEN_REPORTS = 600
+    };
+    if (schedule->tick >= schedule->quiet_until) {
+        schedule->quiet_until = schedule->tick + TICKS_BETWEEN_REPORTS;
+        log_error(schedule->log,
+                  "%s: runaway observers: they were still causing changes after %d rounds\n  the "
+                  "last round's changes stand, but nobody was told of them",
+                  ecs->actor,
+                  MAX_OBSERVER_ROUNDS);
+    }
+    notices_clear(&ecs->notices);
+    for (World *world = ecs->main; world; world = world->next)
+        world->announced = true;
+    ecs->has_new_world = false;
+}
+
+void schedule_settle(Schedule *schedule)
+{
+    Ecs *ecs = schedule->ecs;
+    if (ecs->deferring)
+        return;
+    flush(schedule);
+    for (uint32_t round = 0; !schedule->holding && (ecs->notices.list.count || ecs->has_new_world);
+         round++) {
+        if (round == MAX_OBSERVER_ROUNDS) {
+            stop_runaway_observers(schedule);
+            break;
+        }
+        ecs->deferring++;
+        if (ecs->has_new_world)
+            observers_announce_worlds(schedule);
+        observers_tell(schedule);
+        ecs->deferring--;
+        flush(schedule);
+    }
+    if (!schedule->holding)
+        ecs->actor = NULL;
+}
+
+// ---- The tick ----
+
+static void run_tasks(Schedule *schedule)
+{
+    for (Task *task = mailbox_take(schedule->mailbox), *next; task; task = next) {
+        if (task->world->open)
+            invoke(schedule, task->callback, task->world, (rh_invocation){.value = task->payload});
+        settle_if_needed(schedule);
+        next = task->next;
+        free(task);
+    }
+}
+
+static bool is_running(const Schedule *schedule, const char *label)
+{
+    for (uint32_t i = 0; i < schedule->wiring.module_count; i++)
+        if (key_is_owned_by(label, schedule->wiring.modules[i]->plugin->name))
+            return module_is_running(schedule->wiring.modules[i]);
+    return false;
+}
+
+static void run_timer(Schedule *schedule, Timer *timer)
+{
+    Timers *timers = &schedule->timers;
+    TimerKind *kind = timer->kind;
+    World *world = timer->world;
+    rh_entity entity = timer->entity;
+    if (entity && !entity_alive(schedule->ecs, world, entity)) {
+        timers_stop(timers, schedule->ecs, timer);
+    } else if (kind->callback && module_is_running(kind->callback->module)) {
+        timers_advance(timers, timer, schedule->tick);
+        invoke(schedule, kind->callback, world, (rh_invocation){.entity = entity});
+        settle_if_needed(schedule);
+    } else {
+        // A later build, or a rollback, may bring its callback back.
+        if (!kind->missed && is_running(schedule, kind->label))
+            log_warning(schedule->log,
+                        "%s: timers are due, but the running build has no such RH_TIMER; they wait "
+                        "for one that has",
+                        kind->label);
+        kind->missed = true;
+        timers_put_waiting(timers, timer);
+    }
+}
+
+static void tidy(Schedule *schedule)
+{
+    ecs_sweep(schedule->ecs);
+    notices_trim(&schedule->delivering);
+    arena_trim(&schedule->scratch);
+    timers_purge(&schedule->timers, schedule->ecs);
+}
+
+void schedule_tick(Schedule *schedule, bool draw)
+{
+    // The program may have written through pointers since the last call.
+    settle_if_needed(schedule);
+    arena_reset(&schedule->scratch);
+    schedule->tick++;
+    schedule->timing = schedule->tick % TIMING_INTERVAL == 0 || schedule->rewired;
+    schedule->rewired = false;
+    run_tasks(schedule);
+    for (Timer *timer; (timer = timers_due(&schedule->timers, schedule->tick));)
+        run_timer(schedule, timer);
+    for (rh_phase phase = RH_PHASE_PRE_TICK; phase <= (draw ? RH_PHASE_DRAW : RH_PHASE_POST_TICK);
+         phase++)
+        systems_run(schedule, phase);
+    if (schedule->tick % SWEEP_INTERVAL == 0)
+        tidy(schedule);
+}
+
+void schedule_run_phase(Schedule *schedule, rh_phase phase)
+{
+    settle_if_needed(schedule);
+    arena_reset(&schedule->scratch);
+    systems_run(schedule, phase);
+}
+
+// ---- For the console ----
+
+bool schedule_run_command(Schedule *schedule,
+                          Callback *command,
+                          World *world,
+                          void *arguments,
+                          Text *reply,
+                          Diag *diag)
+{
+    const char *plugin = command->module->plugin->name;
+    if (!module_is_running(command->module))
+        return diag_fail(diag,
+                         RH_ERROR_NO_OWNER,
+                         "plugin '%s' is suspended until its next build",
+                         plugin);
+    schedule->reply = reply;
+    Outcome outcome = invoke(schedule, command, world, (rh_invocation){.value = arguments});
+    schedule->reply = NULL;
+    schedule_settle(schedule);
+    if (outcome == OUTCOME_FAULT)
+        return diag_fail(diag,
+                         RH_ERROR_FAULT,
+                         "%s faulted; the host's log has the backtrace",
+                         command->label);
+    if (outcome == OUTCOME_FALSE && reply->length)
+        return diag_fail(diag, RH_ERROR_CANCELLED, "%s", text_string(reply));
+    return outcome == OUTCOME_TRUE ||
+           diag_fail(diag, RH_ERROR_CANCELLED, "%s failed", command->label);
+}
+
+bool schedule_destroy_world(Schedule *schedule, World *world)
+{
+    Ecs *ecs = schedule->ecs;
+    if (world == ecs->main || world == ecs->holder)
+        return ecs_fail(ecs, RH_ERROR_MISUSE);
+    EcsMark mark = ecs_begin(ecs);
+    if (!world_destroy(ecs, world) || !timers_stop_all(&schedule->timers, ecs, world, NULL)) {
+        ecs_undo(ecs, mark);
+        return false;
+    }
+    ecs_commit(ecs);
+    return true;
+}

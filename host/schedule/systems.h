@@ -1,0 +1,10 @@
+// Runs the systems of a phase.
+#ifndef SCHEDULE_SYSTEMS_H
+#define SCHEDULE_SYSTEMS_H
+
+#include "schedule/schedule.h"
+
+// In each world but the holder, in turn. Each system's changes are settled before the next runs.
+void systems_run(Schedule *schedule, rh_phase phase);
+
+#endif
