@@ -68,6 +68,7 @@ bool run_scene(Call *call)
     json_t *answer = json_object();
     json_put(&answer, "spawned", json_integer(counts.spawned));
     json_put(&answer, "merged", json_integer(counts.merged));
+    json_put(&answer, "destroyed", json_integer(counts.destroyed));
     return call_answer(call, answer);
 }
 

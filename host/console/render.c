@@ -183,7 +183,7 @@ static const struct {
     {"sample", .render = render_sample},
     {"worlds", .render = render_worlds},
     {"save", .pattern = "saved tick {tick} to {path}, {bytes} bytes\n"},
-    {"scene", .pattern = "{spawned} spawned, {merged} merged\n"},
+    {"scene", .pattern = "{spawned} spawned, {merged} merged, {destroyed} destroyed\n"},
     {"dump", .render = render_dump},
     {"components", .render = render_components},
     {"declarations", .render = render_document},
