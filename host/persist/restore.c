@@ -440,6 +440,19 @@ bool restore_bytes(Schedule *schedule, const void *bytes, size_t size, Diag *dia
     return run(&restore, container_open_bytes(&restore.reader, bytes, size, diag));
 }
 
+static void point_to_previous(const char *path, Diag *diag)
+{
+    char previous[PATH_MAX];
+    diag_append(diag, "\n  the file is left as it is; ");
+    if (save_file_find_previous(path, previous))
+        diag_append(diag,
+                    "the previous save is %s\n"
+                    "  to go back to that one, move this file away and copy that in its place",
+                    previous);
+    else
+        diag_append(diag, "there is no previous save beside it");
+}
+
 bool restore_descriptor(Schedule *schedule, int descriptor, const char *path, Diag *diag)
 {
     Restore restore = {.schedule = schedule, .ecs = schedule->ecs, .diag = diag};
@@ -447,7 +460,7 @@ bool restore_descriptor(Schedule *schedule, int descriptor, const char *path, Di
         return true;
     diag_prefix(diag, "%s: ", path);
     if (diag->code == RH_ERROR_BAD_SAVE)
-        save_file_point_to_previous(path, diag);
+        point_to_previous(path, diag);
     return false;
 }
 

@@ -333,18 +333,11 @@ bool save_file_is_kept(const char *path)
            access(path, F_OK) == 0;
 }
 
-void save_file_point_to_previous(const char *path, Diag *diag)
+bool save_file_find_previous(const char *path, char previous[PATH_MAX])
 {
     Path resolved;
     Diag ignored;
-    if (!save_file_resolve(path, resolved.text, &ignored))
-        return;
-    Path previous = previous_of(resolved.text);
-    if (access(previous.text, F_OK) == 0)
-        diag_append(diag,
-                    "\n  the file is left as it is; the previous save is %s"
-                    "\n  to go back to that one, move this file away and copy it here",
-                    previous.text);
-    else
-        diag_append(diag, "\n  the file is left as it is; there is no previous save beside it");
+    return save_file_resolve(path, resolved.text, &ignored) &&
+           format_path(previous, "%s", previous_of(resolved.text).text) &&
+           access(previous, F_OK) == 0;
 }

@@ -41,7 +41,7 @@ bool save_file_set_aside(const SaveFile *file, char kept[PATH_MAX], Diag *diag);
 // Whether the path is that of a kept file.
 bool save_file_is_kept(const char *path);
 
-// Ends the refusal of a save with what can be opened in its place.
-void save_file_point_to_previous(const char *path, Diag *diag);
+// Whether there is a save before the one at `path`, and its name.
+bool save_file_find_previous(const char *path, char previous[PATH_MAX]);
 
 #endif

@@ -322,6 +322,18 @@ bool saver_finish(Saver *saver, Diag *diag)
     return done;
 }
 
+// Whoever moved a damaged save away may have meant to go on from the one before it.
+static void warn_of_previous(const Saver *saver, const char *path)
+{
+    char previous[PATH_MAX];
+    if (save_file_find_previous(path, previous))
+        log_warning(saver->schedule->log,
+                    "%s does not exist, so the world starts empty\n"
+                    "%s does, and the second save from now will replace it",
+                    path,
+                    previous);
+}
+
 static bool open_file(Saver *saver, const char *path, Diag *diag)
 {
     char resolved[PATH_MAX];
@@ -329,8 +341,10 @@ static bool open_file(Saver *saver, const char *path, Diag *diag)
         return false;
     saver->has_file = true;
     saver->original = save_file_open(resolved);
-    if (saver->original < 0 && errno == ENOENT)
+    if (saver->original < 0 && errno == ENOENT) {
+        warn_of_previous(saver, path);
         return true;
+    }
     if (saver->original < 0 || fstat(saver->original, &saver->file.trusted) != 0)
         return diag_errno(diag, "%s", path);
     if (!restore_descriptor(saver->schedule, saver->original, path, diag))

@@ -84,6 +84,12 @@ Test(saver, keeps_the_previous_save_and_nothing_else)
     cr_assert_eq(world_hash(&stage->ecs), last);
     assert_contains(text_string(&stage->logged), "opened w at tick");
     stop(stage, saver);
+
+    cr_assert_eq(unlink("w"), 0);
+    stage = stage_empty();
+    saver = start(stage, "w");
+    assert_contains(text_string(&stage->logged), "w.prev does, and the second save");
+    stop(stage, saver);
 }
 
 Test(saver, a_ticket_is_for_a_snapshot_that_is_no_older_than_its_request)
