@@ -48,7 +48,7 @@ bool handle_parse(const char *text, rh_entity *entity)
 // What does not fit is lost from the end.
 static void prepend(char path[JSON_PATH_SIZE], const char *part)
 {
-    size_t length = strnlen(part, JSON_PATH_SIZE - 1);
+    size_t length = strlen(part) < JSON_PATH_SIZE ? strlen(part) : JSON_PATH_SIZE - 1;
     size_t kept = strnlen(path, JSON_PATH_SIZE - 1 - length);
     memmove(path + length, path, kept);
     memcpy(path, part, length);
