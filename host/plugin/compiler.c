@@ -356,6 +356,7 @@ static bool gather_flags(Task *task, Words *inputs, Diag *diag)
     words_add(inputs, flags_file);
     bool done = flags_read(flags_file, &task->flags, diag);
     free(flags_file);
+    flags_input_files(&task->flags, inputs);
     words_add_all(&task->flags, &task->compiler->flags);
     return done && (!task->flags.failed || diag_no_memory(diag));
 }

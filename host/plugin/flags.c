@@ -14,6 +14,7 @@ enum {
     INCLUDES = 8,
     LINK_ONLY = 16,
     DROPPED = 32,
+    INPUT = 64,
 };
 
 typedef struct Flag {
@@ -32,7 +33,7 @@ static const Flag known_flags[] = {
     {"--sysroot=", PATH},
     {"--sysroot", TAKES_VALUE | PATH},
     {"-B", TAKES_VALUE | PATH},
-    {"@", PATH},
+    {"@", PATH | INPUT},
     {"-D", TAKES_VALUE},
     {"-U", TAKES_VALUE},
     {"-target", TAKES_VALUE},
@@ -55,7 +56,7 @@ static const Flag known_flags[] = {
     {"-x", TAKES_VALUE | DROPPED},
     {"-", 0},
     // A further input, such as an archive.
-    {"", PATH | LINK_ONLY},
+    {"", PATH | LINK_ONLY | INPUT},
 };
 
 // A flag and its value, in one word or two.
@@ -175,10 +176,20 @@ void flags_select(const Words *flags, Language language, Words *selected)
             add_as_written(selected, &argument);
 }
 
-void flags_include_folders(const Words *flags, Words *folders)
+static void add_values(const Words *flags, unsigned trait, Words *values)
 {
     Argument argument;
     for (uint32_t at = 0; next_argument(flags, &at, &argument);)
-        if (argument.flag->traits & INCLUDES)
-            words_add(folders, argument.value);
+        if (argument.flag->traits & trait)
+            words_add(values, argument.value);
+}
+
+void flags_include_folders(const Words *flags, Words *folders)
+{
+    add_values(flags, INCLUDES, folders);
+}
+
+void flags_input_files(const Words *flags, Words *files)
+{
+    add_values(flags, INPUT, files);
 }

@@ -20,5 +20,7 @@ void flags_select(const Words *flags, Language language, Words *selected);
 
 // Adds the folders that the flags put on the include path.
 void flags_include_folders(const Words *flags, Words *folders);
+// Adds the files that they name for reading: archives, objects and response files.
+void flags_input_files(const Words *flags, Words *files);
 
 #endif

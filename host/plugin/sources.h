@@ -4,11 +4,10 @@
 
 #include "base/arena.h"
 #include "base/array.h"
-#include "base/diag.h"
+#include "plugin/source_memory.h"
 
 enum {
-    MAX_SOURCE_SIZE = 64 << 20,   // Bytes of a source that are searched for RH_PLUGIN.
-    MAX_FOLDER_ENTRIES = 1 << 16, // Sources, shared objects and subfolders in one folder.
+    MAX_FOLDER_ENTRIES = 1 << 16 // Sources, shared objects and subfolders in one folder.
 };
 
 typedef enum Language {
@@ -43,15 +42,6 @@ typedef struct Recipes {
     ARRAY(const char *) links;   // The symbolic links in those, whether or not they lead anywhere.
     Arena arena;
 } Recipes;
-
-// Remembers which sources had RH_PLUGIN, so that one caught half-saved does not regroup its folder,
-// and spares reading those that have not changed.
-typedef struct SourceMemory SourceMemory;
-
-SourceMemory *source_memory_create(void);
-void source_memory_destroy(SourceMemory *memory);
-// Forgets the sources that no search has met for a while.
-void source_memory_prune(SourceMemory *memory);
 
 // Adds what the path holds, which for a folder may be nothing. A file that is not a source is taken
 // for a shared object. `memory` may be NULL. A failure's message names the path.

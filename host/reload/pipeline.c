@@ -175,6 +175,19 @@ void pipeline_rest(Pipeline *pipeline, Unit *unit)
     pipeline->round_due = true;
 }
 
+uint64_t pipeline_running_id(const Pipeline *pipeline, const Unit *unit)
+{
+    const Build *running = census_find(pipeline->census, unit->name);
+    return running ? running->id : 0;
+}
+
+void pipeline_park(Pipeline *pipeline, Unit *unit, UnitState state)
+{
+    unit->state = state;
+    unit->planned = false;
+    unit->replaces = pipeline_running_id(pipeline, unit);
+}
+
 // ---- Failures ----
 
 void request_note_failure(LoadRequest *request, const Diag *diag)

@@ -66,6 +66,10 @@ void pipeline_remove_unit(Pipeline *pipeline, uint32_t index);
 void pipeline_restart(Pipeline *pipeline, Unit *unit);
 // The unit's group must be planned again, since its members have changed.
 void pipeline_replan(Pipeline *pipeline, const Unit *unit);
+// The id of the running build that has the unit's name, or zero.
+uint64_t pipeline_running_id(const Pipeline *pipeline, const Unit *unit);
+// `state` is UNIT_WAITING or UNIT_HELD.
+void pipeline_park(Pipeline *pipeline, Unit *unit, UnitState state);
 // Ends the unit's attempt, with nothing wrong.
 void pipeline_rest(Pipeline *pipeline, Unit *unit);
 // Ends it with a failure that is known already.

@@ -61,7 +61,7 @@ static bool check_against_earlier(Pipeline *pipeline, uint32_t index)
     Unit *unit = pipeline->units.items[index];
     for (uint32_t i = 0; i < index; i++) {
         const Unit *earlier = pipeline->units.items[i];
-        if (earlier->group != unit->group || earlier->state != UNIT_READY ||
+        if (!unit_is_ready_in(earlier, unit->group) ||
             strcmp(earlier->name, unit->name) != 0)
             continue;
         if (same_file(earlier->origin, unit->origin)) {
@@ -87,7 +87,7 @@ bool screen_group(Pipeline *pipeline, uint64_t group)
     bool passed = true;
     for (uint32_t i = 0; i < pipeline->units.count; i++) {
         Unit *unit = pipeline->units.items[i];
-        if (unit->group == group && unit->state == UNIT_READY)
+        if (unit_is_ready_in(unit, group))
             passed &= (unit->requested || check_against_roster(pipeline, unit)) &&
                       check_against_earlier(pipeline, i);
     }

@@ -126,6 +126,11 @@ bool unit_is_parked(const Unit *unit)
     return unit->state == UNIT_WAITING || unit->state == UNIT_HELD;
 }
 
+bool unit_is_ready_in(const Unit *unit, uint64_t group)
+{
+    return unit->group == group && unit->state == UNIT_READY;
+}
+
 bool unit_is_new(const Unit *unit)
 {
     for (uint32_t i = 0; i < unit->inputs.count; i++)

@@ -82,6 +82,7 @@ TrackedFile *track_data_file(Tracker *tracker, const Build *build, uint32_t inde
 // It is on its way, and needs nobody's help.
 bool unit_is_under_way(const Unit *unit);
 bool unit_is_parked(const Unit *unit);
+bool unit_is_ready_in(const Unit *unit, uint64_t group);
 
 // Whether it differs from what was last tried.
 bool unit_is_new(const Unit *unit);

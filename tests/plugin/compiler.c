@@ -167,6 +167,10 @@ Test(compiler, reads_flags_as_people_write_them)
         cr_assert_str_eq(lines_of(&selected), formatted("%s%s", shared, endings[language]));
         words_free(&selected);
     }
+    Words files = {0};
+    flags_input_files(&flags, &files);
+    cr_assert_str_eq(lines_of(&files), "\np/libx.a\n");
+    words_free(&files);
     write_bytes(path, "\xff\xfe-\0D\0", 6);
     cr_assert_not(flags_read(path, &flags, &diag));
     assert_contains(diag.message, "UTF-16");
