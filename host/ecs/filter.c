@@ -17,8 +17,8 @@ static void append(Filter *filter, rh_term_kind kind, uint32_t component, uint32
 
 static bool append_leaf(Ecs *ecs, Term term, bool with_orphans, Filter *filter)
 {
-    // A string tag may come into use at any time, so it needs its id now.
-    if (key_is_string_tag(term.key) && !component_intern(ecs, term.key))
+    // A string tag may come into use at any time, so it needs its id now, if the query is kept.
+    if (!with_orphans && key_is_string_tag(term.key) && !component_intern(ecs, term.key))
         return false;
     const Component *component = component_find(ecs, term.key);
     bool visible = component && (with_orphans || !component->options.orphan);

@@ -25,7 +25,8 @@ struct Query {
 };
 
 // A key that is not in use now, and an orphan unless `with_orphans`, counts as one that no entity
-// has: acquire the query again after a load.
+// has: acquire the query again after a load. One `with_orphans` is for use at once: it makes no
+// string tag, and so misses those that are made later.
 Query *query_acquire(Ecs *ecs, Terms terms, bool with_orphans);
 // NULL does nothing.
 void query_release(Ecs *ecs, Query *query);
