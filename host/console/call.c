@@ -77,21 +77,6 @@ World *call_world(Call *call, uint32_t at)
     return NULL;
 }
 
-Plugin *call_plugin(Call *call, uint32_t at)
-{
-    const Roster *roster = call->console->roster;
-    const char *name = call->words[at].text;
-    Plugin *found = roster_find(roster, name);
-    if (found)
-        return found;
-    Nearest nearest = {.typed = name};
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        nearest_offer(&nearest, roster->plugins.items[i]->module->plugin->name);
-    diag_set(call->diag, RH_ERROR_NOT_FOUND, "no plugin '%s' is loaded", name);
-    nearest_suggest(&nearest, call->diag);
-    return NULL;
-}
-
 json_t *call_json(Call *call, uint32_t at)
 {
     const Word *word = &call->words[at];

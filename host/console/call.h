@@ -43,7 +43,6 @@ bool call_ecs_failure(Call *call, const char *action);
 bool call_number(Call *call, uint32_t at, const char *what, uint64_t most, uint64_t *number);
 bool call_entity(Call *call, uint32_t at, rh_entity *entity);
 World *call_world(Call *call, uint32_t at);
-Plugin *call_plugin(Call *call, uint32_t at);
 // A new reference.
 json_t *call_json(Call *call, uint32_t at);
 // From the client's folder.

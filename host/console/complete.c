@@ -74,7 +74,7 @@ static void offer_plugins(Completion *completion)
 {
     const Roster *roster = completion->console->roster;
     for (uint32_t i = 0; i < roster->plugins.count; i++)
-        offer(completion, roster->plugins.items[i]->module->plugin->name);
+        offer(completion, plugin_name(roster->plugins.items[i]));
 }
 
 static void offer_by_usage(Completion *completion, const char *usage, uint32_t at)

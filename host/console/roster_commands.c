@@ -88,27 +88,15 @@ bool run_load(Call *call)
 
 bool run_unload(Call *call)
 {
-    const char *name = call->words[0].text;
-    const Plugin *plugin = call_plugin(call, 0);
-    if (!plugin)
-        return false;
-    // The program holds an rh_world of it, and cannot be told to let go.
-    if (!plugin->image->build->copy_path)
-        return diag_fail(call->diag,
-                         RH_ERROR_REFUSED,
-                         "'%s' is the host program itself, and stays",
-                         name);
     json_t *report = NULL;
-    return roster_unload(call->console->roster, name, &report, call->diag) &&
+    return roster_unload(call->console->roster, call->words[0].text, &report, call->diag) &&
            answer_report(call->request, report);
 }
 
 bool run_rollback(Call *call)
 {
-    const char *name = call->words[0].text;
     json_t *report = NULL;
-    return call_plugin(call, 0) &&
-           roster_rollback(call->console->roster, name, &report, call->diag) &&
+    return roster_rollback(call->console->roster, call->words[0].text, &report, call->diag) &&
            answer_report(call->request, report);
 }
 

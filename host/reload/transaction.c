@@ -310,6 +310,28 @@ static void adopt(Transaction *transaction, PluginList *next)
     transaction->done = true;
 }
 
+// The program holds an rh_world of its own plugin, and cannot be told to let go.
+static bool check_may_leave(const Roster *roster, const char *name, Diag *diag)
+{
+    const Plugin *plugin = roster_find(roster, name);
+    return !plugin || plugin->image->build->copy_path ||
+           diag_fail(diag,
+                     RH_ERROR_REFUSED,
+                     "'%s' is the host program itself, which cannot be unloaded or replaced",
+                     name);
+}
+
+static bool spares_the_program(const Transaction *transaction, Diag *diag)
+{
+    for (uint32_t i = 0; i < transaction->build_count; i++)
+        if (!check_may_leave(transaction->roster, transaction->builds[i]->plugin->name, diag))
+            return false;
+    for (uint32_t i = 0; i < transaction->leaving_count; i++)
+        if (!check_may_leave(transaction->roster, transaction->leaving[i], diag))
+            return false;
+    return true;
+}
+
 bool transaction_run(Transaction *transaction, Diag *diag)
 {
     Schedule *schedule = transaction->roster->schedule;
@@ -317,6 +339,8 @@ bool transaction_run(Transaction *transaction, Diag *diag)
     schedule_settle(schedule);
     if (!transaction_plan(transaction, &transaction->plan))
         return diag_no_memory(diag);
+    if (!spares_the_program(transaction, diag))
+        return false;
     if (transaction->plan.refused)
         return diag_fail(diag, RH_ERROR_REFUSED, "%s", text_string(&transaction->plan.refusal));
 
