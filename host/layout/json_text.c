@@ -1,11 +1,13 @@
 // Jansson parses. This finds places in the text, of which Jansson keeps none, and words its errors.
 #include "layout/json_text.h"
 
+#include "base/array.h"
 #include "layout/number.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -154,42 +156,60 @@ static bool check_encoding(Cursor text, Diag *diag)
            diag_fail(diag, RH_ERROR_BAD_VALUE, "expected JSON, but the text is empty");
 }
 
+// Jansson's lexer ignores a failure to grow its buffer for tokens, and then misreads, asserts or
+// reads past the end. So it is fed ["   ", TEXT], whose string of spaces grows the buffer beyond
+// any token of the text, and the feed stops within that string if the growth fails.
 typedef struct Feed {
-    Cursor rest;
-    bool starved;
+    Cursor pieces[4];
+    size_t piece;
+    size_t spaces; // Still to come after the first piece.
 } Feed;
 
-// Jansson clears errno for each number, so a piece ends with a number, and errno is seen first.
-static size_t feed_piece(void *buffer, size_t capacity, void *user)
+static size_t feed_more(void *buffer, size_t capacity, void *user)
 {
     Feed *feed = user;
-    feed->starved |= errno == ENOMEM;
-    const char *start = feed->rest.at;
-    size_t length = 0;
-    for (bool after_digit = false; length < capacity && start + length < feed->rest.end; length++) {
-        bool is_digit = start[length] >= '0' && start[length] <= '9';
-        if (after_digit && !is_digit)
-            break;
-        after_digit = is_digit;
+    if (feed->piece == LENGTH(feed->pieces) || (feed->piece == 1 && errno == ENOMEM))
+        return 0;
+    if (feed->piece == 1 && feed->spaces) {
+        size_t count = MIN(feed->spaces, capacity);
+        memset(buffer, ' ', count);
+        feed->spaces -= count;
+        return count;
     }
-    memcpy(buffer, start, length);
-    feed->rest.at += length;
-    return length;
+    Cursor *piece = &feed->pieces[feed->piece];
+    size_t count = MIN((size_t)(piece->end - piece->at), capacity);
+    memcpy(buffer, piece->at, count);
+    piece->at += count;
+    feed->piece += piece->at == piece->end;
+    return count;
 }
 
-// Jansson reports few of its failed allocations as such, and goes on after some with a byte less.
+static json_t *load_primed(Cursor text, size_t flags, json_error_t *error)
+{
+    // The buffer doubles just before a power of two, so not for the string's closing quote.
+    Feed feed = {{whole_text("[\"", 2), whole_text("\",", 2), text, whole_text("]", 1)}, 0, 16};
+    for (Cursor token = next_token(&text); token.at < token.end; token = next_token(&text)) {
+        while (feed.spaces < (size_t)(token.end - token.at))
+            feed.spaces *= 2;
+    }
+    json_t *pair = json_load_callback(feed_more, &feed, flags, error);
+    json_t *json = json_array_size(pair) == 2 ? json_incref(json_array_get(pair, 1)) : NULL;
+    json_decref(pair);
+    return json;
+}
+
+// Jansson reports few of its failed allocations as such.
 static json_t *load(Cursor text, size_t flags, json_error_t *error, bool *starved)
 {
     errno = 0;
-    Feed feed = {.rest = text};
     flags |= JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
-    json_t *json = json_load_callback(feed_piece, &feed, flags, error);
-    *starved = feed.starved || errno == ENOMEM ||
-               (!json && (!error->text[0] || json_error_code(error) == json_error_out_of_memory));
-    if (!*starved)
-        return json;
-    json_decref(json);
-    return NULL;
+    json_t *json = load_primed(text, flags, error);
+    // An error must be found in the text as it stands.
+    if (!json && errno != ENOMEM)
+        json = json_loadb(text.at, (size_t)(text.end - text.at), flags, error);
+    *starved = !json && (errno == ENOMEM || !error->text[0] ||
+                         json_error_code(error) == json_error_out_of_memory);
+    return json;
 }
 
 static bool is_huge_integer(Cursor token)

@@ -2,6 +2,7 @@
 #include "layout/json_text.h"
 #include "layout/value.h"
 #include "layout/value_json.h"
+#include "support/inject.h"
 
 Test(values, are_equal_whatever_does_not_count)
 {
@@ -228,4 +229,22 @@ Test(json_text, indents)
     json_text_write(json_of("{'a': [1, {}], 'b': []}"), 2, &text);
     cr_assert_str_eq(text.bytes, "{\n  \"a\": [\n    1,\n    {}\n  ],\n  \"b\": []\n}");
     text_free(&text);
+}
+
+Test(json_text, a_token_of_any_length_survives_the_failure_of_any_allocation)
+{
+    for (int length = 1; length < 70; length++) {
+        const char *text = formatted("[\"%0*d\\n\", 0.%0*d]", length, 1, length, 1);
+        json_t *expected = json_loads(text, 0, NULL);
+        for (uint64_t n = 1, failed = true; failed; n++) {
+            Diag diag;
+            inject_failure(INJECT_MEMORY, n);
+            json_t *json = json_text_parse(NULL, text, strlen(text), &diag);
+            failed = inject_stop();
+            cr_assert(json ? json_equal(json, expected)
+                           : failed && diag.code == RH_ERROR_NO_MEMORY);
+            json_decref(json);
+        }
+        json_decref(expected);
+    }
 }
