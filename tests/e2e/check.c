@@ -15,15 +15,15 @@ TestSuite(check, .init = scratch_enter, .fini = scratch_leave);
 #define BINDER "RH_PLUGIN(\"spells\", \"1.0.0\");\n"
 #define MIGRATE "RH_MIGRATE(Mana);\n"
 
+static void assert_status(Outcome outcome, int status)
+{
+    cr_assert_eq(outcome.status, status, "%d: %s%s", outcome.status, outcome.out, outcome.err);
+}
+
 static json_t *parsed(Outcome outcome, int status)
 {
     static json_t *kept;
-    cr_assert_eq(outcome.status,
-                 status,
-                 "status %d\n%s%s",
-                 outcome.status,
-                 outcome.out,
-                 outcome.err);
+    assert_status(outcome, status);
     json_t *json = json_loads(outcome.out, 0, NULL);
     cr_assert(json, "%s", outcome.out);
     json_array_append_new(kept = kept ? kept : json_array(), json);
@@ -49,12 +49,7 @@ static json_t *first_of(const json_t *json, const char *key)
 
 static void assert_fails(Outcome outcome, int status, const char *cause)
 {
-    cr_assert_eq(outcome.status,
-                 status,
-                 "status %d\n%s%s",
-                 outcome.status,
-                 outcome.out,
-                 outcome.err);
+    assert_status(outcome, status);
     assert_contains(formatted("%s%s", outcome.out, outcome.err), cause);
 }
 
