@@ -108,29 +108,34 @@ void describe_game(rh_world *world, char text[LINE_SIZE])
         APPEND(text, "  day %" PRIu32 " %02d:00", clock->day, cell_of(clock->hour - 0.499F));
 }
 
-typedef struct Listing {
-    char *text;
-    int count;
-} Listing;
+typedef struct Successor {
+    rh_entity after;
+    rh_entity found;
+} Successor;
 
-// One of each batch, which makes for variety.
-static bool list_mover(rh_batch *batch, void *user)
+static bool find_successor(rh_batch *batch, void *user)
 {
-    Listing *listing = user;
-    const char *name = rh_name_of(batch->world, batch->entities[0]);
-    const Position *position = rh_read(batch, Position);
-    APPEND(listing->text,
-           "  %.24s (%.1f, %.1f)",
-           name ? name : "something",
-           position->x,
-           position->y);
-    return ++listing->count < MOVERS_LISTED;
+    Successor *next = user;
+    for (uint32_t i = 0; i < batch->count; i++)
+        if (batch->entities[i] > next->after && (!next->found || batch->entities[i] < next->found))
+            next->found = batch->entities[i];
+    return true;
 }
 
+// By handle, because rows change their order and each summary should list the same things.
 void describe_movers(rh_world *world, char text[LINE_SIZE])
 {
     snprintf(text, LINE_SIZE, "%" PRIu64 " moving:", rh_count(world, movers));
-    rh_each(world, movers, list_mover, &(Listing){.text = text});
+    Successor next = {0};
+    for (int i = 0; i < MOVERS_LISTED; i++) {
+        next = (Successor){.after = next.found};
+        rh_each(world, movers, find_successor, &next);
+        if (!next.found)
+            break;
+        const char *name = rh_name_of(world, next.found);
+        const Position *at = rh_get(world, next.found, Position);
+        APPEND(text, "  %.24s (%.1f, %.1f)", name ? name : "something", at->x, at->y);
+    }
     for (; *text; text++)
         *text = printable(*text);
 }

@@ -22,7 +22,7 @@ int first_in_sight(int focus, int shown, int total);
 // The hero, the score and the time of day, as far as their plugins are loaded.
 void describe_game(rh_world *world, char text[LINE_SIZE]);
 
-// Where the first few named things that move are.
+// Where the first few things that move are.
 void describe_movers(rh_world *world, char text[LINE_SIZE]);
 
 #endif

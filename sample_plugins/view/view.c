@@ -166,6 +166,14 @@ static bool show(rh_world *world, const Rows *rows)
 }
 RH_COMMAND(show, "show", "Gives the picture as plain text.", Rows);
 
+static bool status(rh_world *world)
+{
+    char text[LINE_SIZE];
+    describe_game(world, text);
+    return rh_reply(world, "%s", text);
+}
+RH_COMMAND(status, "status", "Gives the line under the picture.");
+
 static bool type_keys(rh_world *world, const Keys *typed)
 {
     type_bytes(world, typed->keys, strnlen(typed->keys, sizeof typed->keys));
