@@ -6,6 +6,7 @@
 #include "runtime/settings.h"
 
 #include <math.h>
+#include <unistd.h>
 
 static void forward_log(void *user, rh_log_level level, const char *message)
 {
@@ -181,6 +182,10 @@ const Log *host_log(const rh_host *host)
 
 bool host_start(rh_host *host, const char *const *paths, uint32_t count, bool watch, Diag *diag)
 {
+    for (uint32_t i = 0; i < count; i++) {
+        if (access(paths[i], R_OK) != 0)
+            return diag_errno(diag, "%s", paths[i]);
+    }
     unsigned how = LOAD_WHAT_CAN | (watch ? LOAD_WATCH : 0);
     host->start = loader_request(host->loader, paths, count, how, diag);
     host->start_state = host->start ? START_PENDING : START_PARTIAL;
