@@ -47,15 +47,6 @@ static json_t *exchange(Client *client, Text *line, Diag *diag)
     return receive(client, diag);
 }
 
-static void add_object(Text *line, const char *key, const char *value)
-{
-    json_t *object = json_pack("{s:s}", key, value);
-    if (object)
-        json_text_write(object, 0, line);
-    line->failed |= !object;
-    json_decref(object);
-}
-
 static bool send_folder(Client *client, Diag *diag)
 {
     char link[32];
@@ -63,9 +54,12 @@ static bool send_folder(Client *client, Diag *diag)
     char *path = getcwd(NULL, 0);
     // The link serves for a path that JSON cannot spell.
     const char *folder = path && utf8_is_valid(path, strlen(path)) ? path : link;
-    Text line = {0};
-    add_object(&line, "folder", folder);
+    json_t *object = json_pack("{s:s}", "folder", folder);
     free(path);
+    Text line = {.failed = !object};
+    if (object)
+        json_text_write(object, 0, &line);
+    json_decref(object);
     json_t *answer = exchange(client, &line, diag);
     bool is_accepted = answer && answer_is_ok(answer, diag);
     json_decref(answer);
@@ -112,15 +106,15 @@ void client_close(Client *client)
 
 json_t *client_ask(Client *client, const char *line, Diag *diag)
 {
-    Text request = {0};
-    if (line[0] != '{' && !strchr(line, '\n')) {
-        text_add(&request, line);
-    } else if (utf8_is_valid(line, strlen(line))) {
-        add_object(&request, "command", line);
-    } else {
-        diag_set(diag, RH_ERROR_USAGE, "the command is not UTF-8");
+    size_t length = strcspn(line, "\n");
+    if (line[length] && line[length + 1]) {
+        diag_set(diag, RH_ERROR_USAGE, "column %zu: a command must be on one line", length + 1);
         return answer_failure(diag);
     }
+    // The space keeps it from being taken for the line that names a folder.
+    Text request = {0};
+    text_add(&request, line[0] == '{' ? " " : "");
+    text_add_bytes(&request, line, length);
     return exchange(client, &request, diag);
 }
 

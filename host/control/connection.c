@@ -147,10 +147,13 @@ static void receive(Connection *connection)
         end_input(connection);
 }
 
-static bool set_folder(Connection *connection, const char *folder, Diag *diag)
+static bool set_folder(Connection *connection, const json_t *object, Diag *diag)
 {
-    if (folder[0] != '/')
-        return diag_fail(diag, RH_ERROR_USAGE, "\"folder\" must be an absolute path");
+    const char *folder = json_string_value(json_object_get(object, "folder"));
+    if (!folder || folder[0] != '/' || json_object_size(object) != 1)
+        return diag_fail(diag,
+                         RH_ERROR_USAGE,
+                         "send a console command, or {\"folder\": \"/absolute/path\"}");
     char *copy = strdup(folder);
     if (!copy)
         return diag_no_memory(diag);
@@ -159,37 +162,18 @@ static bool set_folder(Connection *connection, const char *folder, Diag *diag)
     return true;
 }
 
-static void start_command(Connection *connection, const char *line, size_t length)
-{
-    request_start(&connection->request, connection->console, line, length, connection->folder);
-    connection->is_pending = true;
-}
-
-static bool start_object(Connection *connection, json_t *object, Diag *diag)
-{
-    const char *folder = NULL;
-    const char *command = "";
-    json_error_t error;
-    if (json_unpack_ex(object, &error, 0, "{s?s, s?s!}", "folder", &folder, "command", &command))
-        return diag_fail(diag,
-                         RH_ERROR_USAGE,
-                         "a request may have the strings \"command\" and \"folder\": %s",
-                         error.text);
-    if (folder && !set_folder(connection, folder, diag))
-        return false;
-    start_command(connection, command, strlen(command));
-    return true;
-}
-
 static void start_line(Connection *connection, const char *line, size_t length)
 {
     if (!length || line[0] != '{') {
-        start_command(connection, line, length);
+        request_start(&connection->request, connection->console, line, length, connection->folder);
+        connection->is_pending = true;
         return;
     }
     Diag diag;
     json_t *object = json_text_parse(NULL, line, length, &diag);
-    if (!object || !start_object(connection, object, &diag))
+    if (object && set_folder(connection, object, &diag))
+        text_add(&connection->output.text, "{\"ok\": true, \"result\": null}\n");
+    else
         add_failure(&connection->output.text, &diag);
     json_decref(object);
 }

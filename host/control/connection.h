@@ -1,6 +1,5 @@
 // One client of the control socket. Each line that it sends gets one line of JSON, in order. A line
-// is a console command, or an object: {"folder": PATH} says where the client's relative paths
-// start, and {"command": LINE} carries a command that has newlines in it.
+// is a console command, or {"folder": PATH}, which says where the client's relative paths start.
 #ifndef CONTROL_CONNECTION_H
 #define CONTROL_CONNECTION_H
 
