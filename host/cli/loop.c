@@ -70,7 +70,7 @@ static void run_due_ticks(Loop *loop, const Console *console)
         int64_t start = now;
         rh_host_tick(loop->host);
         now = clock_now();
-        if (pace_tick(&loop->pace, start, now))
+        if (pace_tick(&loop->pace, start, now, console->schedule->timing))
             report_slowness(loop, console);
     }
 }

@@ -10,7 +10,7 @@ void pace_restart(Pace *pace, int64_t now)
     pace->late_ticks = 0;
 }
 
-bool pace_tick(Pace *pace, int64_t start, int64_t end)
+bool pace_tick(Pace *pace, int64_t start, int64_t end, bool was_timed)
 {
     if (!pace->period)
         return false;
@@ -22,7 +22,9 @@ bool pace_tick(Pace *pace, int64_t start, int64_t end)
     if (!pace->late_ticks++) {
         pace->late_since = start;
         pace->late_work = 0;
+        pace->late_was_timed = false;
     }
+    pace->late_was_timed |= was_timed;
     pace->late_work += end - start;
     if (end - pace->due <= MAX_BACKLOG)
         return false;
@@ -31,7 +33,8 @@ bool pace_tick(Pace *pace, int64_t start, int64_t end)
     bool ticks_are_to_blame = pace->late_work > (end - pace->late_since) / 2;
     if (!ticks_are_to_blame)
         pace->late_ticks = 0;
-    if (pace->late_ticks < LATE_TICKS_TO_COMPLAIN || end < pace->quiet_until)
+    if (pace->late_ticks < LATE_TICKS_TO_COMPLAIN || !pace->late_was_timed ||
+        end < pace->quiet_until)
         return false;
     pace->quiet_until = end + COMPLAINT_INTERVAL;
     return true;

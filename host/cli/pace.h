@@ -16,7 +16,8 @@ typedef struct Pace {
     // The run of ticks that each ended after the next was due.
     int64_t late_since;
     int64_t late_ticks;
-    int64_t late_work; // Time spent inside them.
+    int64_t late_work;   // Time spent inside them.
+    bool late_was_timed; // One of them timed its systems, so the slowest is known.
     int64_t quiet_until;
 } Pace;
 
@@ -25,6 +26,6 @@ void pace_restart(Pace *pace, int64_t now);
 
 // Accounts for a tick. True if the ticks are what keeps the host from its rate, and it is time to
 // say so.
-bool pace_tick(Pace *pace, int64_t start, int64_t end);
+bool pace_tick(Pace *pace, int64_t start, int64_t end, bool was_timed);
 
 #endif
