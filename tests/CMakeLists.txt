@@ -50,6 +50,8 @@ foreach(suite IN LISTS suites)
   endif()
 endforeach()
 
+target_sources(test_cli PRIVATE ../host/cli/pace.c) # No library holds the program's code.
+
 foreach(folder bench fuzz soak)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
