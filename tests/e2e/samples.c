@@ -95,6 +95,7 @@ Test(samples, the_game_plays_the_same_however_it_is_hosted)
     cr_assert_str_eq(play(live_start("--paused", "--save", "s", "game"), 400), plain);
 
     // Without a terminal, the view's summaries show a firefly in different places.
+    must_run("rm", "game/crowd.so");
     const char *output = must_run(REHULL_PROGRAM, "run", "--rate", "0", "--ticks", "120", "game");
     const char *const *places = search_all(output, "firefly (\\([^)]+\\))");
     cr_assert_eq(search_count(places), 3, "%s", output);
