@@ -337,7 +337,12 @@ bool transaction_run(Transaction *transaction, Diag *diag)
     Schedule *schedule = transaction->roster->schedule;
     transaction->start = clock_now();
     schedule_settle(schedule);
-    if (!transaction_plan(transaction, &transaction->plan))
+    bool planned = transaction_plan(transaction, &transaction->plan);
+    // Only its component holds an orphan's layout, and lets go of it at the commit.
+    for (uint32_t i = 0; i < transaction->plan.items.count; i++)
+        if (transaction->plan.items.items[i].old_layout)
+            layout_retain(transaction->plan.items.items[i].old_layout);
+    if (!planned)
         return diag_no_memory(diag);
     if (!spares_the_program(transaction, diag))
         return false;
@@ -360,6 +365,8 @@ void transaction_end(Transaction *transaction)
 {
     Schedule *schedule = transaction->roster->schedule;
     const PluginList *closing = transaction->done ? &transaction->outgoing : &transaction->incoming;
+    for (uint32_t i = 0; i < transaction->plan.items.count; i++)
+        layout_release(transaction->plan.items.items[i].old_layout);
     plan_free(&transaction->plan);
     for (uint32_t i = closing->count; i-- > 0;)
         plugin_close(schedule, closing->items[i]);
