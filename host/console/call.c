@@ -83,7 +83,7 @@ json_t *call_json(Call *call, uint32_t at)
     json_t *json =
         json_text_parse(NULL, call->line + word->start, word->end - word->start, call->diag);
     if (!json && call->diag->code != RH_ERROR_NO_MEMORY)
-        diag_prefix(call->diag, "the value is not JSON: at its ");
+        diag_prefix(call->diag, "in the JSON value, ");
     return json;
 }
 

@@ -107,7 +107,7 @@ Test(entities, bad_input_gets_one_message_and_changes_nothing)
         {"bad_value", "spawn imp [1]", "a JSON object"},
         {"bad_value", "spawn imp {\"game:mana\": {\"max\": \"x\"}}", "game:mana: field 'max'"},
         {"bad_value", "set wizard game:mana {\"value\": 1, \"mux\": 2}", "did you mean 'max'?"},
-        {"bad_value", "set wizard game:mana {\"value\": 1", "not JSON"},
+        {"bad_value", "set wizard game:mana {\"value\": 1", "in the JSON value, column"},
         {"bad_value", "set wizard game:mana {\"value\": 1,}", "trailing comma"},
         {"bad_value", "set wizard game:mana {\"value\": 1e39}", "out of range"},
         {"bad_value", "set wizard game:mana 5", "expected an object"},

@@ -35,7 +35,7 @@ Test(plugin_commands, a_wrong_argument_gets_the_cause_and_the_usage)
     assert_refused("bad_value", "game:cast wizard FIRE 256", "field 'power'");
     assert_refused("bad_value", "game:cast wizard FIRE much", "expected a whole number");
     assert_refused("bad_value", "game:say 12345678 {}", "room for 7");
-    assert_refused("bad_value", "game:say a {\"y\": }", "not JSON");
+    assert_refused("bad_value", "game:say a {\"y\": }", "in the JSON value, column");
     assert_refused("bad_value", "game:say a {} \xff", "not UTF-8");
     assert_refused("cancelled", "game:cast wizard FIRE 0", "wizard 0 0 0 in main");
 }
