@@ -20,7 +20,7 @@ static const char epilogue[] =
     "  load mana.c\n"
     "  tick 30\n"
     "  expect wizard mana:mana {\"max\": 100}\n"
-    "  expect error not_found get nobody";
+    "  expect error no_entity get nobody";
 
 static void print_outcome(const char *path, const ScriptOutcome *outcome)
 {

@@ -36,7 +36,7 @@ Test(ctl, one_argument_is_a_line_and_several_are_words)
     cr_assert(failed.status == 1 && !*failed.out);
     failed = ctl(host, "--json", "get", "noone");
     cr_assert(failed.status == 1 && !*failed.err);
-    assert_contains(failed.out, "{\"ok\": false, \"error\": {\"code\": \"not_found\"");
+    assert_contains(failed.out, "{\"ok\": false, \"error\": {\"code\": \"no_entity\"");
     live_quit(host);
 }
 
