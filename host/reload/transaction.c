@@ -22,6 +22,13 @@ Plugin *transaction_outgoing(const Transaction *transaction, const char *name)
     return find_in(&transaction->outgoing, name);
 }
 
+// It is false, like diag_fail.
+static bool blame(Transaction *transaction, const Plugin *plugin)
+{
+    transaction->roster->blamed = plugin->image->build;
+    return false;
+}
+
 // ---- Planning ----
 
 bool transaction_plan(const Transaction *transaction, Plan *plan)
@@ -114,8 +121,10 @@ static bool open_builds(Transaction *transaction, PluginList *next, Diag *diag)
         Plugin *plugin = string_map_get(&loaded, decl->name);
         if (build) {
             plugin = plugin_open(roster->schedule, build, plugin, diag);
-            if (!plugin)
+            if (!plugin) {
+                roster->blamed = build;
                 break;
+            }
             append(&transaction->incoming, plugin);
         } else {
             map_remove(&loaded, string_map_find(&loaded, decl->name));
@@ -142,7 +151,7 @@ static bool transfer_data(Transaction *transaction, Diag *diag)
              p++)
             owner = transaction->incoming.items[p];
         if (!transfer_item(schedule, item, owner, transaction->rollback, diag))
-            return false;
+            return owner && item->converts && blame(transaction, owner);
     }
     for (uint32_t i = 0; i < transaction->outgoing.count; i++) {
         const Plugin *plugin = transaction->outgoing.items[i];
@@ -226,13 +235,15 @@ static bool start_incoming(Transaction *transaction, Diag *diag)
                           incoming->items[i],
                           reason_for(transaction, incoming->items[i]),
                           diag))
-            return false;
+            return blame(transaction, incoming->items[i]);
     for (uint32_t i = 0; i < incoming->count; i++)
-        if (incoming->items[i]->module->faulted)
-            return diag_fail(diag,
-                             RH_ERROR_LOAD_FAILED,
-                             "'%s' faulted while it was being loaded",
-                             plugin_name(incoming->items[i]));
+        if (incoming->items[i]->module->faulted) {
+            diag_set(diag,
+                     RH_ERROR_LOAD_FAILED,
+                     "'%s' faulted while it was being loaded",
+                     plugin_name(incoming->items[i]));
+            return blame(transaction, incoming->items[i]);
+        }
     return true;
 }
 
@@ -336,6 +347,7 @@ bool transaction_run(Transaction *transaction, Diag *diag)
 {
     Schedule *schedule = transaction->roster->schedule;
     transaction->start = clock_now();
+    transaction->roster->blamed = NULL;
     schedule_settle(schedule);
     bool planned = transaction_plan(transaction, &transaction->plan);
     // Only its component holds an orphan's layout, and lets go of it at the commit.
