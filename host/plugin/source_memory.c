@@ -157,7 +157,12 @@ static void judge(Folder *folder, Source *source, int64_t now)
     }
 }
 
-bool source_memory_review(SourceMemory *memory, const char *folder_path, const char *const *paths, uint32_t count, uint32_t *plugin_count, Diag *diag)
+bool source_memory_review(SourceMemory *memory,
+                          const char *folder_path,
+                          const char *const *paths,
+                          uint32_t count,
+                          uint32_t *plugin_count,
+                          Diag *diag)
 {
     Folder *folder = recall_folder(memory, folder_path);
     if (!folder)

@@ -23,9 +23,15 @@ void source_memory_destroy(SourceMemory *memory);
 
 // Looks at all the sources that the folder has now. `plugin_count` includes those that have just
 // vanished.
-bool source_memory_review(SourceMemory *memory, const char *folder_path, const char *const *paths, uint32_t count, uint32_t *plugin_count, Diag *diag);
+bool source_memory_review(SourceMemory *memory,
+                          const char *folder_path,
+                          const char *const *paths,
+                          uint32_t count,
+                          uint32_t *plugin_count,
+                          Diag *diag);
 // Of a source that was in the folder's last review.
-SourceRole source_memory_role(const SourceMemory *memory, const char *folder_path, const char *path);
+SourceRole
+source_memory_role(const SourceMemory *memory, const char *folder_path, const char *path);
 
 // Forgets the sources that no review has met for a while.
 void source_memory_prune(SourceMemory *memory);

@@ -170,7 +170,12 @@ static bool add_recipe(Recipes *recipes, Recipe recipe, Diag *diag)
 static bool add_sources(const Listing *listing, SourceMemory *memory, Recipes *recipes, Diag *diag)
 {
     uint32_t plugin_count;
-    if (!source_memory_review(memory, listing->folder, listing->sources.items, listing->sources.count, &plugin_count, diag))
+    if (!source_memory_review(memory,
+                              listing->folder,
+                              listing->sources.items,
+                              listing->sources.count,
+                              &plugin_count,
+                              diag))
         return false;
     bool together = plugin_count == 1;
     for (uint32_t i = 0; i < listing->sources.count; i++) {

@@ -1,6 +1,6 @@
-// Chooses the set of builds that a group loads: its members and the waiting builds that the plan asks
-// for as partners or, failing that, as many of them as the plan accepts. A unit's `choice` marks the
-// set, and is CHOICE_NO between steps.
+// Chooses the set of builds that a group loads: its members and the waiting builds that the plan
+// asks for as partners or, failing that, as many of them as the plan accepts. A unit's `choice`
+// marks the set, and is CHOICE_NO between steps.
 #ifndef RELOAD_CHOICE_H
 #define RELOAD_CHOICE_H
 

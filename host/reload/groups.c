@@ -49,10 +49,10 @@ static void load_on_host(Mailbox *mailbox, void *argument)
     Pipeline *pipeline = load->pipeline;
     json_t *report = NULL;
     load->done = roster_load(mailbox->roster,
-                                     pipeline->builds.items,
-                                     pipeline->builds.count,
-                                     load->request ? &report : NULL,
-                                     &load->diag);
+                             pipeline->builds.items,
+                             pipeline->builds.count,
+                             load->request ? &report : NULL,
+                             &load->diag);
     if (!load->done) {
         load->blamed = mailbox->roster->blamed;
     } else if (load->request) {
@@ -92,8 +92,7 @@ static void load_group(Pipeline *pipeline, const Unit *leader)
         screen_mention_move(pipeline, unit);
     }
     choice_gather(pipeline);
-    Load load = {.pipeline = pipeline,
-                         .request = leader->requested ? pipeline->request : NULL};
+    Load load = {.pipeline = pipeline, .request = leader->requested ? pipeline->request : NULL};
     if (pipeline_ask(pipeline, load_on_host, &load))
         conclude_load(pipeline, &load);
     choice_change(pipeline, CHOICE_YES, CHOICE_NO);

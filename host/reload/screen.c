@@ -61,8 +61,7 @@ static bool check_against_earlier(Pipeline *pipeline, uint32_t index)
     Unit *unit = pipeline->units.items[index];
     for (uint32_t i = 0; i < index; i++) {
         const Unit *earlier = pipeline->units.items[i];
-        if (!unit_is_ready_in(earlier, unit->group) ||
-            strcmp(earlier->name, unit->name) != 0)
+        if (!unit_is_ready_in(earlier, unit->group) || strcmp(earlier->name, unit->name) != 0)
             continue;
         if (same_file(earlier->origin, unit->origin)) {
             pipeline_rest(pipeline, unit);
