@@ -6,7 +6,7 @@
 
 RH_PLUGIN("village", "1.0.0");
 RH_DEPENDS("motion", "^1.0");
-RH_SOFT_DEPENDS("interactions", "^1.0");
+RH_DEPENDS("interactions", "^1.0");
 
 static const float HOURS_A_SECOND = 0.5F;
 static const float WALKING_SPEED = 3.0F;
@@ -122,7 +122,7 @@ static void cast_creature(Role creature, float x, float y, Look look)
     CAST_SET(creature, Position, {.x = x, .y = y});
     CAST_SET(creature, Look, look);
     CAST_ADD(creature, Velocity);
-    CAST_ADD(creature, Usable); // Fails harmlessly while interactions is absent.
+    CAST_ADD(creature, Usable);
 }
 
 static void cast_villager(Role villager, Role bed, float bed_x, float work_y)
