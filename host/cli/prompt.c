@@ -164,7 +164,8 @@ static void set_up_editor(Prompt *prompt)
     el_set(editor, EL_EDITOR, "emacs");
     el_set(editor, EL_SIGNAL, 1);
     el_set(editor, EL_HIST, history, prompt->history);
-    el_set(editor, EL_ADDFN, "rehull-complete", "Complete the word", complete);
+    // The narrow form of this call leaks its strings.
+    el_wset(editor, EL_ADDFN, L"rehull-complete", L"Complete the word", complete);
     el_set(editor, EL_BIND, "^I", "rehull-complete", NULL);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
