@@ -64,6 +64,7 @@ static bool load(rh_host *host, const char *const *paths, uint32_t count, unsign
     Diag diag;
     LoadRequest *request = loader_request(host->loader, paths, count, how, &diag);
     bool done = request && loader_finish(host->loader, request, NULL, &diag);
+    host->has_stumbled = !done;
     host_settle(host);
     return done || keep_diag(host, &diag);
 }
@@ -102,6 +103,7 @@ rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest)
     Build *build = build_create_own(manifest, NULL, &diag);
     Context *context = build ? attach(host, build, &diag) : NULL;
     build_release(build);
+    host->has_stumbled = !context;
     host_settle(host);
     if (context)
         return &context->head;
@@ -139,6 +141,7 @@ bool rh_host_run_phase(rh_host *host, rh_phase phase)
         return false;
     host_settle(host);
     schedule_run_phase(&host->schedule, phase);
+    host->has_worked = true;
     host_settle(host);
     return true;
 }

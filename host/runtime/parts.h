@@ -21,7 +21,8 @@ struct rh_host {
 
     LoadRequest *start; // Of host_start, until it is done.
     StartState start_state;
-    bool has_worked; // It has ticked, or run a command.
+    bool has_worked;   // It has ticked, or run a phase or a command.
+    bool has_stumbled; // The program's latest load, watch or attach failed.
 
     Text answer; // Of rh_host_command.
     rh_error error;

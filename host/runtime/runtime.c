@@ -20,7 +20,7 @@ static void forward_log(void *user, rh_log_level level, const char *message)
 // pushes out the previous save, nor leaves an empty one that would keep its scene from applying.
 static bool has_begun(const rh_host *host)
 {
-    return host->has_worked || (host->roster.changes && !host->start);
+    return host->has_worked || (host->roster.changes && !host->start && !host->has_stumbled);
 }
 
 static void set_alarm(rh_host *host)

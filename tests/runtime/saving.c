@@ -42,6 +42,8 @@ Test(saving, a_host_that_fails_at_the_start_leaves_the_save_alone)
     rh_host_options eager = saved;
     eager.autosave_seconds = 1e-6F;
     TestHost *host = test_host(eager);
+    cr_assert(rh_host_poll(host->host));
+    program_attach(host->host);
     cr_assert(!rh_host_load(host->host, (const char *[]){"missing.so"}, 1));
     cr_assert(rh_host_poll(host->host));
     rh_error error;

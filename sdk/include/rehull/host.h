@@ -71,9 +71,9 @@ typedef struct rh_host_options {
 RH_HOST_API rh_host *rh_host_create(const rh_host_options *options, rh_error *error);
 
 // Writes the save, runs the unload hooks, and frees the host. What those hooks change is not saved.
-// A host that never loaded a plugin, ticked or ran a command leaves its save alone. False if the
-// save failed, which is logged; the host is gone even so. From inside a callback it is false and
-// does nothing. A null host is true.
+// A host that has run no tick, phase or command leaves its save alone, unless its last load, watch
+// or attach succeeded. False if the save failed, which is logged; the host is gone even so. From
+// inside a callback it is false and does nothing. A null host is true.
 RH_HOST_API bool rh_host_destroy(rh_host *host);
 
 // Loads or reloads the plugins at these paths, all or none, and returns when that is done. A path
