@@ -46,7 +46,8 @@ static bool is_pellet(char tile)
     return tile == '.' || tile == 'o';
 }
 
-static void lay_pellets(rh_world *world)
+// False if the map has none.
+static bool lay_pellets(rh_world *world)
 {
     Position positions[FIELD_WIDTH * FIELD_HEIGHT];
     Pellet kinds[FIELD_WIDTH * FIELD_HEIGHT];
@@ -61,7 +62,8 @@ static void lay_pellets(rh_world *world)
             looks[count++] = (Look){.glyph = {MAP[y][x]}, .colour = WHITE, .layer = GROUND};
         }
     }
-    rh_spawn_many(world, count, NULL, (Position, positions), (Pellet, kinds), (Look, looks));
+    return count > 0 &&
+           rh_spawn_many(world, count, NULL, (Position, positions), (Pellet, kinds), (Look, looks));
 }
 
 static void pick_up(rh_batch *batch)
@@ -86,10 +88,8 @@ RH_SYSTEM(pick_up, RH_PHASE_POST_TICK, RH_READ(Player), RH_READ(Position));
 // It matches the singletons of a world that has a maze.
 static void next_level(rh_batch *batch)
 {
-    if (rh_count(batch->world, pellets) > 0)
-        return;
-    lay_pellets(batch->world);
-    rh_write(batch, Score)->level++;
+    if (rh_count(batch->world, pellets) == 0 && lay_pellets(batch->world))
+        rh_write(batch, Score)->level++;
 }
 RH_SYSTEM(next_level, RH_PHASE_POST_TICK, RH_READ(Maze), RH_WRITE(Score));
 
