@@ -53,7 +53,7 @@ static const char *setting(const char *name, const char *file)
 
 static void need_debian(void)
 {
-    if (run_program("grep", "sed", "-qx", "ID=debian", "/etc/os-release").status != 0)
+    if (run_program("grep", "-qx", "ID=debian", "/etc/os-release").status != 0)
         cr_skip_test("this is not Debian");
 }
 
