@@ -39,7 +39,8 @@ static bool draw_layer(rh_batch *batch, void *layer)
     for (uint32_t i = 0; i < batch->count; i++) {
         if (look[i].layer != *(Layer *)layer)
             continue;
-        const float size = look[i].layer == CREATURES ? 18 : look[i].glyph[0] == '.' ? 4 : 10;
+        const char glyph = look[i].glyph[0];
+        const float size = look[i].layer == CREATURES || glyph == '@' ? 18 : glyph == '.' ? 4 : 10;
         const Colour bits = look[i].colour;
         draw_square(position[i].x,
                     position[i].y,
