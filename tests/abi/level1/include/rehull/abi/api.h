@@ -1,0 +1,192 @@
+// The host's functions. Include <rehull/abi.h>.
+//
+// Unless its comment says otherwise, each function follows these rules.
+// - Call it on the host's thread, with a world that the host gave to this build.
+// - It returns null, zero or false on failure, and last_error then says why.
+// - It copies what it is given. A string that it returns lasts until the callback returns.
+// - Spawning, destroying, adding and removing are structural changes. They are immediate in a load
+//   hook, in a world hook at load, and outside callbacks. Elsewhere they are queued until the
+//   outermost callback returns. Calls on one entity see the queue; queries and columns do not.
+// - A pointer to a component lasts until the next structural change is applied to any entity with
+//   the same set of components, and never past the return of the callback that got it.
+// - Only functions marked "Parallel" work in a parallel system. There they see the world as it was
+//   when the system began, and every change that they make is queued.
+#ifndef REHULL_ABI_API_H
+#define REHULL_ABI_API_H
+
+#include "types.h"
+
+typedef struct rh_api {
+    uint32_t struct_size;
+    uint32_t abi_level;
+
+    // ---- Entities ----
+
+    // Makes an entity with the given components, each at most once.
+    // Parallel, if there is a component: the spawn is queued and the result is zero.
+    rh_entity (*spawn)(rh_world *world, const rh_value *values, uint32_t value_count);
+    // Makes `count` entities, all or none. Writes their handles to `entities` unless that is null.
+    // Parallel, if it is null.
+    bool (*spawn_many)(rh_world *world,
+                       uint32_t count,
+                       rh_entity *entities,
+                       const rh_value *values,
+                       uint32_t value_count);
+    // Finds the entity of that name in this world, or makes it. A name is 1 to 255 bytes of UTF-8
+    // that does not start with '@'.
+    rh_entity (*named)(rh_world *world, const char *name);
+    // Finds the entity of that name in this world. Parallel.
+    rh_entity (*find)(rh_world *world, const char *name);
+    // The entity's name, or null. It lasts until the entity is destroyed. Parallel.
+    const char *(*name_of)(rh_world *world, rh_entity entity);
+    // Whether the entity lives in this world. Parallel.
+    bool (*alive)(rh_world *world, rh_entity entity);
+    // Ends the entity and frees its name. Parallel.
+    bool (*destroy)(rh_world *world, rh_entity entity);
+    // Destroys each of the entities that it can, and returns how many that was. Parallel.
+    uint32_t (*destroy_many)(rh_world *world, const rh_entity *entities, uint32_t count);
+    // Makes a nameless entity with the present value of each of this one's components.
+    rh_entity (*copy)(rh_world *world, rh_entity entity);
+    // Takes the entity, with its name and present values, to another world. The handle dies, and
+    // the result is the new one. Fails if the name is taken there.
+    rh_entity (*move)(rh_world *world, rh_entity entity, rh_world *destination);
+
+    // ---- Components ----
+
+    // Whether the entity has the component. Parallel.
+    bool (*has)(rh_world *world, rh_entity entity, rh_id id);
+    // Adds the component with its defaults, and leaves a present value alone. Parallel.
+    bool (*add)(rh_world *world, rh_entity entity, rh_id id);
+    // Removes the component. Fails if it is absent. Parallel.
+    bool (*remove)(rh_world *world, rh_entity entity, rh_id id);
+    // Adds or replaces the component. The padding of *value does not matter. Parallel.
+    bool (*set)(rh_world *world, rh_entity entity, rh_id id, const void *value);
+    // The component, to read. Parallel, unless the system writes that component.
+    const void *(*get)(rh_world *world, rh_entity entity, rh_id id);
+    // Fills `values` with what get gives for each entity, and returns how many are not null.
+    // Parallel, as get is.
+    uint32_t (*get_many)(rh_world *world,
+                         const rh_entity *entities,
+                         uint32_t count,
+                         rh_id id,
+                         const void **values);
+    // The component, to write.
+    void *(*get_mut)(rh_world *world, rh_entity entity, rh_id id);
+    // The component, to write, added with its defaults if it is absent.
+    void *(*ensure)(rh_world *world, rh_entity entity, rh_id id);
+    // The defaults of any keyed type: its owner's, while that is loaded. Parallel.
+    const void *(*defaults)(rh_world *world, rh_id id);
+    // Writes the first `capacity` of the keys of the entity's components and string tags, sorted,
+    // and returns how many there are. Orphans are left out.
+    uint32_t (*components)(rh_world *world, rh_entity entity, const char **keys, uint32_t capacity);
+    // Puts a string tag on the entity, or takes it off. Its key is "tag:" and the name, which is 1
+    // to 200 bytes of UTF-8 without spaces, control characters or any of ! ( ) | " #.
+    bool (*set_tag)(rh_world *world, rh_entity entity, const char *name, bool present);
+    // Whether the entity has the string tag. Parallel.
+    bool (*has_tag)(rh_world *world, rh_entity entity, const char *name);
+    // Writes the entity's components as a JSON object by key, as snprintf would, and returns the
+    // length of the whole text. Orphans are left out.
+    uint64_t (*get_json)(rh_world *world, rh_entity entity, char *buffer, uint64_t capacity);
+    // Merges such an object onto the entity's values, or onto the defaults, all or nothing. A null
+    // removes that component. The plugin need not declare the components.
+    bool (*merge_json)(rh_world *world, rh_entity entity, const char *json);
+
+    // ---- References ----
+
+    // Writes a reference that may be kept. On failure it writes a stale one.
+    bool (*ref_to)(rh_world *world, rh_entity entity, rh_id id, rh_ref *ref);
+    // The component, or null after a structural change to its table or a change to its layout.
+    // Parallel, as get is.
+    const void *(*deref)(rh_world *world, const rh_ref *ref, rh_id id);
+    // The same, to write.
+    void *(*deref_mut)(rh_world *world, const rh_ref *ref, rh_id id);
+
+    // ---- Queries ----
+
+    // The batch's array of a component that its terms name, or null where the batch lacks it.
+    // Parallel.
+    const void *(*read)(const rh_batch *batch, rh_id id);
+    // The same for a component that its terms write. Parallel.
+    void *(*write)(const rh_batch *batch, rh_id id);
+    // The query that a text such as "a:x !tag:y (b:p | b:q)" describes. The same text gives the
+    // same query. Its batches may read and write any component that the plugin declares.
+    rh_query (*parse_query)(rh_world *world, const char *text);
+    // How many of this world's entities match.
+    uint64_t (*count)(rh_world *world, rh_query query);
+    // Whether this entity matches.
+    bool (*matches)(rh_world *world, rh_entity entity, rh_query query);
+    // Calls `visit` for each batch until it returns false. Structural changes are queued meanwhile.
+    // The result is true if every visit returned true.
+    bool (*each)(rh_world *world,
+                 rh_query query,
+                 bool (*visit)(rh_batch *batch, void *user),
+                 void *user);
+    // Has the plugin's enter observer of that name told of each entity of this world that matches
+    // now, with RH_CAUSE_EXISTING, when observers next run.
+    bool (*replay)(rh_world *world, const char *observer);
+
+    // ---- Events, services, timers and tasks ----
+
+    // Runs the event's handlers now. They may change *payload. A target of zero is a broadcast,
+    // which handlers with query terms do not get. Fails if a handler cancels the event.
+    bool (*emit)(rh_world *world, rh_entity target, rh_id id, void *payload);
+    // Runs the service now, with its provider's rights. It answers in *arguments. Fails if the
+    // provider is absent or suspended, faults, or returns false.
+    bool (*call)(rh_world *world, rh_id id, void *arguments);
+    // Has the plugin's timer callback of that name run at the start of the tick `delay` ticks from
+    // now (at least one), and then every `period` ticks unless that is zero. It replaces the timer
+    // with the same world, callback and entity, and dies with the entity unless that is zero.
+    bool (*start_timer)(rh_world *world,
+                        const char *timer,
+                        rh_entity entity,
+                        uint32_t delay,
+                        uint32_t period);
+    // Ends that timer. Fails if there is none.
+    bool (*stop_timer)(rh_world *world, const char *timer, rh_entity entity);
+    // The ticks until that timer runs, at least one; zero if there is none.
+    uint32_t (*timer_left)(rh_world *world, const char *timer, rh_entity entity);
+    // Has the plugin's task of that name run with a copy of *payload, at the start of the next
+    // tick. Any thread may call this, even after the build was replaced: the task is then dropped.
+    // It does not set last_error.
+    bool (*post)(rh_world *world, const char *task, const void *payload);
+
+    // ---- Worlds ----
+
+    // Finds the world of that name, or makes it. Names are as for entities.
+    rh_world *(*world_named)(rh_world *world, const char *name);
+    // Finds the world of that name.
+    rh_world *(*world_find)(rh_world *world, const char *name);
+    // Lists the worlds: main, the holder, then the others by name. Null past the last.
+    rh_world *(*world_at)(rh_world *world, uint32_t index);
+    // The world where the entity lives, whichever that is.
+    rh_world *(*world_of)(rh_world *world, rh_entity entity);
+    // This world's name. Parallel.
+    const char *(*world_name)(rh_world *world);
+    // Destroys this world's entities, and ends the world and its timers. The built-in worlds stay.
+    // Nothing can be spawned in it until world_named makes it again.
+    bool (*world_destroy)(rh_world *world);
+
+    // ---- The host ----
+
+    // The number of the tick that is running or ran last, from one. A save keeps it. Parallel.
+    uint64_t (*tick)(rh_world *world);
+    // The last good values of the plugin's data file of that name. Parallel.
+    const void *(*data)(rh_world *world, const char *name);
+    // What the load of this build did to the component.
+    rh_verdict (*verdict)(rh_world *world, rh_id id);
+    // In a conversion, and the only function that works there besides log and the last error:
+    // reads the old value's field at a path such as "aim.x" or "slots[2]" into *value, converted to
+    // a scalar kind and size. RH_KIND_CHAR reads a string or the name of an enum's constant, and
+    // always ends it with a NUL.
+    bool (*old_field)(rh_world *world, const char *path, rh_kind kind, uint32_t size, void *value);
+    // In a console command: adds a line to its answer, or to its error if it then returns false.
+    bool (*reply)(rh_world *world, const char *text);
+    // Writes to the host's log under the plugin's name. Parallel.
+    void (*log)(rh_world *world, rh_log_level level, const char *text);
+    // Why this plugin's last failing call failed. Success does not clear it. Parallel.
+    rh_error (*last_error)(rh_world *world);
+    // The same in words, good until the next call. Parallel.
+    const char *(*last_error_text)(rh_world *world);
+} rh_api;
+
+#endif

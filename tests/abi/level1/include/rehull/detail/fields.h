@@ -1,0 +1,133 @@
+// How a list of fields becomes both a C type and its description. Nothing here is for direct use.
+#ifndef REHULL_DETAIL_FIELDS_H
+#define REHULL_DETAIL_FIELDS_H
+
+#include "records.h"
+
+// clang-format off
+
+#define RH_KEYED_(T, key, role, role_word, ...) \
+    RH_DEFINE_(T, __VA_ARGS__); \
+    RH_SLOT_(T, role_word); \
+    RH_FIELDS_(T, "" key, &rh_id_of_##T, role, __VA_ARGS__)
+
+#define RH_TYPE_(T, kind, key, id, role, base) \
+    RH_RECORD_(rh_type, RH_RECORD_TYPE, rh_type_of_##T, #T, key, id, base, \
+               rh_members_of_##T, RH_LENGTH_(rh_members_of_##T), sizeof(rh_members_of_##T[0]), \
+               kind, role, sizeof(T), __alignof__(T))
+
+#define RH_DEFINE_(T, ...) \
+    RH_EACH_(RH_SHAPE_, T, __VA_ARGS__) \
+    typedef struct T { RH_EACH_(RH_MEMBER_, T, __VA_ARGS__) } T
+
+#define RH_FIELDS_(T, key, id, role, ...) \
+    RH_QUIET_ \
+    RH_EACH_(RH_BOX_, T, __VA_ARGS__) \
+    RH_CONST_ rh_field rh_members_of_##T[] = {RH_EACH_(RH_FIELD_, T, __VA_ARGS__)}; \
+    RH_RESTORE_ \
+    RH_TYPE_(T, RH_KIND_STRUCT, key, id, role, NULL)
+
+// Compares a struct that is defined elsewhere with one made from its description.
+#define RH_MIRROR_(T, ...) \
+    RH_EACH_(RH_SHAPE_, T, __VA_ARGS__) \
+    struct rh_mirror_of_##T { RH_EACH_(RH_MEMBER_, T, __VA_ARGS__) }; \
+    RH_QUIET_ \
+    RH_EACH_(RH_MATCHES_, T, __VA_ARGS__) \
+    RH_RESTORE_ \
+    RH_ASSERT_(sizeof(T) == sizeof(struct rh_mirror_of_##T), #T " is not described completely"); \
+    RH_ALL_LISTED_(T, __VA_ARGS__)
+
+// Makes the first error a readable one when a comma is missing or left over.
+#define RH_SHAPE_(S, i, field) \
+    RH_ASSERT_(RH_BY_SECOND_(RH_SHAPE_, RH_OPEN_ field), \
+               #S ": expected (type, name) or (type, name, default), got <" #field ">");
+#define RH_SHAPE_WITH_ 1
+#define RH_SHAPE_WITHOUT_ 0
+
+#define RH_MEMBER_(S, i, field) RH_CALL_(RH_DECLARE_, RH_OPEN_ field, ~, ~)
+#define RH_DECLARE_(T, declarator, ...) T declarator;
+
+// A box is a struct of one field. It gives the field's size and holds its default.
+#define RH_BOX_(S, i, field) RH_BOX_NAMED_(rh_box##i##_##S, RH_OPEN_ field)
+#define RH_BOX_NAMED_(box, ...) RH_BY_THIRD_(RH_BOX_, __VA_ARGS__)(box, __VA_ARGS__)
+#define RH_BOX_WITHOUT_(box, T, declarator) struct box { T declarator; };
+#define RH_BOX_WITH_(box, T, declarator, ...) \
+    struct box { T declarator; }; \
+    RH_CONST_ struct box box##_default = {__VA_ARGS__};
+
+// Subtracting the offset within the box cancels the declarator's array bounds.
+#define RH_FIELD_(S, i, field) RH_FIELD_NAMED_(S, rh_box##i##_##S, RH_OPEN_ field)
+#define RH_FIELD_NAMED_(S, box, ...) \
+    RH_FIELD_ENTRY_(S, box, RH_BY_THIRD_(RH_DEFAULT_, __VA_ARGS__)(box), __VA_ARGS__, ~)
+#define RH_FIELD_ENTRY_(S, box, value, T, declarator, ...) \
+    {#declarator, &rh_type_of_##T, value, \
+     offsetof(S, declarator) - offsetof(struct box, declarator), sizeof(struct box)},
+#define RH_DEFAULT_WITH_(box) &box##_default
+#define RH_DEFAULT_WITHOUT_(box) NULL
+
+#define RH_MATCHES_(S, i, field) RH_CALL_(RH_MATCHES_MIRROR_, S, RH_OPEN_ field, ~)
+#define RH_MATCHES_MIRROR_(S, T, declarator, ...) \
+    RH_ASSERT_(RH_HAS_TYPE_(&RH_CAST_(S *, NULL)->declarator, T *), \
+               #S "." #declarator " is not " #T); \
+    RH_ASSERT_(offsetof(S, declarator) == offsetof(struct rh_mirror_of_##S, declarator), \
+               #S "." #declarator " is out of order, or follows a field that is not described");
+
+// An initialiser with one item for each listed field makes the compiler name any other member.
+#if defined(__cplusplus) || defined(__clang__)
+#define RH_ALL_LISTED_(T, ...) \
+    _Pragma("GCC diagnostic push") \
+    _Pragma("GCC diagnostic error \"-Wmissing-field-initializers\"") \
+    RH_ALLOW_BRACES_ \
+    RH_CONST_ RH_LISTABLE_(T) rh_all_of_##T = {RH_EACH_(RH_ZERO_, T, __VA_ARGS__)}; \
+    RH_RESTORE_
+#else
+#define RH_ALL_LISTED_(T, ...)
+#endif
+#ifdef __cplusplus
+// A class with constructors takes no such initialiser, so its mirror stands in.
+extern "C++" template <bool, class T, class> struct rh_if_ { typedef T type; };
+extern "C++" template <class T, class Else> struct rh_if_<false, T, Else> { typedef Else type; };
+#define RH_LISTABLE_(T) rh_if_<__is_aggregate(T), T, rh_mirror_of_##T>::type
+#define RH_ALLOW_BRACES_
+#define RH_ZERO_(S, i, field) {},
+#else
+#define RH_LISTABLE_(T) T
+#define RH_ALLOW_BRACES_ \
+    _Pragma("clang diagnostic ignored \"-Wbraced-scalar-init\"") \
+    _Pragma("clang diagnostic ignored \"-Wmissing-braces\"")
+#define RH_ZERO_(S, i, field) {0},
+#endif
+
+#define RH_CONSTANT_(T, i, item) RH_ASSIGN_ item
+#define RH_ASSIGN_(name, value) name = (value),
+#define RH_ENUMERATOR_(T, i, item) RH_QUOTE_ item
+#define RH_QUOTE_(name, value) {#name, name},
+#define RH_FITS_(T, i, item) \
+    RH_ASSERT_(RH_CAST_(T, RH_TAKE_VALUE_ item) == RH_TAKE_VALUE_ item, #item " does not fit " #T);
+#define RH_TAKE_VALUE_(name, value) (value)
+
+// Scalars are reached through fields, and have no entry in the section.
+#define RH_SCALAR_(T, kind) \
+    RH_CONST_ rh_type rh_type_of_##T = { \
+        {sizeof(rh_type), RH_RECORD_TYPE, NULL, 0, 0}, \
+        #T, NULL, NULL, NULL, NULL, 0, 0, kind, 0, sizeof(T), __alignof__(T)}
+
+// clang-format on
+
+RH_SCALAR_(bool, RH_KIND_BOOL);
+RH_SCALAR_(char, RH_KIND_CHAR);
+RH_SCALAR_(int, RH_KIND_INT);
+RH_SCALAR_(int8_t, RH_KIND_INT);
+RH_SCALAR_(int16_t, RH_KIND_INT);
+RH_SCALAR_(int32_t, RH_KIND_INT);
+RH_SCALAR_(int64_t, RH_KIND_INT);
+RH_SCALAR_(uint8_t, RH_KIND_UINT);
+RH_SCALAR_(uint16_t, RH_KIND_UINT);
+RH_SCALAR_(uint32_t, RH_KIND_UINT);
+RH_SCALAR_(uint64_t, RH_KIND_UINT);
+RH_SCALAR_(float, RH_KIND_FLOAT);
+RH_SCALAR_(double, RH_KIND_FLOAT);
+RH_SCALAR_(rh_entity, RH_KIND_ENTITY);
+#define rh_type_of__Bool rh_type_of_bool // In C17, bool is a macro.
+
+#endif

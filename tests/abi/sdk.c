@@ -1,0 +1,132 @@
+// The SDK compiles cleanly in each language and compiler that it supports, and misuse does not.
+#include "base/array.h"
+#include "support/search.h"
+
+#define LEVEL1 SOURCE_DIR "/tests/abi/level1"
+
+TestSuite(sdk, .init = scratch_enter, .fini = scratch_leave);
+
+typedef struct Dialect {
+    const char *compiler;
+    const char *language;
+    const char *standard;
+} Dialect;
+
+static const Dialect dialects[] = {
+    {"gcc", "-xc", "-std=c17"},
+    {"clang", "-xc", "-std=c17"},
+    {"g++", "-xc++", "-std=c++17"},
+    {"clang++", "-xc++", "-std=c++17"},
+};
+
+#define compile_as(dialect, ...)                \
+    run_program((dialect)->compiler,            \
+                (dialect)->language,            \
+                (dialect)->standard,            \
+                "-I" SOURCE_DIR "/sdk/include", \
+                __VA_ARGS__)
+
+static void assert_clean(const char *source, const char *flag)
+{
+    for (const Dialect *dialect = dialects; dialect < dialects + LENGTH(dialects); dialect++) {
+        Outcome outcome = compile_as(dialect,
+                                     "-Wall",
+                                     "-Wextra",
+                                     "-Wshadow",
+                                     "-Wundef",
+                                     flag,
+                                     "-O1",
+                                     "-c",
+                                     source,
+                                     "-o/dev/null");
+        cr_expect(outcome.status == 0 && !*outcome.err, "%s:\n%s", dialect->compiler, outcome.err);
+    }
+}
+
+Test(sdk, each_header_stands_alone)
+{
+    skip_under_sanitizers();
+    const char *const headers[] = {"abi", "plugin", "host"};
+    for (size_t i = 0; i < LENGTH(headers); i++) {
+        write_file("alone.c", formatted("#include <rehull/%s.h>\n", headers[i]));
+        assert_clean("alone.c", "-Wpedantic");
+    }
+}
+
+// The frozen plugins use all of the SDK, so this also shows that old sources still compile.
+Test(sdk, every_statement_and_call_compiles_without_a_warning)
+{
+    skip_under_sanitizers();
+    assert_clean(LEVEL1 "/bank.c", "-Wpedantic");
+    assert_clean(LEVEL1 "/calls.c", "-Wpedantic");
+    assert_clean(LEVEL1 "/callbacks.c", "-Wpedantic");
+    assert_clean(LEVEL1 "/layouts.c", "-Wpedantic");
+    assert_clean(LEVEL1 "/layouts.c", "-DSECOND");
+}
+
+static const char prelude[] =
+    "#include <rehull/plugin.h>\n"
+    "RH_COMPONENT(Mana, \"a:mana\", (float, value));\n"
+    "RH_COMPONENT(Heat, \"a:heat\", (float, value));\n"
+    "RH_TAG(Quiet, \"a:quiet\");\n"
+    "RH_EVENT(Hit, \"a:hit\", (float, value));\n"
+    "RH_SERVICE(Pay, \"a:pay\", (float, value));\n"
+    "#define IN(...) void use(rh_world *w, rh_entity e) { __VA_ARGS__; }\n";
+
+// Each has a good spelling and a bad one for its %s, which shows that nothing else is at fault.
+// clang-format off
+static const char *const misuses[][3] = {
+    {"RH_STRUCT(S, (float, %s));", "x", "*x"},
+    {"RH_STRUCT(S, (%s, x));", "char", "char *"},
+    {"typedef char *Text; RH_STRUCT(S, (%s, x));", "char", "Text"},
+    {"RH_STRUCT(S, (int, %s));", "x", "x : 3"},
+    {"RH_STRUCT(S, (%s, x));", "int64_t", "long"},
+    {"RH_STRUCT(S, (%s));", "int, x", "int x"},
+    {"RH_STRUCT(S, (%s, x));", "Mana", "Quiet"},
+    {"RH_ENUM(E, uint8_t, (BIG, %s));", "255", "256"},
+    {"typedef struct { int x; %s } S; RH_DESCRIBE(S, (int, x));", "", "int y;"},
+    {"typedef struct { %s x; } S; RH_DESCRIBE(S, (int, x));", "int", "float"},
+    {"RH_RENAMED(Mana, amount, %s);", "value", "valeu"},
+    {"void f(%s *); RH_SYSTEM(f, RH_PHASE_TICK);", "rh_batch", "rh_world"},
+    {"%s f(rh_world *, rh_load_reason); RH_ON_LOAD(f);", "bool", "void"},
+    {"void f(rh_world *%s); RH_TIMER(f);", ", rh_entity", ""},
+    {"bool f(rh_world *, rh_entity, %s *); RH_ON_EVENT(f, Hit);", "Hit", "Mana"},
+    {"void f(rh_world *, rh_entity, const Mana *, %s Mana *); RH_ON_CHANGE(f, Mana);", "const", ""},
+    {"RH_QUERY(q, RH_READ(%s));", "Quiet", "Hit"},
+    {"RH_MIGRATE(%s);", "Mana", "Pay"},
+    {"IN((void)rh_get(w, e, %s))", "Mana", "Quiet"},
+    {"IN(rh_set(w, e, %s, {0}))", "Mana", "Quiet"},
+    {"IN(rh_add(w, e, %s))", "Quiet", "Hit"},
+    {"IN(%s(w, e, Mana)->value = 1)", "rh_get_mut", "rh_get"},
+    {"IN(%s v = {1}; rh_set(w, e, Mana, v))", "Mana", "Heat"},
+    {"IN(%s v; rh_get_copy(w, e, Mana, &v))", "Mana", "Heat"},
+    {"IN(%s v = {1}; rh_emit(w, e, Hit, &v))", "Hit", "Mana"},
+    {"IN(Hit v = {1}; %s Hit, &v))", "rh_emit(w, e,", "rh_call(w,"},
+};
+// clang-format on
+
+static Outcome compile_spelling(const Dialect *dialect, const char *pattern, const char *spelling)
+{
+    write_file("use.c", formatted("%s%s\n", prelude, pattern));
+    replace_in_file("use.c", "%s", spelling);
+    return compile_as(dialect, "-fsyntax-only", "use.c");
+}
+
+Test(sdk, misuse_does_not_compile)
+{
+    skip_under_sanitizers();
+    for (const Dialect *dialect = dialects; dialect < dialects + LENGTH(dialects); dialect++) {
+        for (size_t i = 0; i < LENGTH(misuses); i++) {
+            const char *const *misuse = misuses[i];
+            Outcome good = compile_spelling(dialect, misuse[0], misuse[1]);
+            cr_expect_eq(good.status, 0, "%s: %s\n%s", dialect->compiler, misuse[0], good.err);
+            Outcome bad = compile_spelling(dialect, misuse[0], misuse[2]);
+            cr_expect_neq(bad.status,
+                          0,
+                          "%s takes %s in %s",
+                          dialect->compiler,
+                          misuse[2],
+                          misuse[0]);
+        }
+    }
+}
