@@ -128,9 +128,14 @@ static rh_log_level
 describe_item(Text *text, const Transaction *transaction, const PlanItem *item, uint64_t count)
 {
     bool loses = item->loses && !transaction->rollback;
+    // What a rollback restores over these is counted in its plugin's line.
+    if (transaction->rollback && item->verdict == RH_VERDICT_MIGRATE) {
+        text_format(text, "%s has its earlier layout again", item->key);
+        return RH_LOG_INFO;
+    }
     if (item->verdict == RH_VERDICT_ORPHAN && count) {
         text_format(text,
-                    "%s has no owner now; %" PRIu64 " value%s kept as orphans",
+                    "%s has no owner now; %" PRIu64 " orphaned value%s kept",
                     item->key,
                     count,
                     plural(count));
