@@ -59,8 +59,7 @@ static bool spawn_with(Call *call, const char *name, json_t *components)
     uint32_t count = 0;
     const char *key;
     json_t *value;
-    json_object_foreach(components, key, value)
-    {
+    json_object_foreach (components, key, value) {
         if (!read_initial(call, key, value, &initials[count++]))
             return false;
     }
@@ -89,13 +88,15 @@ bool run_spawn(Call *call)
     return done;
 }
 
+// A handle that does not live here reads as absent, as it does for a plugin. A name may be a typo.
 bool run_get(Call *call)
 {
     rh_entity entity;
-    if (!call_entity(call, 0, &entity))
+    if (!handle_parse(call->words[0].text, &entity) && !call_entity(call, 0, &entity))
         return false;
     if (call->count == 1)
-        return call_answer(call, entity_to_json(call->ecs, entity, true));
+        return !entity_alive(call->ecs, call->world, entity) ||
+               call_answer(call, entity_to_json(call->ecs, entity, true));
     Component *component;
     if (!call_component(call, call->words[1].text, &component))
         return false;

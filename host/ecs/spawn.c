@@ -10,6 +10,11 @@ enum {
     MAX_CLAIM_GAP = 1 << 25
 };
 
+typedef struct Initials {
+    const Initial *items;
+    uint32_t count;
+} Initials;
+
 static bool reserve_handles(Ecs *ecs, const World *world, uint32_t count)
 {
     rh_error error = world->open ? entity_index_reserve(&ecs->index, count) : RH_ERROR_NOT_FOUND;
@@ -33,7 +38,7 @@ static Table *table_for(Ecs *ecs, World *world, const Initial *initials, uint32_
 }
 
 static bool
-spawn_queued(Ecs *ecs, Table *table, const Initial *initials, uint32_t count, rh_entity *entities)
+spawn_queued(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entity *entities)
 {
     if (!queue_reserve(ecs, count))
         return false;
@@ -41,13 +46,13 @@ spawn_queued(Ecs *ecs, Table *table, const Initial *initials, uint32_t count, rh
     if (!rows)
         return false;
     size_t row_size = table->row_size;
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        const Component *component = initials[i].component;
+    for (uint32_t i = 0; i < initials.count; i++) {
+        const Component *component = initials.items[i].component;
         uint32_t size = component->size;
         unsigned char *to = rows + table_column(table, component->id)->row_offset;
         const unsigned char *from =
-            initials[i].values ? initials[i].values : component->layout->defaults;
-        size_t step = initials[i].values ? size : 0;
+            initials.items[i].values ? initials.items[i].values : component->layout->defaults;
+        size_t step = initials.items[i].values ? size : 0;
         for (size_t k = 0; size && k < count; k++)
             copy_value(to + k * row_size, from + k * step, size);
     }
@@ -60,16 +65,18 @@ spawn_queued(Ecs *ecs, Table *table, const Initial *initials, uint32_t count, rh
 }
 
 static bool
-spawn_now(Ecs *ecs, Table *table, const Initial *initials, uint32_t count, rh_entity *entities)
+spawn_now(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entity *entities)
 {
     Opening opening;
     if (!rows_open(ecs, table, count, &opening))
         return false;
     uint32_t first = table->count;
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        const Column *column = table_column(table, initials[i].component->id);
-        if (initials[i].values)
-            memcpy(column_at(column, first), initials[i].values, (size_t)count * column->size);
+    for (uint32_t i = 0; i < initials.count; i++) {
+        const Column *column = table_column(table, initials.items[i].component->id);
+        if (initials.items[i].values)
+            memcpy(column_at(column, first),
+                   initials.items[i].values,
+                   (size_t)count * column->size);
         else
             column_fill(column, first, count, column->component->layout->defaults);
     }
@@ -86,11 +93,11 @@ spawn_now(Ecs *ecs, Table *table, const Initial *initials, uint32_t count, rh_en
 }
 
 // Such values would move under us as the table grows.
-static bool come_from_table(const Table *table, const Initial *initials)
+static bool come_from_table(const Table *table, Initials initials)
 {
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        const Block *block = &table_column(table, initials[i].component->id)->block;
-        if ((uintptr_t)initials[i].values - (uintptr_t)block->data < block->bytes)
+    for (uint32_t i = 0; i < initials.count; i++) {
+        const Block *block = &table_column(table, initials.items[i].component->id)->block;
+        if ((uintptr_t)initials.items[i].values - (uintptr_t)block->data < block->bytes)
             return true;
     }
     return false;
@@ -126,12 +133,13 @@ bool entity_spawn_many(Ecs *ecs,
         reserve_handles(ecs, world, count) ? table_for(ecs, world, initials, initial_count) : NULL;
     if (!table || !count)
         return table != NULL;
+    Initials all = {initials, initial_count};
     if (ecs->deferring)
-        return spawn_queued(ecs, table, initials, count, entities);
-    if (!come_from_table(table, initials))
-        return spawn_now(ecs, table, initials, count, entities);
+        return spawn_queued(ecs, table, all, count, entities);
+    if (!come_from_table(table, all))
+        return spawn_now(ecs, table, all, count, entities);
     EcsMark mark = begin_batch(ecs);
-    return end_batch(ecs, mark, spawn_queued(ecs, table, initials, count, entities));
+    return end_batch(ecs, mark, spawn_queued(ecs, table, all, count, entities));
 }
 
 rh_entity entity_spawn(Ecs *ecs, World *world, const Initial *initials, uint32_t initial_count)

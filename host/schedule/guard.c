@@ -151,8 +151,7 @@ static void give_up(const Guard *guard, int signal, siginfo_t *info, void *conte
             sigabbrev_np(signal),
             " in ",
             object.dli_fname ? object.dli_fname : "unknown code",
-            ", outside any callback; a plugin's own thread, or memory that a plugin corrupted, "
-            "cannot be recovered from",
+            ", outside any callback: on a plugin's own thread, or after it corrupted memory",
             NULL});
     signals_die(signal);
 }

@@ -36,7 +36,8 @@ Test(entities, set_merges_and_remove_and_destroy_take_away)
     const char *handle = test_text(host, "spawn imp");
     test_run(host, "destroy imp");
     test_run(host, "spawn imp");
-    test_fail(host, "no_entity", "get %s", handle);
+    assert_result(host, formatted("get %s", handle), "null");
+    test_fail(host, "no_entity", "destroy %s", handle);
 }
 
 Test(entities, copy_and_move_keep_the_values)
@@ -47,7 +48,8 @@ Test(entities, copy_and_move_keep_the_values)
     cr_assert_str_eq(test_text(host, "move twin main"), handle);
     const char *moved = test_text(host, "move twin holder");
     cr_assert_str_neq(moved, handle);
-    test_fail(host, "no_entity", "get %s", handle);
+    assert_result(host, formatted("get %s", handle), "null");
+    test_fail(host, "no_entity", "destroy %s", handle);
     assert_json(test_run(host, "in holder get %s game:mana", moved), "{'value': 5}");
     test_run(host, "spawn twin");
     assert_refused("taken", "in holder move twin main", "'twin' is taken in world 'main'");
@@ -93,7 +95,7 @@ Test(entities, bad_input_gets_one_message_and_changes_nothing)
         {"usage", "destroy wizard now", "too many arguments"},
         {"usage", "get \"wizard", "never closed"},
         {"usage", "spawn {} imp", "the name must come before"},
-        {"no_entity", "get @99.1", "@99.1"},
+        {"no_entity", "destroy @99.1", "@99.1"},
         {"no_entity", "get wizzard", "did you mean 'wizard'?"},
         {"not_found", "get wizard game:nana", "did you mean 'game:mana'?"},
         {"not_found", "set wizard game:nana {}", "did you mean 'game:mana'?"},
