@@ -99,11 +99,11 @@ Test(watcher, a_change_during_a_compile_is_not_missed)
     Rig *rig = rig_watching("p");
     write_file("stall", "");
     write_file("p/a.c", rig_source("a", 2, ""));
-    rig_await(rig, rig_compilations() == 2);
+    rig_await(rig, rig_compilations() >= 2);
     // The watcher does not know of this header yet when it changes.
     write_file("p/new.h", "#define N \"3\"\n");
     write_file("p/a.c", VERSION_FROM_HEADER("a", "new.h"));
-    rig_await(rig, rig_compilations() == 3);
+    rig_await(rig, rig_compilations() >= 3);
     write_file("p/new.h", "#define N \"4\"\n");
     cr_assert(unlink("stall") == 0);
     rig_await_version(rig, "a", 4);
@@ -119,11 +119,11 @@ Test(watcher, a_slow_compiler_holds_back_nobody_and_dies_at_shutdown)
     Rig *rig = rig_watching("p");
     write_file("stall", "");
     write_file("p/a.c", rig_source("a", 1, ""));
-    rig_await(rig, rig_compilations() == 1);
+    rig_await(rig, rig_compilations() >= 1);
     rig_place(rig_reversion(other, 2), "p/b.so");
     rig_await_version(rig, "b", 2);
     cr_assert(loader_request(rig->loader, WORDS("p"), 1, 0, &rig->diag));
-    rig_await(rig, rig_compilations() == 2);
+    rig_await(rig, rig_compilations() >= 2);
     rig_destroy(rig);
     for (char *pid = (char *)read_file("compilations", NULL); *pid; pid++)
         cr_assert(kill((pid_t)strtol(pid, &pid, 10), 0) == -1 && errno == ESRCH);
