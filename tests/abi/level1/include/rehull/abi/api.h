@@ -80,7 +80,7 @@ typedef struct rh_api {
     // and returns how many there are. Orphans are left out.
     uint32_t (*components)(rh_world *world, rh_entity entity, const char **keys, uint32_t capacity);
     // Puts a string tag on the entity, or takes it off. Its key is "tag:" and the name, which is 1
-    // to 200 bytes of UTF-8 without spaces, control characters or any of ! ( ) | " #.
+    // to 200 bytes of UTF-8.
     bool (*set_tag)(rh_world *world, rh_entity entity, const char *name, bool present);
     // Whether the entity has the string tag. Parallel.
     bool (*has_tag)(rh_world *world, rh_entity entity, const char *name);
