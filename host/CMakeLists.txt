@@ -59,3 +59,7 @@ set_target_properties(rehull_cli PROPERTIES OUTPUT_NAME rehull EXPORT_NAME cli)
 target_link_libraries(rehull_cli PRIVATE rehull_static PkgConfig::REHULL_CLI)
 rehull_embed(rehull_cli plugin_template ../sdk/template
   plugin.c plugin.rh CMakeLists.txt compile_flags.txt)
+file(GLOB web_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/control/web
+  control/web/[a-z]*.html control/web/[a-z]*.css control/web/[a-z]*.js control/web/[a-z]*.svg)
+list(REMOVE_ITEM web_files eslint.config.js)
+rehull_embed(rehull_cli web_files control/web ${web_files})

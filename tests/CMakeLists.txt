@@ -52,6 +52,14 @@ endforeach()
 
 target_sources(test_cli PRIVATE ../host/cli/pace.c) # No library holds the program's code.
 
+# The inspector's page, in a browser. `./dev test` installs what it needs; without that it is skipped.
+find_program(NODE node)
+if(NODE AND NOT REHULL_SANITIZE)
+  add_test(NAME web
+    COMMAND ${NODE} ${CMAKE_CURRENT_SOURCE_DIR}/web/inspector.mjs $<TARGET_FILE:rehull_cli>)
+  set_tests_properties(web PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77)
+endif()
+
 foreach(folder bench fuzz soak)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

@@ -5,6 +5,7 @@
 #include "cli/settings.h"
 #include "cli/stop.h"
 #include "control/socket_server.h"
+#include "control/web_server.h"
 #include "os/socket.h"
 
 #define DEFAULT_RATE 60.0
@@ -130,6 +131,13 @@ static bool open_servers(Run *run, Diag *diag)
 {
     Loop *loop = &run->loop;
     Console *console = host_console(loop->host);
+    if (run->has_web) {
+        Server *web =
+            web_server_create(console, (uint16_t)run->web_port, host_log(loop->host), diag);
+        if (!web)
+            return false;
+        loop->servers[loop->server_count++] = web;
+    }
     Server *control = run->socket ? socket_server_create(console, run->socket, diag)
                                   : socket_server_create_default(console, host_log(loop->host));
     if (control)

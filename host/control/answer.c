@@ -14,6 +14,23 @@ json_t *answer_failure(const Diag *diag)
     return json_pack("{s:b, s:o}", "ok", false, "error", error);
 }
 
+void answer_write_failure(const Diag *diag, Text *text)
+{
+    json_t *answer = answer_failure(diag);
+    if (answer)
+        json_text_write(answer, 0, text);
+    text->failed |= !answer;
+    text_add(text, "\n");
+    json_decref(answer);
+}
+
+void answer_write_stopped(Text *text)
+{
+    Diag diag;
+    diag_set(&diag, RH_ERROR_CANCELLED, "the host stopped before the command was done");
+    answer_write_failure(&diag, text);
+}
+
 // A newer host may have codes that this program has not.
 static rh_error code_named(const char *name)
 {

@@ -89,16 +89,6 @@ static void drop_input(Connection *connection)
     connection->has_ended = true;
 }
 
-static void add_failure(Text *text, const Diag *diag)
-{
-    json_t *answer = answer_failure(diag);
-    if (answer)
-        json_text_write(answer, 0, text);
-    text->failed |= !answer;
-    text_add(text, "\n");
-    json_decref(answer);
-}
-
 static void flush(Connection *connection)
 {
     Buffer *output = &connection->output;
@@ -174,7 +164,7 @@ static void start_line(Connection *connection, const char *line, size_t length)
     if (object && set_folder(connection, object, &diag))
         text_add(&connection->output.text, "{\"ok\": true, \"result\": null}\n");
     else
-        add_failure(&connection->output.text, &diag);
+        answer_write_failure(&diag, &connection->output.text);
     json_decref(object);
 }
 
@@ -182,7 +172,7 @@ static void refuse_long_line(Connection *connection)
 {
     Diag diag;
     diag_set(&diag, RH_ERROR_LIMIT, "the line passes the limit of %d bytes", MAX_CONSOLE_LINE);
-    add_failure(&connection->output.text, &diag);
+    answer_write_failure(&diag, &connection->output.text);
     connection->is_skipping = true;
 }
 
@@ -274,9 +264,7 @@ void connection_stop(Connection *connection)
         advance_request(connection);
     if (!connection->is_pending)
         return;
-    Diag diag;
-    diag_set(&diag, RH_ERROR_CANCELLED, "the host stopped before the command was done");
-    add_failure(&connection->output.text, &diag);
+    answer_write_stopped(&connection->output.text);
     end_request(connection);
 }
 
@@ -293,7 +281,7 @@ void connection_destroy(Connection *connection)
 void connection_refuse(int socket, const Diag *diag)
 {
     Connection refused = {.socket = socket, .can_write = true};
-    add_failure(&refused.output.text, diag);
+    answer_write_failure(diag, &refused.output.text);
     flush(&refused);
     text_free(&refused.output.text);
     close(socket);

@@ -1,0 +1,197 @@
+// One editable field. It follows the host's value until the user types, and then keeps the draft
+// until Enter has set it or Escape has thrown it away.
+/** @import {Leaf} from "./fields.js" */
+import { element, optionList } from "./dom.js";
+import { holdsNumbers, pathOf, typeOf } from "./fields.js";
+import { clipped, exact } from "./format.js";
+import { HostError, attempt, refresh } from "./host.js";
+
+const MAX_EDITABLE = 1 << 16; // Characters.
+const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
+
+/**
+ * How a value is spelt in its input.
+ * @typedef {{write: (value: unknown) => string, read: (text: string) => string}} Spelling
+ */
+
+/** @type {Spelling} */
+const AS_TEXT = { write: String, read: (text) => JSON.stringify(text) };
+
+/**
+ * Numbers and entities. Digits go to the host as typed, since JavaScript would round a large
+ * integer; anything else goes as a string, such as "NaN" or a name, for the host to judge.
+ * @type {Spelling}
+ */
+const AS_WORD = {
+  write: (value) => (typeof value === "string" ? value : exact(value)),
+  read(text) {
+    const word = text.trim().replace(/^(-?)\.(?=\d)/, "$10.");
+    return JSON_NUMBER.test(word) || word === "null" ? word : JSON.stringify(word);
+  },
+};
+
+/** @type {Spelling} */
+const AS_JSON = {
+  write: exact,
+  read(text) {
+    try {
+      JSON.parse(text);
+    } catch (error) {
+      throw new HostError(
+        "bad_value",
+        `this field takes JSON: ${/** @type {Error} */ (error).message}`,
+      );
+    }
+    return text;
+  },
+};
+
+/**
+ * @param {Leaf} leaf
+ * @param {unknown} value
+ */
+function spellingOf(leaf, value) {
+  // An input cannot hold a line break.
+  if (leaf.type === "char" && typeof value === "string" && !/[\r\n]/.test(value)) return AS_TEXT;
+  return !leaf.dimensions.length && (holdsNumbers(leaf) || leaf.type === "entity")
+    ? AS_WORD
+    : AS_JSON;
+}
+
+/**
+ * Keeps the caret, and a selection of everything, so that a moving value can be typed over.
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ */
+function replaceValue(input, text) {
+  if (input.value === text) return;
+  const { selectionStart: start, selectionEnd: end } = input;
+  const reachesEnd = end === input.value.length;
+  input.value = text;
+  if (document.activeElement === input)
+    input.setSelectionRange(
+      start === end && reachesEnd ? text.length : start,
+      reachesEnd ? text.length : end,
+    );
+}
+
+/**
+ * @typedef {(json: () => string) => Promise<boolean>} Commit
+ * @typedef {{input: HTMLElement, show: (value: unknown) => void}} Control
+ */
+
+/**
+ * @param {Leaf} leaf
+ * @param {Commit} commit
+ * @param {() => void} clearError
+ * @returns {Control}
+ */
+function createTextControl(leaf, commit, clearError) {
+  const input = element("input", { autocomplete: "off", spellcheck: false });
+  let spelling = AS_JSON;
+  /** @type {unknown} */
+  let latest;
+
+  /** @param {unknown} value */
+  function show(value) {
+    latest = value;
+    if (input.classList.contains("draft")) return;
+    spelling = spellingOf(leaf, value);
+    const text = spelling.write(value);
+    input.readOnly = text.length > MAX_EDITABLE;
+    input.title = input.readOnly ? "Too long to edit here. Use the console." : "";
+    replaceValue(input, clipped(text, MAX_EDITABLE));
+  }
+
+  input.addEventListener("input", () => input.classList.add("draft"));
+  input.addEventListener("keydown", async ({ key, isComposing }) => {
+    const text = input.value;
+    if (isComposing || !input.classList.contains("draft")) return;
+    if (key === "Escape") {
+      input.classList.remove("draft");
+      clearError();
+      show(latest);
+    } else if (
+      key === "Enter" &&
+      (await commit(() => spelling.read(text))) &&
+      input.value === text
+    ) {
+      input.classList.remove("draft");
+    }
+  });
+  return { input, show };
+}
+
+/**
+ * @param {Commit} commit
+ * @returns {Control}
+ */
+function createCheckbox(commit) {
+  const input = element("input", { type: "checkbox" });
+  input.addEventListener("change", () => commit(() => String(input.checked)));
+  return { input, show: (value) => (input.checked = value === true) };
+}
+
+/**
+ * @param {string[]} names
+ * @param {Commit} commit
+ * @returns {Control}
+ */
+function createChoice(names, commit) {
+  const input = element("select");
+  const showOptions = optionList(input);
+  input.addEventListener("change", () => commit(() => AS_WORD.read(input.value)));
+  return {
+    input,
+    show(value) {
+      const text = String(value);
+      if (input.value === text) return;
+      showOptions((names.includes(text) ? names : [...names, text]).map((name) => [name, name]));
+      input.value = text;
+    },
+  };
+}
+
+/**
+ * @param {Leaf} leaf
+ * @param {Commit} commit
+ * @param {() => void} clearError
+ */
+function createControl(leaf, commit, clearError) {
+  const constants = leaf.definition?.constants;
+  if (!leaf.dimensions.length && constants)
+    return createChoice(
+      constants.map(({ name }) => name),
+      commit,
+    );
+  if (!leaf.dimensions.length && leaf.type === "bool") return createCheckbox(commit);
+  return createTextControl(leaf, commit, clearError);
+}
+
+/**
+ * @param {Leaf} leaf
+ * @param {(json: string) => Promise<unknown>} write Sets the field.
+ */
+export function createFieldEditor(leaf, write) {
+  const name = pathOf(leaf) || "value";
+  const error = element("p", { className: "error", role: "status" });
+  const { input, show } = createControl(leaf, commit, clearError);
+  input.ariaLabel = name;
+
+  /** @type {Commit} */
+  async function commit(json) {
+    const isSet = await attempt(error, () => write(json()));
+    input.ariaInvalid = String(!isSet);
+    refresh();
+    return isSet;
+  }
+
+  function clearError() {
+    error.textContent = "";
+    input.ariaInvalid = null;
+  }
+
+  const type = element("span", { className: "note", title: typeOf(leaf) }, typeOf(leaf));
+  const label = element("label", {}, element("span", { title: name }, name), input, type);
+  return { node: element("div", { className: "field" }, label, error), show };
+}

@@ -1,0 +1,135 @@
+// Talking to the host. The page's own address holds the token, so a relative one carries it too.
+import { find, setText } from "./dom.js";
+
+const PATIENCE_MS = 4000;
+const RETRY_MS = 2000;
+// A poll rests this many times as long as it took, so a costly one cannot take the tick's time.
+const REST_FACTOR = 4;
+
+const banner = find("banner", HTMLElement);
+let isGone = false;
+
+/** The host refused a command, or could not be reached. */
+export class HostError extends Error {
+  /**
+   * @param {string} code The console's, or "gone".
+   * @param {string} message
+   */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {string} trouble Empty if there is none. */
+function showTrouble(trouble) {
+  setText(banner, trouble);
+  document.body.classList.toggle("stale", trouble !== "");
+}
+
+/** @param {string} trouble */
+function gone(trouble) {
+  isGone = true;
+  showTrouble(trouble);
+  return new HostError("gone", "the host has gone");
+}
+
+/**
+ * Runs a console line, and gives its result. Throws a HostError.
+ * @param {string} line
+ * @returns {Promise<any>}
+ */
+export async function command(line) {
+  let answer;
+  try {
+    const response = await fetch("command", { method: "POST", body: line });
+    answer = response.status === 403 ? null : await response.json();
+  } catch {
+    throw gone("The host has gone. This is the last that the page saw of it.");
+  }
+  if (!answer)
+    throw gone(
+      "The host has gone, and another has its port. Open the address that the new one printed.",
+    );
+  isGone = false;
+  showTrouble("");
+  if (!answer.ok) throw new HostError(answer.error.code, answer.error.message);
+  return answer.result;
+}
+
+/**
+ * Spells any text as one word of a command.
+ * @param {string} text
+ */
+export function word(text) {
+  return JSON.stringify(text);
+}
+
+/**
+ * Does the work, and shows in `place` why the host refused it, or nothing if it did not.
+ * @param {Element} place
+ * @param {() => Promise<unknown>} work
+ * @returns {Promise<boolean>} Whether it succeeded.
+ */
+export async function attempt(place, work) {
+  try {
+    await work();
+    setText(place, "");
+    return true;
+  } catch (error) {
+    if (!(error instanceof HostError)) throw error;
+    setText(place, error.message);
+    return false;
+  }
+}
+
+/** @type {(() => void)[]} */
+const wakers = [];
+
+/** Runs every poll now, or as soon as it has ended the run that it is in. */
+export function refresh() {
+  for (const wake of wakers) wake();
+}
+
+document.addEventListener("visibilitychange", refresh);
+
+/**
+ * Repeats the work while the page is visible. Runs never overlap.
+ * @param {number} interval The least time between runs, in milliseconds.
+ * @param {() => Promise<unknown>} work
+ * @returns {() => void} Asks for a run now.
+ */
+export function poll(interval, work) {
+  let timer = 0;
+  let isRunning = false;
+  let isWanted = false;
+
+  async function run() {
+    clearTimeout(timer);
+    isWanted = isRunning;
+    if (isRunning || document.hidden) return;
+    isRunning = true;
+    const start = performance.now();
+    const impatience = setTimeout(
+      showTrouble,
+      PATIENCE_MS,
+      "The host is not answering. It may be busy, or stopped in a debugger.",
+    );
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof HostError)) reportError(error);
+    }
+    clearTimeout(impatience);
+    isRunning = false;
+    const took = Math.min(performance.now() - start, PATIENCE_MS / REST_FACTOR);
+    timer = setTimeout(
+      run,
+      isWanted ? 0 : isGone ? RETRY_MS : Math.max(interval, took * REST_FACTOR),
+    );
+  }
+
+  wakers.push(run);
+  timer = setTimeout(run);
+  return run;
+}

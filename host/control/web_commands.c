@@ -1,0 +1,188 @@
+#include "control/web_commands.h"
+
+#include "base/array.h"
+#include "control/answer.h"
+#include "control/web_reply.h"
+#include "os/clock.h"
+
+#include <poll.h>
+
+typedef enum Stage {
+    RECEIVING,
+    TOO_LONG, // The rest of the body is thrown away, since no reply can be sent in the middle.
+    QUEUED,
+    RUNNING,
+    ANSWERED,
+} Stage;
+
+struct WebCommand {
+    struct MHD_Connection *connection;
+    Stage stage;
+    Text text; // The line, and then the answer.
+    Request request;
+};
+
+static enum MHD_Result refuse_long_body(struct MHD_Connection *connection)
+{
+    Diag diag;
+    diag_set(&diag, RH_ERROR_LIMIT, "the command passes the limit of %d bytes", MAX_WEB_BODY);
+    return web_reply_failure(connection, MHD_HTTP_CONTENT_TOO_LARGE, &diag);
+}
+
+static enum MHD_Result begin(struct MHD_Connection *connection, void **state)
+{
+    const char *length =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    if (length && strtoull(length, NULL, 10) > MAX_WEB_BODY)
+        return refuse_long_body(connection);
+    WebCommand *command = malloc(sizeof *command);
+    if (!command)
+        return MHD_NO;
+    *command = (WebCommand){.connection = connection};
+    *state = command;
+    return MHD_YES;
+}
+
+static enum MHD_Result receive(WebCommand *command, const char *bytes, size_t *size)
+{
+    if (*size > MAX_WEB_BODY - command->text.length)
+        command->stage = TOO_LONG;
+    if (command->stage == RECEIVING)
+        text_add_bytes(&command->text, bytes, *size);
+    *size = 0;
+    return command->text.failed ? MHD_NO : MHD_YES;
+}
+
+static void cancel(WebCommand *command)
+{
+    text_clear(&command->text);
+    answer_write_stopped(&command->text);
+    command->stage = ANSWERED;
+}
+
+enum MHD_Result web_commands_handle(WebCommands *commands,
+                                    struct MHD_Connection *connection,
+                                    const char *upload,
+                                    size_t *upload_size,
+                                    void **state)
+{
+    WebCommand *command = *state;
+    if (!command)
+        return begin(connection, state);
+    if (*upload_size)
+        return receive(command, upload, upload_size);
+    if (command->stage == TOO_LONG)
+        return refuse_long_body(connection);
+    if (command->stage == RECEIVING && !commands->console)
+        cancel(command);
+    if (command->stage == ANSWERED)
+        return web_reply_json(connection, MHD_HTTP_OK, &command->text);
+    // There is room, since a connection has one request at a time.
+    commands->waiting[commands->count++] = command;
+    command->stage = QUEUED;
+    MHD_suspend_connection(connection);
+    return MHD_YES;
+}
+
+void web_command_destroy(WebCommand *command)
+{
+    if (command)
+        text_free(&command->text);
+    free(command);
+}
+
+// libmicrohttpd does not watch a suspended connection.
+static bool has_hung_up(const WebCommand *command)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(command->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    struct pollfd slot = {.fd = info->connect_fd, .events = POLLRDHUP};
+    return poll(&slot, 1, 0) > 0;
+}
+
+static void poll_request(WebCommand *command)
+{
+    if (!request_poll(&command->request))
+        return;
+    text_clear(&command->text);
+    request_write_json(&command->request, &command->text);
+    text_add(&command->text, "\n");
+    command->stage = ANSWERED;
+}
+
+static bool is_eager(const WebCommand *command)
+{
+    return command->stage == QUEUED || request_is_eager(&command->request);
+}
+
+static void step(WebCommand *command, Console *console)
+{
+    if (command->stage == QUEUED) {
+        const Text *line = &command->text;
+        request_start(&command->request, console, text_string(line), line->length, NULL);
+        command->stage = RUNNING;
+    }
+    poll_request(command);
+    // This is how closing the page ends a long `tick`.
+    if (command->stage == RUNNING && is_eager(command) && has_hung_up(command))
+        cancel(command);
+}
+
+static WebCommand *take(WebCommands *commands, uint32_t index)
+{
+    WebCommand *command = commands->waiting[index];
+    array_close_gap(commands->waiting, &commands->count, index, sizeof command);
+    return command;
+}
+
+static void release(WebCommand *command)
+{
+    request_free(&command->request);
+    MHD_resume_connection(command->connection);
+}
+
+// One that has had its step goes to the back, so a long `tick` starves nobody.
+bool web_commands_advance(WebCommands *commands, int64_t end)
+{
+    uint32_t count = commands->count;
+    uint32_t skipped = 0;
+    bool has_time = true;
+    for (uint32_t i = 0; i < count && !commands->console->quitting; i++) {
+        // One that only waits costs nothing, and must not miss the pass in which it is done.
+        if (!has_time && is_eager(commands->waiting[skipped])) {
+            skipped++;
+            continue;
+        }
+        WebCommand *command = take(commands, skipped);
+        step(command, commands->console);
+        if (command->stage == ANSWERED)
+            release(command);
+        else
+            commands->waiting[commands->count++] = command;
+        has_time = clock_now() < end;
+    }
+    return commands->count < count;
+}
+
+bool web_commands_are_eager(const WebCommands *commands)
+{
+    for (uint32_t i = 0; i < commands->count; i++) {
+        if (is_eager(commands->waiting[i]))
+            return true;
+    }
+    return false;
+}
+
+void web_commands_stop(WebCommands *commands)
+{
+    while (commands->count) {
+        WebCommand *command = take(commands, 0);
+        // Polling an eager request would run more ticks.
+        if (!is_eager(command))
+            poll_request(command);
+        if (command->stage != ANSWERED)
+            cancel(command);
+        release(command);
+    }
+    commands->console = NULL;
+}

@@ -1,0 +1,16 @@
+// Serves the web inspector on loopback: the page's files, and the console.
+//
+//     GET  /TOKEN/         the page
+//     GET  /TOKEN/FILE     its scripts and styles
+//     POST /TOKEN/command  a console line, which gets the line of JSON that `ctl --json` prints
+#ifndef CONTROL_WEB_SERVER_H
+#define CONTROL_WEB_SERVER_H
+
+#include "console/console.h"
+#include "control/server.h"
+
+// Port zero is any that is free. Logs the page's address. Fails with RH_ERROR_TAKEN if the port is
+// in use.
+Server *web_server_create(Console *console, uint16_t port, const Log *log, Diag *diag);
+
+#endif

@@ -1,0 +1,49 @@
+// What an open page costs a host with a million entities: `node measure.mjs PATH-OF-REHULL`.
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Session, launchBrowser } from "./session.mjs";
+
+const WINDOW_MS = 10_500; // A little more than crowd.c records.
+
+const browser = await launchBrowser();
+const session = new Session(process.argv[2]);
+
+function processorMilliseconds() {
+  return Number.parseInt(fs.readFileSync(`/proc/${session.pid}/schedstat`, "utf8")) / 1e6;
+}
+
+function spread(milliseconds) {
+  const sorted = [...milliseconds].sort((a, b) => a - b);
+  const at = (share) => sorted[Math.ceil(sorted.length * share) - 1].toFixed(1);
+  return `median ${at(0.5)} ms, 99% ${at(0.99)} ms, longest ${at(1)} ms`;
+}
+
+async function measure(title) {
+  session.ctl(`set clock crowd:gaps {"count": 0}`);
+  const before = processorMilliseconds();
+  await sleep(WINDOW_MS);
+  const share = (100 * (processorMilliseconds() - before)) / WINDOW_MS;
+  const { count, milliseconds } = session.ctl("get clock crowd:gaps");
+  console.log(`${title}: ${share.toFixed(1)}% of a core`);
+  console.log(`  from tick to tick: ${spread(milliseconds.slice(0, count))}`);
+}
+
+try {
+  session.save(fs.readFileSync(new URL("crowd.c", import.meta.url)));
+  const page = await session.start(browser);
+  session.ctl("resume");
+  await page.locator("#page-range", { hasText: "of 1,000,001" }).waitFor();
+  await page.getByRole("button", { name: "Last page" }).click();
+  await page.getByRole("button", { name: "Previous page" }).click();
+  await page.locator("#rows button").first().click();
+
+  const answers = [];
+  page.on("requestfinished", (request) => answers.push(request.timing().responseEnd));
+  await measure("page open");
+  console.log(`  ${answers.length} answers: ${spread(answers)}`);
+  await page.close();
+  await measure("page closed");
+} finally {
+  await browser.close();
+  await session.stop();
+}
