@@ -3,6 +3,7 @@
 #include "support/counter.h"
 #include "support/live.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -112,4 +113,21 @@ Test(scripts, a_plugin_that_ends_the_process_fails_only_its_script)
     Outcome outcome = run_rehull("test", "dies.rh", "next.rh");
     assert_outcome(outcome, 1, "\n1 passed, 1 failed\n");
     assert_contains(outcome.err, "dies.rh:2: the host exited");
+}
+
+Test(scripts, the_budget_and_the_probation_reach_the_host)
+{
+    compile_counter("");
+    cr_assert(rename("counter.so", "good.so") == 0);
+    compile_counter(SOURCE(static void hang(rh_batch * batch) {
+        (void)batch;
+        for (volatile int forever = 1; forever;)
+            continue;
+    } RH_SYSTEM(hang, RH_PHASE_TICK);));
+    write_file("s.rh",
+               "load good.so\nload counter.so\nexpect error fault tick\n"
+               "expect result [{\"state\": \"suspended\"}] plugins\n");
+    Outcome outcome = run_rehull("test", "--budget", "300", "--probation", "0", "s.rh");
+    assert_outcome(outcome, 0, "\n1 passed, 0 failed\n");
+    assert_contains(outcome.err, "300 ms");
 }
