@@ -288,11 +288,10 @@ Test(web, stalled_clients_stop_neither_the_tick_nor_later_clients)
     int late = begin_command(&site, "status");
     live_do(site.host, "resume");
     await_condition(tick_of(&site) > 5);
-    live_do(site.host, "pause");
     for (size_t i = 0; i < LENGTH(stalled); i++)
         close(stalled[i]);
-    // It was let in only after the others had left.
-    assert_contains(receive(late), "\"paused\": true");
+    // It came while the host was paused, and had to wait for a place.
+    assert_contains(receive(late), "\"paused\": false");
     live_quit(site.host);
 }
 

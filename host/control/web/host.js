@@ -2,7 +2,7 @@
 import { find, setText } from "./dom.js";
 
 const PATIENCE_MS = 4000;
-const RETRY_MS = 2000;
+const MAX_REST_MS = 2000;
 // A poll rests this many times as long as it took, so a costly one cannot take the tick's time.
 const REST_FACTOR = 4;
 
@@ -122,11 +122,10 @@ export function poll(interval, work) {
     }
     clearTimeout(impatience);
     isRunning = false;
-    const took = Math.min(performance.now() - start, PATIENCE_MS / REST_FACTOR);
-    timer = setTimeout(
-      run,
-      isWanted ? 0 : isGone ? RETRY_MS : Math.max(interval, took * REST_FACTOR),
-    );
+    const rest = isGone
+      ? MAX_REST_MS
+      : Math.min((performance.now() - start) * REST_FACTOR, MAX_REST_MS);
+    timer = setTimeout(run, isWanted ? 0 : Math.max(interval, rest));
   }
 
   wakers.push(run);

@@ -48,6 +48,16 @@ function spansOf(layout) {
 }
 
 /**
+ * In a narrow cell, the end of a nested field's path says more than its start.
+ * @param {Span} span
+ * @param {number} width
+ */
+function labelOf({ name, isHole }, width) {
+  if (isHole) return width > 1 ? name : "";
+  return width <= ROW_BYTES / 2 ? name.replace(/^.*\./, ".") : name;
+}
+
+/**
  * The span's cells, with the offset before each that starts a row. Its whole rows become one.
  * @param {Span} span
  * @param {number} index
@@ -59,7 +69,7 @@ function createCells(span, index) {
     const column = at % ROW_BYTES;
     const width = Math.min(ROW_BYTES - column, end - at);
     const bytes = width === ROW_BYTES ? end - at - ((end - at) % ROW_BYTES) : width;
-    const label = span.isHole ? (width > 1 ? "hole" : "") : at === span.offset ? span.name : "…";
+    const label = at === span.offset ? labelOf(span, width) : "…";
     const title = `${span.name} ${span.type}: ${counted(span.size, "byte")} at offset ${span.offset}`;
     const cell = element("span", { className: span.isHole ? "run hole" : "run", title }, label);
     if (bytes > ROW_BYTES)
