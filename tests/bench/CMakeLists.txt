@@ -1,0 +1,44 @@
+# Times under a sanitizer would mean nothing, and the count of allocations needs malloc for itself.
+if(REHULL_SANITIZE)
+  return()
+endif()
+
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+add_executable(bench ${sources})
+target_link_libraries(bench PRIVATE rehull_static)
+add_dependencies(bench rehull_cli)
+target_compile_definitions(bench PRIVATE
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  BENCH_DIR="${CMAKE_CURRENT_BINARY_DIR}"
+  REHULL_PROGRAM="$<TARGET_FILE:rehull_cli>"
+  COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
+  BUILD_TYPE="$<CONFIG>")
+
+# The baselines are compiled as the plugins are.
+rehull_plugin_flags(compile link)
+target_compile_options(bench PRIVATE ${compile})
+
+find_package(EnTT 3.16 CONFIG QUIET)
+if(EnTT_FOUND)
+  target_link_libraries(bench PRIVATE EnTT::EnTT)
+  target_compile_definitions(bench PRIVATE ENTT_RELEASE="${EnTT_VERSION}")
+endif()
+
+# add_bench_plugin(NAME SOURCE DEFINITION...) makes NAME.so.
+function(add_bench_plugin name source)
+  rehull_add_plugin(bench_${name} plugins/${source})
+  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_compile_definitions(bench_${name} PRIVATE ${ARGN})
+  add_dependencies(bench bench_${name})
+endfunction()
+
+foreach(name store mover light heavy teams)
+  add_bench_plugin(${name} ${name}.c)
+endforeach()
+
+add_test(NAME bench COMMAND bench --smoke)
+set_tests_properties(bench PROPERTIES TIMEOUT 400)

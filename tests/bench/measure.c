@@ -1,0 +1,110 @@
+#include "measure.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    HUGE_PAGE = 2 << 20
+};
+
+void fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("bench: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(EXIT_FAILURE);
+}
+
+void require(bool succeeded, const char *what)
+{
+    if (!succeeded)
+        fail("%s: %s", what, strerror(errno));
+}
+
+void verify(const char *what, uint64_t found, uint64_t expected)
+{
+    if (found != expected)
+        fail("%s is %" PRIu64 ", and should be %" PRIu64, what, found, expected);
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = reallocarray(NULL, count, size);
+    require(memory != NULL, "reallocarray");
+    explicit_bzero(memory, count * size);
+    return memory;
+}
+
+void *fresh_memory(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED, "mmap");
+    if (bytes > HUGE_PAGE)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void free_fresh_memory(void *memory, size_t bytes)
+{
+    munmap(memory, bytes);
+}
+
+double time_fresh_copy(size_t bytes)
+{
+    char *source = memset(fresh_memory(bytes), 1, bytes);
+    int64_t start = clock_now();
+    char *copy = memcpy(fresh_memory(bytes), source, bytes);
+    double time = nanoseconds_since(start);
+    verify("the copy's difference", memcmp(copy, source, bytes) != 0, false);
+    free_fresh_memory(copy, bytes);
+    free_fresh_memory(source, bytes);
+    return time;
+}
+
+// Unlike statm and status, this file is exact.
+double resident_bytes(void)
+{
+    static const char label[] = "Anonymous:";
+    FILE *file = fopen("/proc/self/smaps_rollup", "re");
+    require(file != NULL, "/proc/self/smaps_rollup");
+    double kibibytes = 0;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (strncmp(line, label, strlen(label)) == 0)
+            kibibytes = strtod(line + strlen(label), NULL);
+    fclose(file);
+    return kibibytes * 1024;
+}
+
+bool in_child(void (*work)(void *data), void *data, size_t size)
+{
+    void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    require(shared != MAP_FAILED, "mmap");
+    memcpy(shared, data, size);
+    fflush(NULL);
+    pid_t child = fork();
+    require(child >= 0, "fork");
+    if (!child) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        work(shared);
+        exit(EXIT_SUCCESS);
+    }
+    int status;
+    require(waitpid(child, &status, 0) == child, "waitpid");
+    if (WIFSIGNALED(status))
+        fprintf(stderr, "bench: %s\n", strsignal(WTERMSIG(status)));
+    memcpy(data, shared, size);
+    munmap(shared, size);
+    return status == 0;
+}

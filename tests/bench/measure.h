@@ -1,0 +1,34 @@
+// What the rows share. Anything that goes wrong ends the process, and so fails the row.
+#ifndef BENCH_MEASURE_H
+#define BENCH_MEASURE_H
+
+#include "base/diag.h"
+#include "os/clock.h"
+
+PRINTF(1) _Noreturn void fail(const char *format, ...);
+// Fails with the description of errno.
+void require(bool succeeded, const char *what);
+void verify(const char *what, uint64_t found, uint64_t expected);
+
+// Zeroed, and resident already, so that its first use costs a contender neither time nor memory.
+void *allocate(size_t count, size_t size);
+
+// Pages that were never touched. Past 2 MiB they are huge, as the host's are.
+void *fresh_memory(size_t bytes);
+void free_fresh_memory(void *memory, size_t bytes);
+// The nanoseconds that memcpy takes to fill fresh memory.
+double time_fresh_copy(size_t bytes);
+
+// The process's resident bytes, but for those of files.
+double resident_bytes(void);
+
+// Runs `work` in a child, which starts with a copy of `data` and hands it back. The caller must
+// have no threads, and so no host. False if the child failed.
+bool in_child(void (*work)(void *data), void *data, size_t size);
+
+static inline double nanoseconds_since(int64_t start)
+{
+    return (double)(clock_now() - start);
+}
+
+#endif
