@@ -19,8 +19,7 @@ static bool objects_match(const json_t *actual, const json_t *expected)
 {
     const char *key;
     json_t *member;
-    json_object_foreach((json_t *)expected, key, member)
-    {
+    json_object_foreach ((json_t *)expected, key, member) {
         if (!json_matches(json_object_get(actual, key), member))
             return false;
     }

@@ -124,8 +124,7 @@ static void write_object(const json_t *object, unsigned indent, unsigned depth, 
     const char *key;
     json_t *member;
     text_add(text, "{");
-    json_object_foreach((json_t *)object, key, member)
-    {
+    json_object_foreach ((json_t *)object, key, member) {
         start_member(count++, indent * (depth + 1), text);
         json_text_quote(key, strlen(key), text);
         text_add(text, ": ");

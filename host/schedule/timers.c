@@ -15,8 +15,7 @@ TimerKind *timers_kind(Timers *timers, const char *label)
     kind = map_reserve(&timers->kinds, 1) ? malloc(sizeof *kind + size) : NULL;
     if (!kind)
         return NULL;
-    kind->callback = NULL;
-    kind->id = timers->kinds.count;
+    *kind = (TimerKind){.id = timers->kinds.count};
     memcpy(kind->label, label, size);
     string_map_set(&timers->kinds, kind->label, kind);
     return kind;

@@ -71,7 +71,7 @@ Test(calls, immediate_and_deferred_calls_give_the_same_answers)
             (rh_host_options){.checked = mode == 1, .probation_ticks = mode ? 0 : RH_HOST_NONE});
         test_load(host, plugin);
         const char *immediate = heard(host);
-        assert_json(json_loads(immediate, 0, NULL), "{'p:a': {'n': 9, 'text': 'hi'}}");
+        cr_assert_str_eq(immediate, "{\"p:a\": {\"n\": 9, \"text\": \"hi\"}}");
         test_run(host, "p:deferred");
         assert_heard(host, immediate);
         assert_result(host, "count p:a", "3");
