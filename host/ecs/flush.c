@@ -18,8 +18,8 @@ typedef struct Run {
 static void restore_slots(Ecs *ecs)
 {
     EntitySlot *slots = ecs->index.slots;
-    const Command *end = ecs->queue.commands.items + ecs->queue.commands.count;
-    for (const Command *command = ecs->queue.commands.items; command < end; command++) {
+    const Command *command = ecs->queue.commands.items;
+    for (uint32_t left = ecs->queue.commands.count; left; left--, command++) {
         if (command->action & ACTION_FIRST) {
             slots[command->slot_number].table &= ~SLOT_QUEUED;
             slots[command->slot_number].row = command->previous;
