@@ -1,0 +1,30 @@
+# The manifest's seeds. They are only read, and a small one is mutated to better effect.
+function(add_zoo name)
+  add_library(${name} MODULE zoo.c)
+  target_link_libraries(${name} PRIVATE rehull::sdk)
+  target_compile_options(${name} PRIVATE -Os -g0 -fno-sanitize=all -fno-asynchronous-unwind-tables)
+  target_link_options(${name} PRIVATE -fno-sanitize=all -nostartfiles
+    LINKER:-z,noseparate-code LINKER:-z,norelro ${ARGN})
+endfunction()
+add_zoo(zoo_plain)
+add_zoo(zoo_packed -s LINKER:-z,pack-relative-relocs LINKER:--hash-style=sysv)
+
+add_library(fuzz_targets OBJECT console.c declarations.c files.c fuzz.c query.c worlds.c zoo.c)
+target_include_directories(fuzz_targets PUBLIC ..)
+target_link_libraries(fuzz_targets PUBLIC rehull_static)
+target_compile_definitions(fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  ZOO_PLAIN="$<TARGET_FILE:zoo_plain>" ZOO_PACKED="$<TARGET_FILE:zoo_packed>")
+
+add_executable(test_fuzz replay.c)
+target_link_libraries(test_fuzz PRIVATE fuzz_targets test_support)
+add_dependencies(test_fuzz zoo_plain zoo_packed)
+if(NOT REHULL_SANITIZE MATCHES thread)
+  add_criterion_test(fuzz test_fuzz)
+endif()
+
+if(REHULL_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz main.c)
+  target_link_libraries(fuzz PRIVATE fuzz_targets)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzz zoo_plain zoo_packed)
+endif()

@@ -1,0 +1,104 @@
+// Hosts for the targets, and what must hold of any world that an input has made.
+#include "ecs/world_hash.h"
+#include "fuzz/fuzz.h"
+#include "layout/json_text.h"
+#include "persist/dump.h"
+#include "persist/restore.h"
+#include "persist/scene.h"
+#include "persist/snapshot.h"
+#include "persist/summary.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void require_printable(void *user, rh_log_level level, const char *message)
+{
+    (void)user;
+    (void)level;
+    require_with(utf8_is_valid(message, strlen(message)) && !strchr(message, '\033'), message);
+}
+
+rh_host *empty_host(void)
+{
+    rh_host_options options = {
+        .struct_size = sizeof options,
+        .on_layout_change = RH_LAYOUT_MIGRATE,
+        .log = require_printable,
+    };
+    rh_host *host = rh_host_create(&options, NULL);
+    require(host);
+    return host;
+}
+
+rh_host *zoo_host(void)
+{
+    rh_host *host = empty_host();
+    require_with(rh_host_attach(host, &rh_plugin), rh_host_last_error_text(host));
+    return host;
+}
+
+void save_to_text(const Schedule *schedule, Text *bytes)
+{
+    Snapshot snapshot;
+    Bytes sections[SECTION_COUNT];
+    uint64_t size = 0;
+    int file = memfd_create("save", MFD_CLOEXEC);
+    require(snapshot_take(&snapshot, schedule) && snapshot_finish(&snapshot, sections));
+    require(container_write(file, sections, &size) && text_reserve(bytes, size));
+    require(pread(file, bytes->bytes + bytes->length, size, 0) == (ssize_t)size);
+    bytes->length += size;
+    snapshot_free(&snapshot);
+    close(file);
+}
+
+static void begin_bare(SaveSummary *bare)
+{
+    *bare = (SaveSummary){.schedule.ecs = &bare->ecs};
+    require(ecs_init(&bare->ecs, false));
+}
+
+static void require_save_survives(const Schedule *schedule, uint64_t hash)
+{
+    Text first = {0};
+    Text second = {0};
+    Diag diag;
+    SaveSummary copy;
+    begin_bare(&copy);
+    save_to_text(schedule, &first);
+    require_with(restore_bytes(&copy.schedule, first.bytes, first.length, &diag), diag.message);
+    require(world_hash(&copy.ecs) == hash);
+    save_to_text(&copy.schedule, &second);
+    require(first.length == second.length && !memcmp(first.bytes, second.bytes, first.length));
+    summary_free(&copy);
+    text_free(&first);
+    text_free(&second);
+}
+
+static void require_dump_survives(Ecs *ecs, uint64_t hash)
+{
+    json_t *dump = dump_worlds(ecs);
+    require(dump);
+    Text text = {0};
+    json_text_write(dump, 0, &text);
+    json_decref(dump);
+    Diag diag;
+    SceneCounts counts;
+    SaveSummary copy;
+    begin_bare(&copy);
+    require_with(
+        scene_apply(&copy.ecs, copy.ecs.main, "dump", text.bytes, text.length, &counts, &diag),
+        diag.message);
+    require_with(world_hash(&copy.ecs) == hash, text.bytes);
+    summary_free(&copy);
+    text_free(&text);
+}
+
+void require_worlds_survive(Schedule *schedule)
+{
+    // A scene may name a handle with millions of free slots before it. That is only slow.
+    if (schedule->ecs->index.count > 1 << 16)
+        return;
+    uint64_t hash = world_hash(schedule->ecs);
+    require_save_survives(schedule, hash);
+    require_dump_survives(schedule->ecs, hash);
+}
