@@ -76,6 +76,7 @@ if(NOT REHULL_SANITIZE)
     ../sample_plugins/*.c ../sdk/template/*.c ../sdk/examples/cpp/*.cpp)
   list(FILTER plugin_sources EXCLUDE REGEX /CMakeFiles/)
   add_library(plugin_sources OBJECT ${plugin_sources})
+  set_target_properties(plugin_sources PROPERTIES POSITION_INDEPENDENT_CODE ON) # For soak/.
   target_include_directories(plugin_sources PRIVATE ../sample_plugins)
   target_link_libraries(plugin_sources PRIVATE rehull::sdk)
 
