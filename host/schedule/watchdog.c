@@ -21,6 +21,7 @@ typedef struct Watched {
     int64_t recovery_age;
     uint32_t culprit; // The depth of the frame that is overdue, or zero.
     uint32_t signals;
+    uint64_t culprit_serial;
 } Watched;
 
 struct Watchdog {
@@ -54,9 +55,10 @@ static void age_frames(const Guard *guard, Watched *watched, int64_t waited)
 // A callee is blamed only if it has taken most of the time itself. Its callers then start afresh.
 static void find_culprit(Guard *guard, Watched *watched, int64_t budget)
 {
-    if (!budget || watched->ages[1] < budget)
+    // An overdue frame cannot be ended while its callee runs, so that one is still looked at.
+    uint32_t depth = watched->culprit + 1;
+    if (!budget || depth > MAX_NESTING || watched->ages[depth] < budget)
         return;
-    uint32_t depth = 1;
     while (depth < MAX_NESTING && watched->ages[depth + 1] >= budget / 2)
         depth++;
     memset(watched->ages, 0, sizeof watched->ages);
@@ -66,14 +68,21 @@ static void find_culprit(Guard *guard, Watched *watched, int64_t budget)
     watched->signals = 0;
     guard->insistent = false;
     guard->signalled = false;
-    guard->overdue = watched->serials[depth];
+    watched->culprit_serial = watched->serials[depth];
+    guard->overdue = watched->culprit_serial;
+}
+
+static bool has_ended(const Guard *guard, const Watched *watched)
+{
+    return serial_at(guard, watched->culprit) != watched->culprit_serial;
 }
 
 static void chase(Guard *guard, Watched *watched)
 {
-    if (serial_at(guard, watched->culprit) != watched->serials[watched->culprit]) {
+    if (has_ended(guard, watched)) {
         watched->culprit = 0;
         guard->overdue = 0;
+        memset(watched->ages, 0, sizeof watched->ages);
         return;
     }
     guard->insistent = ++watched->signals > POLITE_SIGNALS;
@@ -104,11 +113,11 @@ static int64_t look(Watchdog *watchdog, int64_t waited)
         Guard *guard = &watchdog->guards[i];
         Watched *watched = &watchdog->watched[i];
         check_recovery(guard, watched, waited);
-        if (!watched->culprit) {
-            age_frames(guard, watched, waited);
-            find_culprit(guard, watched, watchdog->budget);
-        }
-        if (watched->culprit) {
+        age_frames(guard, watched, waited);
+        find_culprit(guard, watched, watchdog->budget);
+        // While a callee runs, signals are of no use: its return ends the overdue caller.
+        if (watched->culprit &&
+            (has_ended(guard, watched) || guard_depth(guard) == watched->culprit)) {
             chase(guard, watched);
             wait = CHASING_WAIT;
         }
