@@ -39,6 +39,7 @@ void ecs_free(Ecs *ecs)
     array_free(&ecs->queue.commands);
     arena_free(&ecs->queue.values);
     arena_free(&ecs->journal.arena);
+    map_free(&ecs->journal.large);
     map_free(&ecs->queries);
     array_free(&ecs->unanchored);
     block_free(&ecs->index.block);

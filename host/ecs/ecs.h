@@ -101,6 +101,8 @@ typedef struct Queue {
 typedef struct Journal {
     struct JournalEntry *latest;
     Arena arena;
+    uint64_t era; // Counts marks, rewinds and moves of rows. Within one, a value needs one entry.
+    Map large;    // The entries of large values, by a hash of their place.
 } Journal;
 
 typedef struct Notices {

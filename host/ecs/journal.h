@@ -15,8 +15,9 @@ typedef struct EcsMark {
     uint32_t notices;
 } EcsMark;
 
-ALWAYS_INLINE EcsMark ecs_mark(const Ecs *ecs)
+ALWAYS_INLINE EcsMark ecs_mark(Ecs *ecs)
 {
+    ecs->journal.era++;
     return (EcsMark){ecs->journal.latest, ecs->queue.commands.count, ecs->notices.list.count};
 }
 
@@ -43,7 +44,8 @@ ALWAYS_INLINE bool journal_is_open(const Ecs *ecs)
 // Gives `size` bytes to fill in before anything can fail.
 void *journal_add(Ecs *ecs, const JournalKind *kind, size_t size);
 
-// Journals the present values of some rows of a column.
+// Journals the present values of some rows of a column. Large ones are copied once an era, since
+// a loop may ask for the same grid or column at every turn.
 bool journal_values(Ecs *ecs, Column *column, uint32_t first, uint32_t count);
 
 // Commits every entry, unless a transaction is open or changes are being queued.

@@ -61,6 +61,7 @@ bool component_define(Ecs *ecs, Component *component, Layout *layout, ComponentO
     if (!definition)
         return false;
     *definition = (Definition){component, layout_retain(layout), options};
+    ecs->journal.era++;
     exchange_definition(definition);
     return true;
 }

@@ -60,6 +60,7 @@ static bool journal_departure(Ecs *ecs, Table *from, Table *to, uint32_t row, bo
         return false;
     *departure = (Departure){from, to, table_entities(from)[row], row, holds_slot};
     table_pack_row(from, row, departure->packed);
+    ecs->journal.era++;
     return true;
 }
 

@@ -41,6 +41,8 @@ static void trim_buffers(Ecs *ecs)
     queue->peak = 0;
     arena_trim(&queue->values);
     arena_trim(&ecs->journal.arena);
+    if (ecs->journal.large.capacity > SMALL_QUEUE)
+        map_free(&ecs->journal.large);
     arena_trim(&ecs->watch.values);
     notices_trim(&ecs->notices);
 }
