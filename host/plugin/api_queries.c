@@ -7,6 +7,8 @@
 #include "schedule/batch.h"
 #include "schedule/lane.h"
 
+#include <stdalign.h>
+
 enum {
     MAX_PARSED_QUERIES = 16384
 }; // For one build.
@@ -14,18 +16,34 @@ enum {
 // ---- Columns ----
 
 // The author's loop does not expect NULL, so it is given something that nobody else sees.
+typedef struct Decoy {
+    struct Decoy *earlier;
+    const rh_entity *entities; // Of the batch, as it was aimed then.
+    const Component *component;
+    alignas(MAX_TYPE_ALIGN) unsigned char values[];
+} Decoy;
+
 static void *
-copy_to_discard(Call call, const Component *component, const void *values, uint32_t count)
+copy_to_discard(Call call, Batch *batch, const Component *component, const void *values)
 {
     call_refuse(call,
                 RH_ERROR_DENIED,
                 "only its owner may write %s; what is written here is discarded",
                 component->key);
-    size_t size = (size_t)count * component->size;
-    if (call.context->lane)
-        return lane_copy(call.context->lane, values, size, MAX_TYPE_ALIGN);
-    void *copy = arena_take(&call.context->schedule->scratch, size, MAX_TYPE_ALIGN);
-    return copy ? memcpy(copy, values, size) : NULL;
+    Decoy *decoy = batch->decoys;
+    for (; decoy && decoy->entities == batch->head.entities; decoy = decoy->earlier)
+        if (decoy->component == component)
+            return decoy->values;
+    size_t size = (size_t)batch->head.count * component->size;
+    Context *context = call.context;
+    decoy = context->lane
+                ? lane_copy(context->lane, NULL, sizeof *decoy + size, alignof(Decoy))
+                : arena_take(&context->schedule->scratch, sizeof *decoy + size, alignof(Decoy));
+    if (!decoy)
+        return NULL;
+    *decoy = (Decoy){batch->decoys, batch->head.entities, component};
+    batch->decoys = decoy;
+    return memcpy(decoy->values, values, size);
 }
 
 // An entering observer works on the live value, while there is one.
@@ -85,7 +103,7 @@ static NOINLINE void *column_generally(Call call, Batch *batch, rh_id id, uint8_
     void *values = batch->notice ? observed_value(call, batch, column->component, writes)
                                  : stored_values(call, batch, column, writes);
     if (values && to_write && !writes)
-        values = copy_to_discard(call, column->component, values, batch->head.count);
+        values = copy_to_discard(call, batch, column->component, values);
     if (!values)
         call_refuse(call, RH_ERROR_NO_MEMORY, "out of memory");
     guard_unshield(call.context->guard);

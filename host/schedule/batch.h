@@ -17,6 +17,7 @@ typedef struct Batch {
     Table *table;
     uint64_t prepared;    // By bit, the first columns that are journalled and watched already.
     const Notice *notice; // For an observer.
+    struct Decoy *decoys; // Of columns that it may not write, newest first.
     bool entering;
 } Batch;
 
