@@ -16,7 +16,8 @@ static NOINLINE Outcome run_keeping_payload(Schedule *schedule,
     if (before)
         memcpy(before, payload, size);
     Outcome outcome = invoke_through(schedule, callback, callback->run, invocation);
-    if (before && outcome == OUTCOME_FAULT)
+    // One that is unchanged may be in read-only memory.
+    if (before && outcome == OUTCOME_FAULT && memcmp(payload, before, size) != 0)
         memcpy(payload, before, size);
     return outcome;
 }
