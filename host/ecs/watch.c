@@ -16,6 +16,7 @@ typedef struct WatchedColumn {
     const Table *table;
     const Column *column;
     const unsigned char *copy;
+    uint32_t count; // The table has another only after an undo, which took the writes back too.
 } WatchedColumn;
 
 static uint64_t row_key(rh_entity entity, const Component *component)
@@ -52,7 +53,7 @@ bool watch_column(Ecs *ecs, const Table *table, Column *column)
     if (column->watched_round == watch->round)
         return true;
     void *copy = copy_of(&watch->values, column->component, column->block.data, table->count);
-    if (!copy || !array_push(&watch->columns, (WatchedColumn){table, column, copy}))
+    if (!copy || !array_push(&watch->columns, (WatchedColumn){table, column, copy, table->count}))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
     column->watched_round = watch->round;
     return true;
@@ -89,7 +90,8 @@ static bool collect_column(Ecs *ecs, const WatchedColumn *watched)
 {
     const Table *table = watched->table;
     const Column *column = watched->column;
-    if (memcmp(watched->copy, column->block.data, (size_t)table->count * column->size) == 0)
+    if (watched->count != table->count ||
+        memcmp(watched->copy, column->block.data, (size_t)table->count * column->size) == 0)
         return true;
     for (uint32_t row = 0; row < table->count; row++) {
         // A copy of the row alone is the older one.

@@ -31,6 +31,9 @@ static Outcome invoke_in_scope(Schedule *schedule,
     if (outcome == OUTCOME_FAULT)
         scope_fault(schedule, &scope, callback, &schedule->guard->fault);
     scope_close(schedule->ecs, &scope);
+    // A jump or an exception out of a visit leaves changes queued, and the next hook's are
+    // immediate.
+    settle_if_needed(schedule);
     return outcome;
 }
 
