@@ -44,12 +44,22 @@ static Outcome run_guarded(Mapping *mapping, bool (*run)(rh_invocation *), const
 
 // ---- Opening and closing ----
 
-static const DataFile *find_data(const Plugin *plugin, const char *name)
+// The file of that name as the build itself last read it, in a rollback, or else as `earlier` did.
+static const DataFile *find_data(const Plugin *earlier, const Build *build, uint32_t index)
 {
-    for (uint32_t i = 0; plugin && i < plugin->module->plugin->data_count; i++)
-        if (strcmp(plugin->data[i].decl->name, name) == 0)
-            return &plugin->data[i];
+    if (earlier && earlier->previous == build)
+        return &earlier->previous_data[index];
+    for (uint32_t i = 0; earlier && i < earlier->module->plugin->data_count; i++)
+        if (strcmp(earlier->data[i].decl->name, build->plugin->data[index].name) == 0)
+            return &earlier->data[i];
     return NULL;
+}
+
+static void free_data(DataFile *files, const Build *build)
+{
+    for (uint32_t i = 0; files && i < build->plugin->data_count; i++)
+        data_file_free(&files[i]);
+    free(files);
 }
 
 static bool fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, Diag *diag)
@@ -63,7 +73,7 @@ static bool fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, Diag
     if (!plugin->module || !plugin->data)
         return diag_no_memory(diag);
     for (uint32_t i = 0; i < decl->data_count; i++) {
-        const DataFile *before = find_data(earlier, decl->data[i].name);
+        const DataFile *before = find_data(earlier, build, i);
         if (!data_file_open(&plugin->data[i],
                             &decl->data[i],
                             build->folder,
@@ -93,6 +103,13 @@ Plugin *plugin_open(Schedule *schedule, Build *build, const Plugin *earlier, Dia
     return NULL;
 }
 
+void plugin_succeed(Plugin *plugin, Plugin *old)
+{
+    plugin->previous = build_retain(old->image->build);
+    plugin->previous_data = old->data;
+    old->data = NULL;
+}
+
 void plugin_forget_losses(Plugin *plugin)
 {
     while (plugin->losses) {
@@ -107,8 +124,7 @@ void plugin_forget_losses(Plugin *plugin)
 static void close_image(Schedule *schedule, Plugin *plugin)
 {
     Build *build = build_retain(plugin->image->build);
-    for (uint32_t i = 0; plugin->data && i < build->plugin->data_count; i++)
-        data_file_free(&plugin->data[i]);
+    free_data(plugin->data, build);
     if (plugin->module)
         module_retire(plugin->module);
     Mapping mapping = {.schedule = schedule, .build = build, .image = plugin->image};
@@ -128,8 +144,8 @@ void plugin_close(Schedule *schedule, Plugin *plugin)
     if (plugin->image)
         close_image(schedule, plugin);
     plugin_forget_losses(plugin);
+    free_data(plugin->previous_data, plugin->previous);
     build_release(plugin->previous);
-    free(plugin->data);
     free(plugin);
 }
 

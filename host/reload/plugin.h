@@ -22,8 +22,9 @@ typedef struct Plugin {
     Build *previous; // What rollback would restore, or NULL.
     uint64_t group;  // The same for all that were loaded together.
     Loss *losses;
-    DataFile *data; // One for each that the build declares.
-    bool started;   // Its load hook has run, and its unload hook has not.
+    DataFile *data;          // One for each that the build declares.
+    DataFile *previous_data; // Those of `previous`, whose files may have changed beyond its grasp.
+    bool started;            // Its load hook has run, and its unload hook has not.
 } Plugin;
 
 static inline const char *plugin_name(const Plugin *plugin)
@@ -44,6 +45,8 @@ bool plugin_start(Schedule *schedule, Plugin *plugin, rh_load_reason reason, Dia
 // there is reported, and has no other effect. False if there was no hook to run.
 bool plugin_stop(Schedule *schedule, Plugin *plugin);
 
+// Keeps what a rollback to `old` needs. `old` must be closed next.
+void plugin_succeed(Plugin *plugin, Plugin *old);
 void plugin_forget_losses(Plugin *plugin);
 
 #endif

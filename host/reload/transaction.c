@@ -305,12 +305,12 @@ static void adopt(Transaction *transaction, PluginList *next)
     roster->changes++;
     for (uint32_t i = 0; i < transaction->incoming.count; i++) {
         Plugin *plugin = transaction->incoming.items[i];
-        const Plugin *old = transaction_outgoing(transaction, plugin_name(plugin));
+        Plugin *old = transaction_outgoing(transaction, plugin_name(plugin));
         acquaintances_get(&roster->schedule->acquaintances, plugin_name(plugin))->reason =
             RH_LOAD_RELOAD;
         plugin->group = roster->changes;
         if (old && !transaction->rollback)
-            plugin->previous = build_retain(old->image->build);
+            plugin_succeed(plugin, old);
         else
             plugin_forget_losses(plugin);
     }
