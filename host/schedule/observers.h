@@ -6,7 +6,12 @@
 
 // Observers may cause more for observers to hear, so many times over.
 enum {
-    MAX_OBSERVER_ROUNDS = 64
+    MAX_OBSERVER_ROUNDS = 64,
+    // Those that multiply would fill the memory long before that. So a late round may have no more
+    // notices than this, or than an early round had.
+    MAX_LATE_NOTICES = 1 << 20,
+    EARLY_ROUNDS = 2,
+    FIRST_LATE_ROUND = 4,
 };
 
 // Delivers the notices that there are now. What the observers change stays queued.

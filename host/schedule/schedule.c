@@ -71,7 +71,7 @@ static void flush(Schedule *schedule)
               schedule->ecs->actor ? schedule->ecs->actor : "the console");
 }
 
-static void stop_runaway_observers(Schedule *schedule)
+static void stop_runaway_observers(Schedule *schedule, uint32_t rounds)
 {
     Ecs *ecs = schedule->ecs;
     enum {
@@ -80,10 +80,10 @@ static void stop_runaway_observers(Schedule *schedule)
     if (schedule->tick >= schedule->quiet_until) {
         schedule->quiet_until = schedule->tick + TICKS_BETWEEN_REPORTS;
         log_error(schedule->log,
-                  "%s: runaway observers: they were still causing changes after %d rounds\n  the "
+                  "%s: runaway observers: they were still causing changes after %u rounds\n  the "
                   "last round's changes stand, but nobody was told of them",
                   ecs->actor,
-                  MAX_OBSERVER_ROUNDS);
+                  rounds);
     }
     notices_clear(&ecs->notices);
     for (World *world = ecs->main; world; world = world->next)
@@ -97,10 +97,14 @@ void schedule_settle(Schedule *schedule)
     if (ecs->deferring)
         return;
     flush(schedule);
+    uint32_t most_notices = MAX_LATE_NOTICES;
     for (uint32_t round = 0; !schedule->holding && (ecs->notices.list.count || ecs->has_new_world);
          round++) {
-        if (round == MAX_OBSERVER_ROUNDS) {
-            stop_runaway_observers(schedule);
+        uint32_t notices = ecs->notices.list.count;
+        if (round < EARLY_ROUNDS && notices > most_notices)
+            most_notices = notices;
+        if (round == MAX_OBSERVER_ROUNDS || (round >= FIRST_LATE_ROUND && notices > most_notices)) {
+            stop_runaway_observers(schedule, round);
             break;
         }
         ecs->deferring++;
@@ -135,18 +139,33 @@ static bool is_running(const Schedule *schedule, const char *label)
     return false;
 }
 
+// A run that is undone has not happened, so its timer stays due for the build that comes next.
+static void ring(Schedule *schedule, Timer *timer)
+{
+    Timer was = *timer;
+    const Callback *callback = was.kind->callback;
+    timers_advance(&schedule->timers, timer, schedule->tick);
+    Outcome outcome = invoke(schedule, callback, was.world, (rh_invocation){.entity = was.entity});
+    if (outcome == OUTCOME_FAULT && callback->module->faulted &&
+        module_is_on_probation(callback->module))
+        timers_start(&schedule->timers,
+                     schedule->ecs,
+                     was.kind,
+                     was.world,
+                     was.entity,
+                     was.due,
+                     was.period);
+    settle_if_needed(schedule);
+}
+
 static void run_timer(Schedule *schedule, Timer *timer)
 {
     Timers *timers = &schedule->timers;
     TimerKind *kind = timer->kind;
-    World *world = timer->world;
-    rh_entity entity = timer->entity;
-    if (entity && !entity_alive(schedule->ecs, world, entity)) {
+    if (timer->entity && !entity_alive(schedule->ecs, timer->world, timer->entity)) {
         timers_stop(timers, schedule->ecs, timer);
     } else if (kind->callback && module_is_running(kind->callback->module)) {
-        timers_advance(timers, timer, schedule->tick);
-        invoke(schedule, kind->callback, world, (rh_invocation){.entity = entity});
-        settle_if_needed(schedule);
+        ring(schedule, timer);
     } else {
         // A later build, or a rollback, may bring its callback back.
         if (!kind->missed && is_running(schedule, kind->label))
