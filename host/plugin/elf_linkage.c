@@ -123,7 +123,8 @@ static bool add_patch(const ElfFile *file, const Relocation *relocation, Linkage
 {
     Elf64_Sym symbol = elf_file_symbol(file, relocation->symbol);
     const char *name = name_of(file, linkage, symbol);
-    bool is_exit = symbol.st_shndx == SHN_UNDEF && is_listed(name, NAMES("exit", "quick_exit"));
+    bool is_exit = symbol.st_shndx == SHN_UNDEF &&
+                   is_listed(name, NAMES("exit", "quick_exit", "_exit", "_Exit"));
     if (!is_exit && !must_be_own(symbol, name))
         return true;
     uint64_t address = relocation->address;

@@ -16,7 +16,7 @@ typedef struct Image {
 
 // Maps the build with fresh statics, also when an earlier image of it stayed mapped, and fills its
 // id slots. Its calls to its own functions reach those, not their namesakes in libc, and its calls
-// to exit and quick_exit reach `on_exit`. The floating-point mode is left as it was.
+// to exit and its kin reach `on_exit`. The floating-point mode is left as it was.
 Image *image_open(Build *build, void (*on_exit)(int status), const Log *log, Diag *diag);
 
 // Unmaps the image unless its threads or handlers might still run, and frees `image`. If it stays

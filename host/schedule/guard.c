@@ -100,17 +100,44 @@ void guard_raise(FaultKind kind, const char *text)
     trace_and_land(guard, NULL);
 }
 
+// A child that a callback forked has a copy of the guard, but not of the thread.
+static bool is_forked(const Guard *guard)
+{
+    return guard && guard->thread_id != gettid();
+}
+
+static const char *object_at(uintptr_t address)
+{
+    Dl_info object = {0};
+    dladdr((void *)address, &object);
+    return object.dli_fname ? object.dli_fname : "unknown code";
+}
+
 void guard_exit(int status)
 {
-    // A child that a callback forked has a copy of the guard, but not of the thread.
-    if (current && current->thread_id == gettid()) {
+    if (is_forked(current) || (!current && getpid() == gettid()))
+        _exit(status);
+    // Only a plugin's signal handler can get here in the middle of a host call.
+    if (current && !current->shielded) {
         char text[48];
         (void)snprintf(text, sizeof text, "called exit(%d)", status);
         guard_raise(FAULT_OTHER, text);
     }
-    if (!current && getpid() != gettid())
-        signals_say_last((const char *[]){"a plugin's own thread called exit", NULL});
-    _exit(status);
+    signals_say_last((const char *[]){"exit was called in ",
+                                      object_at((uintptr_t)__builtin_return_address(0)),
+                                      ", on a plugin's own thread or in its signal handler",
+                                      NULL});
+    // Nothing was saved, so this must not pass for success.
+    _exit(status & 0xff ? status : EXIT_FAILURE);
+}
+
+// A library's own call of exit, as in errx, cannot be led elsewhere or taken back.
+__attribute__((destructor)) static void notice_exit(void)
+{
+    if (current && !is_forked(current) && !current->shielded)
+        signals_say_last((const char *[]){innermost(current)->callback->label,
+                                          " called a library that ended the process",
+                                          NULL});
 }
 
 void guard_refuse_call(const Guard *guard)
@@ -132,7 +159,7 @@ void guard_check_overdue(Guard *guard)
 
 static void give_up(const Guard *guard, int signal, siginfo_t *info, void *context)
 {
-    if (guard) {
+    if (guard && !is_forked(guard)) {
         const Callback *callback = guard->frames[guard_depth(guard)].callback;
         signals_say_last((const char *[]){"SIG",
                                           sigabbrev_np(signal),
@@ -143,14 +170,12 @@ static void give_up(const Guard *guard, int signal, siginfo_t *info, void *conte
     }
     if (signals_pass_on(signal, info, context))
         return;
-    Dl_info object = {0};
-    dladdr((void *)signal_registers(context, false).instruction, &object);
     if (!guard)
         signals_say_last((const char *[]){
             "SIG",
             sigabbrev_np(signal),
             " in ",
-            object.dli_fname ? object.dli_fname : "unknown code",
+            object_at(signal_registers(context, false).instruction),
             ", outside any callback: on a plugin's own thread, or after it corrupted memory",
             NULL});
     signals_die(signal);
@@ -184,7 +209,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     }
     if (guard && guard->tracing)
         land(guard);
-    if (!guard || guard->shielded || guard->thread_id != gettid()) {
+    if (!guard || guard->shielded || is_forked(guard)) {
         give_up(guard, signal, info, context);
         return;
     }
