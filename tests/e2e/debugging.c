@@ -1,0 +1,81 @@
+// Debuggers and sanitizers work on code that was reloaded.
+#include "support/counter.h"
+#include "support/live.h"
+#include "support/search.h"
+#include "support/story.h"
+
+TestSuite(debugging, .init = scratch_enter, .fini = scratch_leave);
+
+// clang-format off
+static const char slow_system[] = SOURCE(
+    static int dawdle(int answer) { return usleep(300000) + answer; }
+    static void slow(rh_batch *batch) { SAY(batch->world, "%d", dawdle(42)); }
+    RH_SYSTEM(slow, RH_PHASE_TICK);
+);
+// clang-format on
+
+Test(debugging, gdb_stops_in_reloaded_code_and_the_budget_is_off)
+{
+    skip_under_sanitizers(); // LeakSanitizer cannot work in a process that is traced.
+    if (run_program("sh", "-c", "gdb -nx -batch -ex run true | grep -q 'exited normally'").status)
+        cr_skip_test("gdb is not installed, or may not trace here");
+    const char *first = compile_counter("");
+    const char *second = story_plugin("slow", formatted("%s %s", COUNTER_SOURCE, slow_system));
+    write_file("commands",
+               "set debuginfod enabled off\n"
+               "set breakpoint pending on\n"
+               "break dawdle\n"
+               "run\n"
+               "backtrace 2\n"
+               "continue\n");
+    Live *gdb = live_spawn("gdb",
+                           "-nx",
+                           "-batch",
+                           "-x",
+                           "commands",
+                           "--args",
+                           REHULL_PROGRAM,
+                           "run",
+                           "--paused",
+                           "--budget",
+                           "50",
+                           "--socket",
+                           "host.sock",
+                           first);
+    live_connect(gdb, "host.sock");
+    live_do(gdb, "load %s", second);
+    live_do(gdb, "tick");
+    assert_contains(live_do(gdb, "plugins"), "running");
+    live_quit(gdb);
+    assert_contains(live_output(gdb), "Breakpoint 1, dawdle (answer=42) at ./slow.c:");
+    assert_contains(live_output(gdb), "exited normally");
+    cr_assert_str_eq(said_in(live_log(gdb)), "42");
+    cr_assert_not(strstr(live_log(gdb), "budget"), "%s", live_log(gdb));
+}
+
+// clang-format off
+static const char overrun[] = SOURCE(
+    static int table[4];
+    static bool poke(rh_world *w) { return ++table[rh_tick(w)]; }
+    RH_COMMAND(poke, "poke", "");
+);
+// clang-format on
+
+Test(debugging, a_sanitized_plugin_reloads_in_a_sanitized_host_and_its_mistake_is_found)
+{
+    if (!strstr(SANITIZERS, "address"))
+        cr_skip_test("the build with AddressSanitizer runs this");
+    const char *plugin =
+        story_plugin("counter", formatted("%s %s", COUNTER_SOURCE, overrun), "-fsanitize=address");
+    Live *host = live_start("--paused", plugin);
+    for (int tick = 1; tick <= 4; tick++) {
+        live_do(host, "load %s", plugin);
+        live_do(host, "counter:poke");
+        live_do(host, "tick");
+    }
+    live_do(host, "expect one counter:count {\"value\": 4}");
+    run_rehull("ctl", "--socket", live_socket(host), "counter:poke");
+    assert_contains(live_await_log(host, "AddressSanitizer"), "global-buffer-overflow");
+    live_await_log(host, "in poke");
+    cr_assert_neq(live_wait(host), 0);
+}
