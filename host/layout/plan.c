@@ -168,7 +168,10 @@ bool plan_make(const PlanInput *input, Plan *plan)
     if (!seat_plugins(&planner) || !plan_verdicts(&planner))
         return false;
     array_sort(&plan->items, compare_items);
-    if (!plan_bindings(&planner) || !plan_dependencies(&planner) || !plan_systems(&planner))
+    bool checked = plan_bindings(&planner) && plan_dependencies(&planner);
+    plan_absences(&planner);
+    array_free(&planner.needs);
+    if (!checked || !plan_systems(&planner))
         return false;
     if (plan->refused)
         finish_refusal(&planner);

@@ -117,36 +117,22 @@ static const char *article(rh_role role)
     return role == RH_ROLE_EVENT ? "an" : "a";
 }
 
-static void word_absence(const Report *report, Text *text)
+static void word_missing_key(const Report *report, Text *text)
 {
     const Conflict *conflict = report->first;
     int length = report->owner_length;
     text_format(text, "\n  %s bound to %s, ", report->subject, report->key);
-    if (conflict->trouble == TROUBLE_NO_KEY && !conflict->binder->is_incoming)
+    if (!conflict->binder->is_incoming)
         text_format(text,
                     "which the new build of '%.*s' no longer declares"
                     "\n  keep declaring it, or rebuild %s without it",
                     length,
                     report->key,
                     report->names);
-    else if (conflict->trouble == TROUBLE_NO_KEY)
+    else
         text_format(text,
                     "which its owner '%.*s' does not declare"
                     "\n  check the key's spelling, or load a build of %.*s that declares it",
-                    length,
-                    report->key,
-                    length,
-                    report->key);
-    else if (conflict->owner)
-        text_format(text,
-                    "so its owner '%.*s' cannot be unloaded\n  unload %s first",
-                    length,
-                    report->key,
-                    report->names);
-    else
-        text_format(text,
-                    "but its owner '%.*s' is not loaded"
-                    "\n  load %.*s too, or make it optional with RH_SOFT_DEPENDS",
                     length,
                     report->key,
                     length,
@@ -240,10 +226,13 @@ list_binders(const Conflict *conflicts, uint32_t count, bool as_subject, Arena *
     const char *quote = as_subject ? "'" : "";
     if (as_subject)
         text_format(&text, "plugin%s ", plural(count));
-    for (uint32_t i = 0; i < count; i++) {
-        const char *joint = !i ? "" : i + 1 < count ? ", " : " and ";
-        text_format(&text, "%s%s%s%s", joint, quote, conflicts[i].binder->name, quote);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        text_format(&text,
+                    "%s%s%s%s",
+                    list_joint(i, count),
+                    quote,
+                    conflicts[i].binder->name,
+                    quote);
     if (as_subject)
         text_add(&text, count == 1 ? " is" : " are");
     const char *list = text.failed ? NULL : arena_string(arena, text_string(&text));
@@ -262,6 +251,16 @@ static bool add_partners(Planner *planner, const Conflict *conflicts, uint32_t c
         return planner_add_partner(planner, conflicts->bound->key);
     for (uint32_t i = 0; i < count; i++) {
         if (!planner_add_partner(planner, conflicts[i].binder->name))
+            return false;
+    }
+    return true;
+}
+
+static bool add_needs(Planner *planner, const Conflict *conflicts, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        Need need = {.seat = conflicts[i].binder, .what = conflicts[i].bound->key};
+        if (!array_push(&planner->needs, need))
             return false;
     }
     return true;
@@ -289,8 +288,10 @@ report_conflicts(Planner *planner, uint32_t sorted, const Conflict *first, uint3
     }
     if (first->owned)
         word_disagreement(&report, planner->input->rollback, planner_refuse(planner));
-    else
-        word_absence(&report, planner_refuse(planner));
+    else if (first->trouble == TROUBLE_NO_KEY)
+        word_missing_key(&report, planner_refuse(planner));
+    else if (!add_needs(planner, first, count))
+        return false;
     return refuse_item(planner->plan, sorted, &report) && add_partners(planner, first, count);
 }
 

@@ -8,20 +8,8 @@ static bool refuse_absence(Planner *planner,
                            const DependencyDecl *dependency,
                            bool is_leaving)
 {
-    const char *name = dependency->name;
-    Text *refusal = planner_refuse(planner);
-    text_format(refusal,
-                "\n  plugin '%s' depends on '%s' %s, ",
-                seat->name,
-                name,
-                dependency->range);
-    if (is_leaving)
-        text_format(refusal, "so that cannot be unloaded\n  unload %s first", seat->name);
-    else
-        text_format(refusal,
-                    "which is not loaded\n  load %s too, or make it optional with RH_SOFT_DEPENDS",
-                    name);
-    return planner_add_partner(planner, is_leaving ? seat->name : name);
+    return array_push(&planner->needs, (Need){seat, dependency->name, dependency->range}) &&
+           planner_add_partner(planner, is_leaving ? seat->name : dependency->name);
 }
 
 static bool refuse_version(Planner *planner,

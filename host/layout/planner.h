@@ -13,11 +13,21 @@ typedef struct Seat {
     uint32_t position; // In Plan.plugins, once that is made.
 } Seat;
 
+// A plugin needs another, which will not be there.
+typedef struct Need {
+    const Seat *seat;
+    const char *what;  // The name that it depends on, or the key that it is bound to.
+    const char *range; // NULL for a key.
+} Need;
+
+typedef ARRAY(Need) Needs;
+
 typedef struct Planner {
     const PlanInput *input;
     Plan *plan;
     Seat *seats; // By name.
     uint32_t seat_count;
+    Needs needs;
     uint32_t cause_count;
     bool is_hopeless; // No partner can cure some cause of the refusal.
     Text overflow;    // Takes the words of causes that are too many to show.
@@ -27,6 +37,12 @@ typedef struct Planner {
 static inline bool seat_changes(const Seat *seat)
 {
     return seat->is_incoming || !seat->after;
+}
+
+// What goes before an item of a list such as "a, b and c".
+static inline const char *list_joint(uint32_t index, uint32_t count)
+{
+    return !index ? "" : index + 1 < count ? ", " : " and ";
 }
 
 // The name is all of `text`, or what comes before its colon. NULL if there is no such plugin.
@@ -48,6 +64,8 @@ bool plan_verdicts(Planner *planner);
 bool plan_bindings(Planner *planner);
 // Checks the dependencies, and makes Plan.plugins.
 bool plan_dependencies(Planner *planner);
+// Refuses the load for the needs that those two found.
+void plan_absences(Planner *planner);
 // Makes Plan.systems.
 bool plan_systems(Planner *planner);
 

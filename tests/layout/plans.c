@@ -319,6 +319,25 @@ Test(plan, holds_binders_to_their_owners)
                 .rollback = true);
 }
 
+Test(plan, advises_once_for_each_absent_plugin)
+{
+    const char *owner = "a 1.0.0; component a:x x:f32; component a:y y:f32";
+    const char *b = "b 1.0.0; component a:x x:f32; component a:y y:f32";
+    const char *c = "c 1.0.0; component a:y y:f32; needs a ^1";
+    assert_contains(plan_of((Load){.loaded = {owner, b, c}, .leaving = "a"}),
+                    "systems.\n"
+                    "  plugin 'b' is bound to a:x\n"
+                    "  plugin 'c' depends on 'a' ^1\n"
+                    "  unload b and c first\n.");
+    assert_contains(plan_of((Load){.incoming = {b, c, "d 1.0.0; needs a-b *"}}),
+                    "systems.\n"
+                    "  plugin 'b' is bound to a:x, but its owner 'a' is not loaded\n"
+                    "  plugin 'c' depends on 'a' ^1, which is not loaded\n"
+                    "  load a too, or make it optional with RH_SOFT_DEPENDS\n"
+                    "  plugin 'd' depends on 'a-b' *, which is not loaded\n"
+                    "  load a-b too, or make it optional with RH_SOFT_DEPENDS\n.");
+}
+
 Test(plan, lets_a_soft_binder_do_without)
 {
     const char *soft = BINDER "x:f32; wants a ^1; needs a-b *; wants aa *";
