@@ -55,7 +55,10 @@ static void render_plugins(const json_t *result, Text *text)
 static void render_report(const json_t *result, Text *text)
 {
     const json_t *components = json_object_get(result, "components");
-    grid_add(components, text, "key", "verdict", "values");
+    if (json_object_get(json_array_get(components, 0), "restored"))
+        grid_add(components, text, "key", "verdict", "values", "restored");
+    else
+        grid_add(components, text, "key", "verdict", "values");
     for (size_t i = 0; i < json_array_size(components); i++) {
         const json_t *component = json_array_get(components, i);
         const json_t *changes = json_object_get(component, "changes");

@@ -1,5 +1,6 @@
 #include "reload/account.h"
 
+#include "layout/json_build.h"
 #include "layout/keys.h"
 
 #include <inttypes.h>
@@ -66,6 +67,17 @@ void account_failure(const Transaction *transaction, Diag *diag)
 
 // ---- Success ----
 
+// How many values of the key a rollback put back.
+static uint64_t count_restored(const Transaction *transaction, const char *key)
+{
+    uint64_t count = 0;
+    for (uint32_t i = 0; transaction->rollback && i < transaction->outgoing.count; i++) {
+        for (const Loss *loss = transaction->outgoing.items[i]->losses; loss; loss = loss->next)
+            count += strcmp(loss->component->key, key) == 0 ? loss->restored : 0;
+    }
+    return count;
+}
+
 static void add_plugin_line(Text *text, const Transaction *transaction, const Plugin *plugin)
 {
     const Module *module = plugin->module;
@@ -81,18 +93,18 @@ static void add_plugin_line(Text *text, const Transaction *transaction, const Pl
     const char *verb = transaction->rollback ? "rolled back to" : "reloaded as";
     text_format(text, "%s: %s build %s", plugin_name(plugin), verb, module->build);
     uint64_t kept = 0;
+    uint64_t restored = 0;
     for (uint32_t i = 0; i < transaction->plan.items.count; i++) {
         const PlanItem *item = &transaction->plan.items.items[i];
-        if (item->verdict == RH_VERDICT_KEEP && key_is_owned_by(item->key, plugin_name(plugin)))
-            kept += transaction->counts[i];
+        if (!key_is_owned_by(item->key, plugin_name(plugin)))
+            continue;
+        kept += item->verdict == RH_VERDICT_KEEP ? transaction->counts[i] : 0;
+        restored += count_restored(transaction, item->key);
     }
     if (kept)
         text_format(text, "; %" PRIu64 " value%s kept", kept, plural(kept));
-    if (transaction->restored && plugin == transaction->incoming.items[0])
-        text_format(text,
-                    "; %" PRIu64 " value%s restored",
-                    transaction->restored,
-                    plural(transaction->restored));
+    if (restored)
+        text_format(text, "; %" PRIu64 " value%s restored", restored, plural(restored));
 }
 
 static void add_cure(Text *text, const Transaction *transaction, const PlanItem *item)
@@ -187,10 +199,12 @@ static json_t *list_components(const Transaction *transaction)
         if (item->role != RH_ROLE_COMPONENT && !transaction->counts[i])
             continue;
         json_t *json = plan_item_to_json(item);
-        bool counted =
-            json_object_set_new(json, "values", json_integer((json_int_t)transaction->counts[i])) ==
-            0;
-        if (json_array_append_new(components, json) != 0 || !counted) {
+        json_put(&json, "values", json_integer((json_int_t)transaction->counts[i]));
+        if (transaction->rollback)
+            json_put(&json,
+                     "restored",
+                     json_integer((json_int_t)count_restored(transaction, item->key)));
+        if (json_array_append_new(components, json) != 0) {
             json_decref(components);
             return NULL;
         }

@@ -13,6 +13,7 @@ typedef struct Loss {
     Layout *layout; // That they had. Retained.
     bool dropped;
     Stash stash;
+    uint64_t restored; // How many of them a rollback put back.
     struct Loss *next;
 } Loss;
 

@@ -156,8 +156,7 @@ static bool transfer_data(Transaction *transaction, Diag *diag)
     for (uint32_t i = 0; i < transaction->outgoing.count; i++) {
         const Plugin *plugin = transaction->outgoing.items[i];
         Plugin *heir = find_in(&transaction->incoming, plugin_name(plugin));
-        if (heir && transaction->rollback &&
-            !transfer_restore(schedule, plugin, heir, &transaction->restored, diag))
+        if (heir && transaction->rollback && !transfer_restore(schedule, plugin, heir, diag))
             return false;
         if (!heir && !timers_stop_all(&schedule->timers, schedule->ecs, NULL, plugin_name(plugin)))
             return diag_no_memory(diag);

@@ -15,7 +15,6 @@ typedef struct Transaction {
     // What came of it. These are good until it is ended.
     Plan plan;
     uint64_t *counts;    // As plan.items: how many values there were before.
-    uint64_t restored;   // By a rollback.
     PluginList incoming; // In running order.
     PluginList outgoing; // Likewise.
     int64_t start;

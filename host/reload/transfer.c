@@ -164,7 +164,7 @@ bool transfer_item(Schedule *schedule,
 
 // ---- Rolling back ----
 
-static bool restore_part(Ecs *ecs, const Loss *loss, const StashPart *part, uint64_t *restored)
+static bool restore_part(Ecs *ecs, Loss *loss, const StashPart *part)
 {
     const rh_entity *entities = (const rh_entity *)(const void *)part->entities.data;
     for (size_t i = 0; i < part->count; i++) {
@@ -177,7 +177,7 @@ static bool restore_part(Ecs *ecs, const Loss *loss, const StashPart *part, uint
                         loss->component,
                         part->values.data + i * loss->component->size))
             return false;
-        ++*restored;
+        loss->restored++;
     }
     return true;
 }
@@ -195,20 +195,17 @@ static bool restore_layout(Schedule *schedule, const Loss *loss, Plugin *owner, 
     return change_layout(schedule, &item, loss->component, owner, true, diag);
 }
 
-bool transfer_restore(Schedule *schedule,
-                      const Plugin *rejected,
-                      Plugin *heir,
-                      uint64_t *restored,
-                      Diag *diag)
+bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, Diag *diag)
 {
     Ecs *ecs = schedule->ecs;
     uint32_t notices = ecs->notices.list.count;
-    for (const Loss *loss = rejected->losses; loss; loss = loss->next) {
+    for (Loss *loss = rejected->losses; loss; loss = loss->next) {
+        loss->restored = 0;
         if (loss->component->layout->hash != loss->layout->hash &&
             !restore_layout(schedule, loss, heir, diag))
             return false;
         for (uint32_t i = 0; i < loss->stash.count; i++)
-            if (!restore_part(ecs, loss, &loss->stash.items[i], restored))
+            if (!restore_part(ecs, loss, &loss->stash.items[i]))
                 return diag_no_memory(diag);
     }
     ecs->notices.list.count = notices;

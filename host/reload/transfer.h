@@ -13,12 +13,8 @@ bool transfer_item(Schedule *schedule,
                    Diag *diag);
 
 // For a rollback, once the layouts are the old ones again: puts back what the plugin's load dropped
-// or migrated, and tells no observer. `heir` is the build that replaces it. Adds the number of
-// values to *restored.
-bool transfer_restore(Schedule *schedule,
-                      const Plugin *rejected,
-                      Plugin *heir,
-                      uint64_t *restored,
-                      Diag *diag);
+// or migrated, and tells no observer. `heir` is the build that replaces it. Counts the values
+// in each Loss.
+bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, Diag *diag);
 
 #endif

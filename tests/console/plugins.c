@@ -33,7 +33,8 @@ Test(plugins, load_and_rollback_report_what_they_did)
     test_run(host, "tick");
     assert_json(coins(), "{'on_probation': false}");
 
-    test_run(host, "rollback coins");
+    assert_contains(test_text(host, "rollback coins"),
+                    "RESTORED\ncoins:purse  migrate  0       1\n");
     assert_result(host, "get wizard coins:purse", "{'gold': 9}");
     assert_result(host,
                   "history 2",
@@ -50,6 +51,19 @@ Test(plugins, load_and_rollback_report_what_they_did)
     write_file("empty.so", "");
     assert_contains(test_fail(host, "bad_plugin", "load two.so empty.so"), "empty.so");
     assert_result(host, "get wizard coins:purse", "{'gold': 9}");
+}
+
+Test(plugins, a_groups_rollback_counts_restored_values_for_their_owner)
+{
+    const char *first = compile_plugin("first", "RH_PLUGIN(\"a\", \"1.0.0\");");
+    test_load(host, first, build_coins("one", "(int, gold)"));
+    test_run(host, "set wizard coins:purse {}");
+    test_load(host, first, build_coins("two", "(int, gold), (int, tin)"));
+    test_take_log(host);
+    assert_result(host, "rollback a", "{'components': [{'key': 'coins:purse', 'restored': 1}]}");
+    const char *build = json_string_value(json_object_get(coins(), "build"));
+    assert_contains(test_take_log(host),
+                    formatted("coins: rolled back to build %s; 1 value restored", build));
 }
 
 Test(plugins, orphans_are_shown_edited_and_declared)
