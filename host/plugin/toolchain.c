@@ -44,6 +44,10 @@ static const char *const native_flags[] = {
 // With a UNIQUE symbol an image is never unloaded, and the next build shares its variables.
 static const char *const unloadable_flags[] = {"-fno-gnu-unique", NULL};
 
+// Otherwise gcc puts a mistake in an SDK statement in the SDK's headers, and names the user's line
+// only after some thirty lines of macros.
+static const char *const brevity_flags[] = {"-ftrack-macro-expansion=0", NULL};
+
 static bool driver_init(Driver *driver, const char *variable, const char *usual)
 {
     const char *value = getenv(variable);
@@ -120,6 +124,7 @@ static bool probe(Toolchain *toolchain, Driver *driver, int cancel, Diag *diag)
     if (!driver->probed) {
         words_free(&driver->optional);
         driver->probed =
+            add_if_accepted(driver, brevity_flags, cancel, diag) &&
             (!toolchain->native || add_if_accepted(driver, native_flags, cancel, diag)) &&
             (driver != &toolchain->cxx || add_if_accepted(driver, unloadable_flags, cancel, diag));
     }

@@ -1,6 +1,7 @@
 #include "support/live.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,15 @@ Test(build, a_failure_leaves_the_output_alone)
     assert_contains(outcome.err, "cannot write nowhere/a.so");
     cr_assert_str_eq(read_file("a.so", NULL), "old");
     cr_assert_str_eq(run_program("ls", "-A").out, "a.c\na.so\n");
+}
+
+Test(build, gcc_blames_the_users_line_for_a_mistake_in_a_statement)
+{
+    setenv("CC", "gcc", 1);
+    write_file("a.c", "#include <rehull/plugin.h>\nRH_COMPONENT(Name, \"a:name\", (long, n));\n");
+    Outcome outcome = run_rehull("build", "a.c", "-o", "a.so");
+    assert_contains(outcome.err, "a.c:2:1: error");
+    cr_assert(!strstr(outcome.err, "expansion of macro"), "%s", outcome.err);
 }
 
 Test(build, replaces_the_file_and_warns_if_it_is_no_plugin)
