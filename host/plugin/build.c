@@ -122,7 +122,10 @@ static Build *finish(Build *build, bool done, Diag *diag)
 {
     if (done)
         return build;
-    diag_prefix(diag, "%s: ", build->origin);
+    // A mistake in a source's own statement has begun with its file and line.
+    size_t length = strlen(build->origin);
+    if (strncmp(diag->message, build->origin, length) != 0 || diag->message[length] != ':')
+        diag_prefix(diag, "%s: ", build->origin);
     destroy(build);
     return NULL;
 }

@@ -120,6 +120,14 @@ Test(check, a_folder_or_its_baseline_knows_who_is_bound)
     assert_fails(run_rehull("check", "baseline", "mana.so", "old/mana.so"), 3, "mana");
 }
 
+Test(check, a_bad_statement_names_its_source_once)
+{
+    write_file("a.c", INCLUDE "RH_PLUGIN(\"a\", \"1.0\");\n");
+    Outcome outcome = run_rehull("inspect", "a.c");
+    assert_fails(outcome, 2, "a.c:2: malformed version");
+    cr_assert(!strstr(outcome.err, "a.c: "), "%s", outcome.err);
+}
+
 Test(check, unreadable_input_is_status_two_with_its_cause)
 {
     compile_plugin("mana", OWNER FIRST);
