@@ -384,6 +384,13 @@ static bool build_in_scratch(Task *task, const char *output, Compilation *compil
     return rename(product, output) == 0 || diag_errno(diag, "cannot write %s", output);
 }
 
+// Compilers word a missing header in many ways and languages, but all quote the directive.
+static bool misses_sdk(const Compiler *compiler, const Compilation *compilation)
+{
+    return !compiler->sdk_flags.list.count &&
+           strstr(text_string(&compilation->messages), "<rehull/plugin.h>");
+}
+
 bool compiler_build(Compiler *compiler,
                     const Recipe *recipe,
                     const char *output,
@@ -401,6 +408,8 @@ bool compiler_build(Compiler *compiler,
     }
     words_free(&task.flags);
     words_sort(&compilation->inputs);
+    if (!done && misses_sdk(compiler, compilation))
+        diag_append(diag, "; to find rehull/plugin.h, set sdk_include in the host's options");
     if (!done)
         diag_prefix(diag, "%s: ", recipe->origin);
     return done;

@@ -96,6 +96,16 @@ Test(embedding, a_failure_leaves_its_reason)
     cr_assert(rh_host_destroy(host));
 }
 
+Test(embedding, a_source_that_cannot_find_the_sdk_names_the_option)
+{
+    write_file("guest.c", source_of(1));
+    write_file("compile_flags.txt", "-nostdinc\n"); // This machine may have rehull installed.
+    rh_host *host = rh_host_create(NULL, NULL);
+    cr_assert(!rh_host_load(host, (const char *[]){"guest.c"}, 1));
+    assert_contains(rh_host_last_error_text(host), "set sdk_include");
+    cr_assert(rh_host_destroy(host));
+}
+
 static void keep_message(void *user, rh_log_level level, const char *message)
 {
     (void)level;
