@@ -74,9 +74,15 @@ bool data_file_open(DataFile *file,
     if (data_file_refresh(file, diag) == DATA_TAKEN)
         return true;
     Diag ignored;
+    if (diag->code == RH_ERROR_IO)
+        diag_append(diag,
+                    "\n  RH_DATA(%s) reads this file, which belongs beside the plugin",
+                    decl->name);
     if (!earlier || diag->code == RH_ERROR_NO_MEMORY || !take(file, &earlier->good, &ignored))
         return false;
-    log_warning(log, "%s\n  the last good values stay", diag->message);
+    log_warning(log,
+                "%s\n  the last good values stay, but the next start would fail",
+                diag->message);
     return true;
 }
 

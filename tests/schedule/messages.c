@@ -188,7 +188,9 @@ Test(messages, a_bad_data_file_gives_its_place_and_keeps_the_last_good_values)
 {
     TestHost *host = test_host((rh_host_options){0});
     const char *plugin = story_plugin("tuned", tuned);
-    assert_contains(test_fail(host, "load_failed", "load %s", plugin), "tuning.json: No such file");
+    const char *failure = test_fail(host, "load_failed", "load %s", plugin);
+    assert_contains(failure, "tuning.json: No such file");
+    assert_contains(failure, "RH_DATA(tuning) reads this file");
     write_file("tuning.json", "\xef\xbb\xbf{\r\n\"speed\": 2\r\n}\r\n");
     cr_assert(rh_host_watch(host->host, &plugin, 1));
     assert_result(host, "p:show", "'2 none'");
