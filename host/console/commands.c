@@ -82,6 +82,11 @@ static bool fail_unknown(Call *call, const char *name)
     for (uint32_t i = 0; i < offered.count; i++)
         nearest_offer(&nearest, offered.items[i]->label);
     diag_set(call->diag, RH_ERROR_USAGE, "there is no command '%s'", name);
+    // Whoever types this means to leave the console, and `quit` would stop their server.
+    if (!strcmp(name, "exit")) {
+        diag_append(call->diag, "; Ctrl-D leaves a console, and `quit` stops the host itself");
+        return false;
+    }
     nearest_suggest(&nearest, call->diag);
     if (!nearest.best)
         diag_append(call->diag, "; `help` lists them");

@@ -7,6 +7,8 @@
 #include "layout/layout_json.h"
 #include "reload/loader.h"
 
+#include <unistd.h>
+
 static json_t *describe_plugin(const Plugin *plugin, uint64_t tick)
 {
     const Build *build = plugin->image->build;
@@ -64,13 +66,27 @@ static void free_loading(Pending *pending, Console *console)
     free(loading);
 }
 
+// `unload` and `rollback` take a plugin's name, so people try one here.
+static bool check_not_a_name(Call *call, uint32_t at, const char *path)
+{
+    const Plugin *plugin = roster_find(call->console->roster, call->words[at].text);
+    if (!plugin || access(path, F_OK) == 0)
+        return true;
+    return diag_fail(call->diag,
+                     RH_ERROR_BAD_PLUGIN,
+                     "%s: no such file\n  `load` takes a path; %s came from %s",
+                     path,
+                     plugin_name(plugin),
+                     plugin->image->build->origin);
+}
+
 bool run_load(Call *call)
 {
     const char **paths = arena_new(call->arena, const char *, call->count);
     if (!paths)
         return diag_no_memory(call->diag);
     for (uint32_t i = 0; i < call->count; i++) {
-        if (!(paths[i] = call_path(call, i)))
+        if (!(paths[i] = call_path(call, i)) || !check_not_a_name(call, i, paths[i]))
             return false;
     }
     Loading *loading = malloc(sizeof *loading);

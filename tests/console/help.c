@@ -12,6 +12,7 @@ Test(help, lists_every_command_with_its_usage)
                 "{'usage': 'game:say TO:text AT:Vec2 [TEXT:text...]', 'help': 'say something'}");
     cr_assert_str_eq(test_text(host, "help game:hush"), "game:hush  silence the wizard");
     assert_refused("usage", "help gte", "did you mean 'get'?");
+    assert_refused("usage", "exit", "`quit` stops the host itself");
 }
 
 Test(help, the_manual_has_every_command)

@@ -47,6 +47,7 @@ Test(plugins, load_and_rollback_report_what_they_did)
     assert_refused("not_found", "rollback coin", "did you mean 'coins'?");
     assert_refused("not_found", "unload coin", "did you mean 'coins'?");
     assert_contains(test_fail(host, "refused", "unload game"), "the host program itself");
+    assert_refused("bad_plugin", "load coins", "`load` takes a path; coins came from");
     assert_refused("usage", "history soon", "AFTER must be");
     write_file("empty.so", "");
     assert_contains(test_fail(host, "bad_plugin", "load two.so empty.so"), "empty.so");
