@@ -265,9 +265,11 @@ static void print_text(const Check *check)
 {
     const Plan *plan = &check->plan;
     bool could_migrate = false;
+    bool could_rename = false;
     for (uint32_t i = 0; i < plan->items.count; i++) {
         const PlanItem *item = &plan->items.items[i];
         print_item(check, item);
+        could_rename |= plan_item_may_hide_rename(item);
         could_migrate |= item->verdict == RH_VERDICT_DROP && item->loses &&
                          item->old_layout->version == item->new_layout->version;
     }
@@ -279,6 +281,8 @@ static void print_text(const Check *check)
     print_verdict(check);
     if (could_migrate && !plan->refused)
         output_text("  RH_MIGRATE, or --on-layout-change migrate, carries values over by name\n");
+    if (could_rename && !plan->refused)
+        output_text("  " RENAME_ADVICE "\n");
 }
 
 static int report(const Check *check, const Command *command)

@@ -192,6 +192,17 @@ void plan_free(Plan *plan)
     arena_free(&plan->arena);
 }
 
+bool plan_item_may_hide_rename(const PlanItem *item)
+{
+    bool removes = false;
+    bool adds = false;
+    for (uint32_t i = 0; i < item->change_count; i++) {
+        removes |= item->changes[i][0] == '-';
+        adds |= item->changes[i][0] == '+';
+    }
+    return item->verdict == RH_VERDICT_MIGRATE && !item->converts && removes && adds;
+}
+
 json_t *plan_item_to_json(const PlanItem *item)
 {
     json_t *changes = json_array();

@@ -85,6 +85,10 @@ typedef struct Plan {
 bool plan_make(const PlanInput *input, Plan *plan);
 void plan_free(Plan *plan);
 
+// A migration that loses one field and gains another, as a rename without RH_RENAMED does.
+bool plan_item_may_hide_rename(const PlanItem *item);
+#define RENAME_ADVICE "if a field was renamed, RH_RENAMED(T, old, new) carries its values over"
+
 // {"key", "role", "verdict", "old_hash", "new_hash", "loss", "changes"}. NULL if out of memory.
 json_t *plan_item_to_json(const PlanItem *item);
 

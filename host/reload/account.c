@@ -123,6 +123,8 @@ static void add_cure(Text *text, const Transaction *transaction, const PlanItem 
             item->key);
     else
         text_add(text, "\n  there is no earlier build to `rollback` to");
+    if (plan_item_may_hide_rename(item))
+        text_add(text, "\n  " RENAME_ADVICE);
     if (item->verdict != RH_VERDICT_DROP)
         return;
     const char *type = item->new_layout->type->name;

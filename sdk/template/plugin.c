@@ -6,7 +6,8 @@ RH_PLUGIN("@NAME@", "0.1.0");
 
 // Each field is (type, name) or (type, name, default).
 RH_COMPONENT(Charge, "@NAME@:charge", (float, value), (float, rate, 10));
-// When a field is added, renamed or removed, carry the values over instead of dropping them.
+// When the fields change, carry the values over by name instead of dropping them. To rename a
+// field, also say RH_RENAMED(Charge, old, new).
 RH_MIGRATE(Charge);
 
 // A system runs every tick, on each batch of entities that match its terms.

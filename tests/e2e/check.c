@@ -128,6 +128,19 @@ Test(check, a_bad_statement_names_its_source_once)
     cr_assert(!strstr(outcome.err, "a.c: "), "%s", outcome.err);
 }
 
+Test(check, a_migration_that_may_hide_a_rename_says_how_to_declare_it)
+{
+    compile_plugin("old", OWNER FIRST);
+    compile_plugin("renamed", OWNER MANA("(double, amount), (float, max)") MIGRATE);
+    compile_plugin("shrunk", OWNER MANA("(float, max)") MIGRATE);
+    assert_fails(run_rehull("check", "old.so", "renamed.so"), 1, "RH_RENAMED");
+    cr_assert(!strstr(run_rehull("check", "old.so", "shrunk.so").out, "RH_RENAMED"));
+
+    cr_assert(run_rehull("run", "--ticks", "1", "--save", "world.save", "old.so").status == 0);
+    Outcome outcome = run_rehull("run", "--ticks", "1", "--save", "world.save", "renamed.so");
+    assert_contains(outcome.err, "RH_RENAMED");
+}
+
 Test(check, unreadable_input_is_status_two_with_its_cause)
 {
     compile_plugin("mana", OWNER FIRST);
