@@ -5,6 +5,8 @@
 #include "layout/number.h"
 
 #include <errno.h>
+#include <langinfo.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -60,6 +62,20 @@ static Cursor next_token(Cursor *cursor)
 static bool is_mark(Cursor token, const char *marks)
 {
     return token.at < token.end && is_one_of(*token.at, marks);
+}
+
+static bool is_closed_string(Cursor token)
+{
+    const char *at = token.at + 1;
+    while (at + 1 < token.end)
+        at += 1 + (*at == '\\');
+    return at < token.end && *at == '"';
+}
+
+size_t json_text_token_length(const char *text)
+{
+    Cursor rest = {text, text + strlen(text)};
+    return (size_t)(next_token(&rest).end - text);
 }
 
 TextPlace text_place(const char *bytes, size_t offset)
@@ -157,8 +173,14 @@ static bool check_encoding(Cursor text, Diag *diag)
 }
 
 // Jansson's lexer ignores a failure to grow its buffer for tokens, and then misreads, asserts or
-// reads past the end. So it is fed ["   ", TEXT], whose string of spaces grows the buffer beyond
-// any token of the text, and the feed stops within that string if the growth fails.
+// reads past the end. So it is first fed a string of spaces, which grows the buffer beyond any
+// token of the text, and the feed stops within that string if the growth fails.
+typedef struct Primer {
+    const char *opening; // Ends in the string's first quote.
+    const char *joint;   // Starts with its second.
+    const char *closing; // Follows the text.
+} Primer;
+
 typedef struct Feed {
     Cursor pieces[4];
     size_t piece;
@@ -184,31 +206,94 @@ static size_t feed_more(void *buffer, size_t capacity, void *user)
     return count;
 }
 
-static json_t *load_primed(Cursor text, size_t flags, json_error_t *error)
+static Cursor piece_of(const char *string)
+{
+    return (Cursor){string, string + strlen(string)};
+}
+
+// An error's position counts from `start`, which is at or before the text.
+static json_t *
+load_primed(Primer primer, const char *start, Cursor text, size_t flags, json_error_t *error)
 {
     // The buffer doubles just before a power of two, so not for the string's closing quote.
-    Feed feed = {{whole_text("[\"", 2), whole_text("\",", 2), text, whole_text("]", 1)}, 0, 16};
-    for (Cursor token = next_token(&text); token.at < token.end; token = next_token(&text)) {
-        while (feed.spaces < (size_t)(token.end - token.at))
-            feed.spaces *= 2;
+    size_t spaces = 16;
+    Cursor rest = text;
+    for (Cursor token = next_token(&rest); token.at < token.end; token = next_token(&rest)) {
+        while (spaces < (size_t)(token.end - token.at))
+            spaces *= 2;
     }
-    json_t *pair = json_load_callback(feed_more, &feed, flags, error);
-    json_t *json = json_array_size(pair) == 2 ? json_incref(json_array_get(pair, 1)) : NULL;
-    json_decref(pair);
+    Feed feed = {
+        .pieces = {piece_of(primer.opening),
+                   piece_of(primer.joint),
+                   text,
+                   piece_of(primer.closing)},
+        .spaces = spaces,
+    };
+    errno = 0;
+    json_t *json = json_load_callback(feed_more, &feed, flags, error);
+    size_t added = strlen(primer.opening) + spaces + strlen(primer.joint);
+    size_t position = MAX((unsigned)error->position, added) - added;
+    error->position = (int)(position + (size_t)(text.at - start));
     return json;
 }
 
-// Jansson reports few of its failed allocations as such.
+// The spaces become the first item or key, so that errors and depths are those of the text itself.
+static json_t *load_container(Cursor text, size_t flags, json_error_t *error)
+{
+    static const Primer arrays[] = {{"[\"", "\",", ""}, {"[\"", "\"", ""}};
+    static const Primer objects[] = {{"{\"", "\":0,", ""}, {"{\"", "\":0 ", ""}};
+    Cursor inside = text;
+    bool is_array = is_mark(next_token(&inside), "[");
+    Cursor ahead = inside;
+    bool is_empty = is_mark(next_token(&ahead), is_array ? "]" : "}");
+    json_t *json =
+        load_primed((is_array ? arrays : objects)[is_empty], text.at, inside, flags, error);
+    if (json && is_array)
+        json_array_remove(json, 0);
+    else if (json)
+        json_object_del(json, json_object_iter_key(json_object_iter(json)));
+    return json;
+}
+
+static json_t *load_scalar(Cursor text, size_t flags, json_error_t *error)
+{
+    Cursor rest = text;
+    Cursor token = next_token(&rest);
+    bool is_open = is_mark(token, "\"") && !is_closed_string(token);
+    json_t *pair =
+        load_primed((Primer){"[\"", "\",", is_open ? "" : "]"}, text.at, token, flags, error);
+    json_t *json = json_incref(json_array_get(pair, 1));
+    json_decref(pair);
+    if (!json) {
+        // Jansson took a run such as 1x for two tokens, and speaks of a bracket that is ours.
+        if (starts_with(piece_of(error->text), "']' expected"))
+            strcpy(error->text, "invalid token");
+        return NULL;
+    }
+    Cursor ahead = rest;
+    if (next_token(&ahead).at == text.end)
+        return json;
+    json_decref(json);
+    // This fails, with Jansson's words for what follows the value.
+    return load_primed((Primer){"[\"", "\"]", ""}, text.at, rest, flags, error);
+}
+
 static json_t *load(Cursor text, size_t flags, json_error_t *error, bool *starved)
 {
-    errno = 0;
-    flags |= JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
-    json_t *json = load_primed(text, flags, error);
-    // An error must be found in the text as it stands.
-    if (!json && errno != ENOMEM)
-        json = json_loadb(text.at, (size_t)(text.end - text.at), flags, error);
+    // Jansson asserts on a real if the locale's decimal point is longer than a byte. Any other
+    // locale stays, since Jansson asks localeconv, whose answer all threads share.
+    locale_t plain = strlen(nl_langinfo(RADIXCHAR)) > 1 ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
+    locale_t before = uselocale(plain);
+    flags |= JSON_REJECT_DUPLICATES;
+    Cursor ahead = text;
+    json_t *json = is_mark(next_token(&ahead), "[{") ? load_container(text, flags, error)
+                                                     : load_scalar(text, flags, error);
+    // Jansson reports few of its failed allocations as such.
     *starved = !json && (errno == ENOMEM || !error->text[0] ||
                          json_error_code(error) == json_error_out_of_memory);
+    uselocale(before);
+    if (plain)
+        freelocale(plain);
     return json;
 }
 
@@ -297,7 +382,8 @@ static bool step_names(const char *step, Cursor key)
     size_t length = (size_t)(key.end - key.at);
     if (!memchr(key.at, '\\', length))
         return length >= 2 && step_spells(step, key.at + 1, length - 2);
-    json_t *name = json_loadb(key.at, length, JSON_DECODE_ANY, NULL);
+    json_error_t error;
+    json_t *name = load_scalar(key, 0, &error);
     bool same = name && step_spells(step, json_string_value(name), json_string_length(name));
     json_decref(name);
     return same;

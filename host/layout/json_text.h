@@ -21,6 +21,9 @@ void json_text_blame(const char *origin,
                      const char *pointer,
                      Diag *diag);
 
+// The length of the string, mark or other run that starts the text, valid or not.
+size_t json_text_token_length(const char *text);
+
 // Adds the value on one line or, with an indent, on several. A real has the fewest digits that
 // read back as the same number.
 void json_text_write(const json_t *json, unsigned indent, Text *text);

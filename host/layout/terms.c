@@ -61,12 +61,14 @@ static bool enclose(Parser *parser, uint32_t start, rh_term_kind kind)
 
 static bool read_quoted(Parser *parser, const char **key, size_t *length)
 {
-    json_error_t error;
-    json_t *json = json_loads(parser->at, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &error);
+    Diag cause;
+    *length = json_text_token_length(parser->at);
+    json_t *json = json_text_parse(NULL, parser->at, *length, &cause);
+    if (!json && cause.code == RH_ERROR_NO_MEMORY)
+        return diag_no_memory(parser->diag);
     if (!json)
         return malformed(parser->diag, "a quoted key must be a JSON string");
     *key = arena_string(parser->arena, json_string_value(json));
-    *length = (size_t)error.position;
     json_decref(json);
     return true;
 }

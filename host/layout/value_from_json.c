@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     SHOWN_BYTES = 60, // Of a wrong value.
@@ -167,12 +166,22 @@ static bool read_integer(Reading *reading, const Type *type, const json_t *json,
     return true;
 }
 
+// Not strcasecmp: in a Turkish locale, I is not the capital of i.
+static bool spells(const char *text, const char *small_letters)
+{
+    for (; *small_letters; text++, small_letters++) {
+        if (*text != *small_letters && *text != *small_letters - 'a' + 'A')
+            return false;
+    }
+    return !*text;
+}
+
 static bool parse_special_real(const char *text, double *real)
 {
     const char *word = text + (*text == '-' || *text == '+');
-    if (strcasecmp(word, "nan") == 0)
+    if (spells(word, "nan"))
         *real = NAN;
-    else if (strcasecmp(word, "inf") == 0 || strcasecmp(word, "infinity") == 0)
+    else if (spells(word, "inf") || spells(word, "infinity"))
         *real = *text == '-' ? -INFINITY : INFINITY;
     else
         return false;
