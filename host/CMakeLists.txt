@@ -29,7 +29,8 @@ add_library(rehull::host ALIAS rehull_host)
 set_target_properties(rehull_host PROPERTIES
   OUTPUT_NAME rehull EXPORT_NAME host VERSION ${PROJECT_VERSION} SOVERSION 1
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(rehull_host PRIVATE
+# It stays mapped after dlclose, because a thread that ran a host calls into it as it ends.
+target_link_options(rehull_host PRIVATE -Wl,-z,nodelete
   -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,--as-needed)
 target_link_libraries(rehull_host PUBLIC rehull::sdk PRIVATE rehull_objects)
 

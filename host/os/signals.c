@@ -53,6 +53,9 @@ bool signals_pass_on(int signal, siginfo_t *info, void *context)
     const struct sigaction *action = &before[signal];
     if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN)
         return false;
+    // Such a handler raises the signal again, or returns to the fault, to end the process.
+    if (action->sa_flags & SA_RESETHAND)
+        sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (action->sa_flags & SA_SIGINFO)
         action->sa_sigaction(signal, info, context);
     else
@@ -112,8 +115,9 @@ bool signals_prepare_thread(void)
         sigaddset(&ours, caught_signal(i));
     pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
 
+    // A stack with SS_AUTODISARM is of no use either: a jump out of a handler leaves it off.
     stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE) &&
+    if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & ~SS_ONSTACK) &&
         stack.ss_size >= SMALLEST_ALTERNATE_STACK)
         return true;
     void *memory = mmap(NULL,

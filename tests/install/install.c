@@ -110,6 +110,7 @@ static void check_libraries(void)
     assert_defines_only_the_api("--extern-only", PREFIX "/lib/librehull.a");
     const char *dynamic = must_run("readelf", "--dynamic", PREFIX "/lib/librehull.so.1");
     assert_contains(dynamic, "[librehull.so.1]");
+    assert_contains(dynamic, "NODELETE");
     cr_expect(!search_has(dynamic, "RPATH|RUNPATH|libedit|microhttpd"), "%s", dynamic);
 }
 
