@@ -6,6 +6,10 @@
 
 TestSuite(sdk, .init = scratch_enter, .fini = scratch_leave);
 
+enum {
+    VERSIONS_AHEAD = 16
+};
+
 typedef struct Dialect {
     const char *compiler;
     const char *language;
@@ -26,20 +30,44 @@ static const Dialect dialects[] = {
                 "-I" SOURCE_DIR "/sdk/include", \
                 __VA_ARGS__)
 
+// Distributions offer later compilers beside their own, under names such as clang-19.
+static const char *newer_than(const char *compiler)
+{
+    long own = strtol(must_run(compiler, "-dumpversion"), NULL, 10);
+    for (long version = own + VERSIONS_AHEAD; version > own; version--) {
+        const char *name = formatted("%s-%ld", compiler, version);
+        if (program_exists(name))
+            return name;
+    }
+    return NULL;
+}
+
+static void assert_clean_as(const Dialect *dialect, const char *source, const char *flag)
+{
+    Outcome outcome = compile_as(dialect,
+                                 "-Wall",
+                                 "-Wextra",
+                                 "-Wshadow",
+                                 "-Wundef",
+                                 flag,
+                                 "-O1",
+                                 "-c",
+                                 source,
+                                 "-o/dev/null");
+    cr_expect(outcome.status == 0 && !*outcome.err, "%s:\n%s", dialect->compiler, outcome.err);
+}
+
 static void assert_clean(const char *source, const char *flag)
 {
-    for (const Dialect *dialect = dialects; dialect < dialects + LENGTH(dialects); dialect++) {
-        Outcome outcome = compile_as(dialect,
-                                     "-Wall",
-                                     "-Wextra",
-                                     "-Wshadow",
-                                     "-Wundef",
-                                     flag,
-                                     "-O1",
-                                     "-c",
-                                     source,
-                                     "-o/dev/null");
-        cr_expect(outcome.status == 0 && !*outcome.err, "%s:\n%s", dialect->compiler, outcome.err);
+    static Dialect newest[LENGTH(dialects)];
+    for (size_t i = 0; i < LENGTH(dialects); i++) {
+        assert_clean_as(&dialects[i], source, flag);
+        if (!newest[i].language) {
+            newest[i] = dialects[i];
+            newest[i].compiler = newer_than(dialects[i].compiler);
+        }
+        if (newest[i].compiler)
+            assert_clean_as(&newest[i], source, flag);
     }
 }
 
