@@ -12,6 +12,8 @@ endforeach()
 add_library(rehull_objects OBJECT ${library_sources})
 set_target_properties(rehull_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+# Neighbouring counters that are stored one by one and then loaded as a vector stall the processor.
+target_compile_options(rehull_objects PRIVATE -fno-tree-slp-vectorize)
 target_include_directories(rehull_objects PUBLIC .)
 target_compile_definitions(rehull_objects PUBLIC REHULL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rehull_objects PUBLIC

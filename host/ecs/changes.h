@@ -46,7 +46,12 @@ change_add(Ecs *ecs, Located at, const TableLink *link, Component *component, co
             return false;
         copy_value(copy, value, component->size);
     }
-    queue_push(ecs, at.slot, at.slot_number, action_make(OPERATION_ADD, component->id), to, copy);
+    queue_push(ecs,
+               at.slot,
+               at.slot_number,
+               action_make(OPERATION_ADD, component->id),
+               to->id,
+               copy);
     return true;
 }
 
@@ -64,7 +69,7 @@ ALWAYS_INLINE bool change_remove(Ecs *ecs, Located at, const TableLink *link, Co
                at.slot,
                at.slot_number,
                action_make(OPERATION_REMOVE, component->id),
-               to,
+               to->id,
                NULL);
     return true;
 }
@@ -75,12 +80,7 @@ ALWAYS_INLINE bool change_destroy(Ecs *ecs, Located at, rh_cause cause)
         return rows_destroy(ecs, at.slot, at.slot_number, at.table, cause);
     if (UNLIKELY(!queue_reserve(ecs, 1)))
         return false;
-    queue_push(ecs,
-               at.slot,
-               at.slot_number,
-               action_make(OPERATION_DESTROY, cause),
-               ecs->tables.items[0],
-               NULL);
+    queue_push(ecs, at.slot, at.slot_number, action_make(OPERATION_DESTROY, cause), 0, NULL);
     return true;
 }
 

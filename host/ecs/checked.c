@@ -1,6 +1,7 @@
 #include "ecs/checked.h"
 
 #include "base/text.h"
+#include "ecs/table.h"
 #include "layout/value_json.h"
 
 #include <sys/mman.h>
@@ -84,12 +85,13 @@ static bool relocate(Block *block, size_t used)
     return true;
 }
 
-static void expire_column(Ecs *ecs, const Table *table, Column *column, Change change)
+static void expire_column(Ecs *ecs, Table *table, Column *column, Change change)
 {
     Block old = column->block;
     column->lent = false;
     if (!old.mapped || !relocate(&column->block, (size_t)table->count * column->size))
         return;
+    table_refresh(table);
     Text *story = quarantine(ecs->checked, old, column->component);
     text_add(story, change.verb);
     if (change.component)
@@ -128,8 +130,10 @@ static QueuedBlock *block_with_room(Checked *checked, const Component *component
 void *checked_queued_value(Ecs *ecs, const Component *component)
 {
     QueuedBlock *queued = block_with_room(ecs->checked, component);
-    if (!queued)
+    if (!queued) {
+        ecs->error = RH_ERROR_NO_MEMORY;
         return NULL;
+    }
     queued->used += component->size;
     return queued->block.data + queued->used - component->size;
 }

@@ -19,3 +19,37 @@ rh_error entity_index_grow(EntityIndex *index, uint64_t slot_count)
     index->capacity = capacity < MAX_ENTITIES ? (uint32_t)capacity : MAX_ENTITIES;
     return RH_OK;
 }
+
+// Each free slot names the next, so following them waits for one load after another. Slots that
+// were freed together are mostly neighbours, and a loop that merely confirms that does not have to
+// wait.
+void entity_index_issue_many(EntityIndex *index,
+                             uint32_t table,
+                             uint32_t first_row,
+                             uint32_t count,
+                             rh_entity *entities)
+{
+    EntitySlot *slots = index->slots;
+    uint32_t reused = count < index->free_count ? count : index->free_count;
+    uint32_t next = index->first_free;
+    uint32_t done = 0;
+    while (done < reused) {
+        uint32_t at = next;
+        uint32_t step = slots[at].row - at;
+        do {
+            next = slots[at].row;
+            slots[at].table = table;
+            slots[at].row = first_row + done;
+            entities[done++] = entity_make(at, slots[at].generation);
+            at += step;
+        } while (done < reused && OPAQUE(next ^ at) == 0);
+    }
+    index->first_free = next;
+    index->free_count -= reused;
+    uint32_t at = index->count;
+    index->count += count - done;
+    for (; done < count; done++, at++) {
+        slots[at] = (EntitySlot){1, table, first_row + done};
+        entities[done] = entity_make(at, 1);
+    }
+}

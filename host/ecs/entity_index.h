@@ -96,6 +96,13 @@ ALWAYS_INLINE rh_entity entity_index_issue(EntityIndex *index, uint32_t table, u
     return entity_make(at, generation);
 }
 
+// For `count` rows from `first_row`. Needs a reservation.
+void entity_index_issue_many(EntityIndex *index,
+                             uint32_t table,
+                             uint32_t first_row,
+                             uint32_t count,
+                             rh_entity *entities);
+
 // Ends the handle. The slot is not reused until it is recycled.
 ALWAYS_INLINE void entity_index_end(EntitySlot *slot)
 {

@@ -89,46 +89,92 @@ static void hand_over(Ecs *ecs, Table *from, Table *to)
     rows_reindex(ecs, to, 0);
 }
 
-static void write_added_values(Run run, const Column *column, uint32_t first)
+ALWAYS_INLINE void write_added_values(Run run, unsigned char *to, const void *defaults, size_t size)
 {
-    const void *defaults = column->component->layout->defaults;
-    unsigned char *to = column_at(column, first);
-    uint32_t size = column->size;
-    for (uint32_t i = 0; size && i < run.count; i++, to += size)
-        copy_value(to, run.commands[i].value ? run.commands[i].value : defaults, size);
+    for (size_t i = 0; i < run.count; i++)
+        memcpy(to + i * size, run.commands[i].value ? run.commands[i].value : defaults, size);
 }
 
-static bool move_whole_table(Ecs *ecs, Run run, Table *from, Component *component)
+ALWAYS_INLINE void shift_block(unsigned char *target,
+                               unsigned char *source,
+                               const uint32_t *rows,
+                               size_t count,
+                               size_t last,
+                               size_t size)
 {
+    for (size_t k = 0; k < count; k++)
+        shift_values_of_size(target ? target + k * size : NULL,
+                             source + rows[k] * size,
+                             source + (last - k) * size,
+                             size);
+}
+
+// Within a block, the misses of one column overlap, and its size is looked at once.
+static void move_in_blocks(Ecs *ecs, Run run, Table *from)
+{
+    enum {
+        BLOCK_ROWS = 128
+    };
+    EntitySlot *slots = ecs->index.slots;
     Table *to = run.to;
-    if (ecs->recording || from->watchers || to->watchers || ecs->checked ||
-        !is_whole_table(&run, from))
+    for (uint32_t done = 0; done < run.count; done += BLOCK_ROWS) {
+        uint32_t count = run.count - done < BLOCK_ROWS ? run.count - done : BLOCK_ROWS;
+        size_t first = to->count;
+        size_t last = from->count - 1;
+        uint32_t rows[BLOCK_ROWS];
+        for (uint32_t k = 0; k < count; k++) {
+            uint32_t at = run.commands[done + k].slot_number;
+            rows[k] = slots[at].row;
+            table_entities(to)[first + k] = entity_make(at, slots[at].generation);
+            rows_close_gap(slots, from, rows[k]);
+            slot_place(&slots[at], to, (uint32_t)first + k);
+        }
+        to->count += count;
+        for (uint32_t i = 0; i < from->column_count; i++) {
+            const Column *column = table_column(to, from->columns[i].component->id);
+            unsigned char *source = from->columns[i].block.data;
+            unsigned char *target = column ? column_at(column, (uint32_t)first) : NULL;
+            BY_SIZE(from->columns[i].size, shift_block(target, source, rows, count, last, size));
+        }
+    }
+}
+
+// False, with no row moved, if they must go one by one.
+static bool move_together(Ecs *ecs, Run run, Table *from, const Component *component)
+{
+    enum {
+        WORTH_MOVING_TOGETHER = 8
+    };
+    Table *to = run.to;
+    if (run.count < WORTH_MOVING_TOGETHER || ecs->recording || from->watchers || to->watchers ||
+        ecs->checked)
         return false;
     from->stamp = 0;
     to->stamp = 0;
     if (!table_reserve(ecs, to, run.count))
         return false;
     uint32_t first = to->count;
-    if (first)
+    if (!is_whole_table(&run, from))
+        move_in_blocks(ecs, run, from);
+    else if (first)
         rows_append_all(ecs, from, to);
     else
         hand_over(ecs, from, to);
     const Column *added = table_column(to, component->id);
     if (added)
-        write_added_values(run, added, first);
+        BY_SIZE(
+            added->size,
+            write_added_values(run, column_at(added, first), component->layout->defaults, size));
     return true;
 }
 
 // The commands of a run share their destination and their component, and so their source.
 static uint32_t apply_moves(Ecs *ecs, Run run)
 {
-    enum {
-        WORTH_HANDING_OVER = 16
-    };
     EntitySlot *slots = ecs->index.slots;
     Component *component = ecs->components.items[command_subject(run.commands)];
     Table *from = ecs->tables.items[slots[run.commands->slot_number].table & SLOT_TABLE];
-    if (run.count >= WORTH_HANDING_OVER && move_whole_table(ecs, run, from, component))
+    if (move_together(ecs, run, from, component))
         return run.count;
     bool adding = command_operation(run.commands) == OPERATION_ADD;
     const void *defaults = adding ? component->layout->defaults : NULL;

@@ -76,6 +76,12 @@ bool queries_wake(Table *table)
     return true;
 }
 
+void queries_outdate(const Table *table)
+{
+    for (uint32_t i = 0; i < table->queries.count; i++)
+        table->queries.items[i]->version++;
+}
+
 void queries_sleep(Table *table)
 {
     for (uint32_t i = 0; i < table->queries.count; i++)
@@ -176,6 +182,7 @@ static bool match_tables(Query *query, const TableList *tables)
 
 static bool anchor(Ecs *ecs, Query *query)
 {
+    query->version = 1;
     query->unanchored = !filter_has_anchors(ecs, query->filter.items);
     if (query->unanchored)
         return array_push(&ecs->unanchored, query) && match_tables(query, &ecs->tables);

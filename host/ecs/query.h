@@ -12,6 +12,8 @@ typedef struct QueryWorld {
 } QueryWorld;
 
 struct Query {
+    // Changes when a table that it matches wakes, sleeps or moves a column. It is never zero.
+    uint64_t version;
     ARRAY(QueryWorld) worlds; // By world index.
     Filter filter;
     TableList matches;
@@ -56,5 +58,6 @@ void query_watch(Query *query, int enter, int leave);
 bool queries_offer(Ecs *ecs, Table *table);
 bool queries_wake(Table *table);
 void queries_sleep(Table *table);
+void queries_outdate(const Table *table);
 
 #endif

@@ -1,7 +1,5 @@
 #include "ecs/queue.h"
 
-#include "ecs/checked.h"
-
 bool queue_grow(Ecs *ecs, uint32_t extra)
 {
     Queue *queue = &ecs->queue;
@@ -12,17 +10,6 @@ bool queue_grow(Ecs *ecs, uint32_t extra)
     if (queue->commands.capacity > MAX_QUEUED_CHANGES)
         queue->commands.capacity = MAX_QUEUED_CHANGES;
     return true;
-}
-
-void *queue_take_value(Ecs *ecs, const Component *component)
-{
-    void *room = queue_take(ecs, component->size, component->layout->type->align);
-    if (LIKELY(!ecs->checked) || !room)
-        return room;
-    room = checked_queued_value(ecs, component);
-    if (!room)
-        ecs->error = RH_ERROR_NO_MEMORY;
-    return room;
 }
 
 void queue_swap_last_two(Ecs *ecs)

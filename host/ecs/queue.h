@@ -7,7 +7,7 @@
 #define ECS_QUEUE_H
 
 #include "base/limits.h"
-#include "ecs/ecs.h"
+#include "ecs/checked.h"
 
 typedef enum Operation {
     OPERATION_SPAWN,
@@ -87,20 +87,23 @@ ALWAYS_INLINE void *queue_take_if_at_hand(Ecs *ecs, size_t size, uint32_t align)
 }
 
 // Room for the value of an add.
-void *queue_take_value(Ecs *ecs, const Component *component);
+ALWAYS_INLINE void *queue_take_value(Ecs *ecs, const Component *component)
+{
+    void *room = queue_take(ecs, component->size, component->layout->type->align);
+    return LIKELY(!ecs->checked) || !room ? room : checked_queued_value(ecs, component);
+}
 
 // Needs a reservation.
 ALWAYS_INLINE void queue_push(Ecs *ecs,
                               EntitySlot *slot,
                               uint32_t slot_number,
                               uint32_t action,
-                              const Table *table,
+                              uint32_t table,
                               void *value)
 {
     uint32_t at = ecs->queue.commands.count++;
     uint32_t first = slot->table & SLOT_QUEUED ? 0 : ACTION_FIRST;
-    ecs->queue.commands.items[at] =
-        (Command){table->id, action | first, slot_number, slot->row, value};
+    ecs->queue.commands.items[at] = (Command){table, action | first, slot_number, slot->row, value};
     slot->table |= SLOT_QUEUED;
     slot->row = at;
 }

@@ -8,6 +8,34 @@ static const Change undoing = {.verb = "an undo"};
 
 // ---- Leaving a table ----
 
+void rows_move_plainly(EntitySlot *slots,
+                       EntitySlot *slot,
+                       Table *from,
+                       Table *to,
+                       const Component *component,
+                       const void *value)
+{
+    uint32_t row = slot->row;
+    uint32_t new_row = to->count++;
+    table_entities(to)[new_row] = table_entities(from)[row];
+    uint32_t last = rows_close_gap(slots, from, row);
+    slot_place(slot, to, new_row);
+    if (value) {
+        const Column *added = table_column(to, component->id);
+        copy_value(column_at(added, new_row), value, added->size);
+    }
+    const Column *column = to->columns;
+    for (const Column *source = from->columns, *end = source + from->column_count; source < end;
+         source++) {
+        if (source->component == component) {
+            shift_values(NULL, 0, source, row, last);
+            continue;
+        }
+        column += column->component == component;
+        shift_values(column++, new_row, source, row, last);
+    }
+}
+
 typedef struct Departure {
     Table *from;
     Table *to; // Table zero if the entity was destroyed.
@@ -100,7 +128,7 @@ move(Ecs *ecs, EntitySlot *slot, Table *from, Table *to, Component *component, c
         return false;
     if (ecs->recording && !journal_departure(ecs, from, to, slot->row, false))
         return false;
-    rows_move_plainly(ecs, slot, from, to, value);
+    rows_move_plainly(ecs->index.slots, slot, from, to, component, value);
     post_notice(ecs, &notice);
     return true;
 }

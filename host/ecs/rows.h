@@ -9,19 +9,24 @@
 #include "ecs/checked.h"
 #include "ecs/table.h"
 
+// Runs the statement with `size` in scope, as a constant if it is a common one, so that memcpy
+// becomes a few moves. It does not run for a tag.
+// clang-format off
+#define BY_SIZE(bytes, statement) \
+    do { \
+        const size_t bytes_ = (bytes); \
+        if (bytes_ == 12) { const size_t size = 12; statement; } \
+        else if (bytes_ == 4) { const size_t size = 4; statement; } \
+        else if (bytes_ == 8) { const size_t size = 8; statement; } \
+        else if (bytes_ == 16) { const size_t size = 16; statement; } \
+        else if (bytes_) { const size_t size = bytes_; statement; } \
+    } while (0)
+// clang-format on
+
 // The two may not overlap.
-ALWAYS_INLINE void copy_value(void *to, const void *from, uint32_t size)
+ALWAYS_INLINE void copy_value(void *to, const void *from, uint32_t bytes)
 {
-    if (size == 12)
-        memcpy(to, from, 12);
-    else if (size == 4)
-        memcpy(to, from, 4);
-    else if (size == 8)
-        memcpy(to, from, 8);
-    else if (size == 16)
-        memcpy(to, from, 16);
-    else if (size)
-        memcpy(to, from, size);
+    BY_SIZE(bytes, memcpy(to, from, size));
 }
 
 ALWAYS_INLINE bool rows_are_plain(const Ecs *ecs, const Table *table)
@@ -35,41 +40,55 @@ ALWAYS_INLINE void slot_place(EntitySlot *slot, const Table *table, uint32_t row
     slot->row = row;
 }
 
-// Closes the gap with the last row.
-ALWAYS_INLINE void rows_remove(Ecs *ecs, Table *table, uint32_t row)
+// Takes the entity out of `row`, and puts the last one there. Gives the row where that one's values
+// still are.
+ALWAYS_INLINE uint32_t rows_close_gap(EntitySlot *slots, Table *table, uint32_t row)
 {
     uint32_t last = --table->count;
-    if (row == last)
-        return;
-    rh_entity moved = table_entities(table)[last];
-    table_entities(table)[row] = moved;
-    ecs->index.slots[entity_slot_number(moved)].row = row;
-    const Column *end = table->columns + table->column_count;
-    for (const Column *column = table->columns; column < end; column++)
-        copy_value(column_at(column, row), column_at(column, last), column->size);
+    rh_entity *entities = table_entities(table);
+    rh_entity moved = entities[last];
+    entities[row] = moved;
+    slots[entity_slot_number(moved)].row = row;
+    return last;
 }
 
-// `to` has room, and differs from `from` by one component. If it has more, `value` is that one's.
+// Copies `leaving` to `arriving` unless that is NULL, and then `last` to `leaving`.
 ALWAYS_INLINE void
-rows_move_plainly(Ecs *ecs, EntitySlot *slot, Table *from, Table *to, const void *value)
+shift_values_of_size(void *arriving, void *leaving, const void *last, size_t size)
 {
-    uint32_t row = slot->row;
-    uint32_t new_row = to->count++;
-    table_entities(to)[new_row] = table_entities(from)[row];
-    const Column *source = from->columns;
-    const Column *source_end = source + from->column_count;
-    const Column *end = to->columns + to->column_count;
-    for (const Column *column = to->columns; column < end; column++) {
-        const void *bytes = value;
-        if (!value && source->component != column->component)
-            source++;
-        if (source < source_end && source->component == column->component)
-            bytes = column_at(source++, row);
-        copy_value(column_at(column, new_row), bytes, column->size);
-    }
-    slot_place(slot, to, new_row);
-    rows_remove(ecs, from, row);
+    if (arriving)
+        memcpy(arriving, leaving, size);
+    if (leaving != last)
+        memcpy(leaving, last, size);
 }
+
+ALWAYS_INLINE void
+shift_values(const Column *to, uint32_t new_row, const Column *from, uint32_t row, uint32_t last)
+{
+    unsigned char *data = from->block.data;
+    unsigned char *new_data = to ? to->block.data : NULL;
+    BY_SIZE(from->size,
+            shift_values_of_size(to ? new_data + new_row * size : NULL,
+                                 data + row * size,
+                                 data + last * size,
+                                 size));
+}
+
+ALWAYS_INLINE void rows_remove(Ecs *ecs, Table *table, uint32_t row)
+{
+    uint32_t last = rows_close_gap(ecs->index.slots, table, row);
+    const Column *end = table->columns + table->column_count;
+    for (const Column *column = table->columns; column < end; column++)
+        shift_values(NULL, 0, column, row, last);
+}
+
+// `to` has room, and differs from `from` by the component. If it has more, `value` is that one's.
+void rows_move_plainly(EntitySlot *slots,
+                       EntitySlot *slot,
+                       Table *from,
+                       Table *to,
+                       const Component *component,
+                       const void *value);
 
 bool rows_move_carefully(Ecs *ecs,
                          EntitySlot *slot,
@@ -89,7 +108,7 @@ ALWAYS_INLINE bool rows_move(Ecs *ecs,
     if (UNLIKELY(!rows_are_plain(ecs, from) || !rows_are_plain(ecs, to) ||
                  to->count == to->capacity))
         return rows_move_carefully(ecs, slot, from, to, component, value);
-    rows_move_plainly(ecs, slot, from, to, value);
+    rows_move_plainly(ecs->index.slots, slot, from, to, component, value);
     return true;
 }
 

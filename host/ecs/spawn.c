@@ -80,12 +80,8 @@ spawn_now(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entity *
         else
             column_fill(column, first, count, column->component->layout->defaults);
     }
-    // A copy of the index stays in registers, since no slot can alias it.
-    EntityIndex index = ecs->index;
     rh_entity *handles = table_entities(table) + first;
-    for (uint32_t k = 0, id = table->id; k < count; k++)
-        handles[k] = entity_index_issue(&index, id, first + k);
-    ecs->index = index;
+    entity_index_issue_many(&ecs->index, table->id, first, count, handles);
     if (entities)
         memcpy(entities, handles, count * sizeof *handles);
     rows_close(ecs, &opening, RH_CAUSE_SPAWNED);

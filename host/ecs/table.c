@@ -233,6 +233,7 @@ void table_refresh(Table *table)
             capacity = column->block.bytes / column->size;
     }
     table->row_size = align_up(table->row_size, table->row_align);
+    queries_outdate(table);
     table->capacity = capacity < UINT32_MAX ? (uint32_t)capacity : UINT32_MAX;
 }
 

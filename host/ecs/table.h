@@ -58,7 +58,7 @@ ALWAYS_INLINE bool table_reserve(Ecs *ecs, Table *table, uint32_t extra)
 // Gives back the room beyond `capacity` rows, as far as it can.
 void table_shrink(Table *table, uint32_t capacity);
 
-// Works out the capacity and the packed row again, after a column's block or component changed.
+// Call after a column's block or component changed. It works out the capacity and the packed row.
 void table_refresh(Table *table);
 
 // Copies a row to table->row_size bytes, each value at its column's row_offset.

@@ -3,6 +3,27 @@
 #include "ecs/changes.h"
 #include "plugin/api_calls.h"
 
+typedef struct Stored {
+    EntitySlot *slot;
+    Table *table;
+    const TableLink *link;
+} Stored;
+
+// The usual case: a live entity with nothing queued, whose table has its link for the component at
+// the first place that is tried, while pointers are not checked.
+ALWAYS_INLINE bool find_at_once(const Context *context, rh_entity entity, rh_id id, Stored *stored)
+{
+    const Ecs *ecs = context->ecs;
+    stored->slot = entity_index_find(&ecs->index, entity);
+    if (UNLIKELY(!stored->slot || stored->slot->table & SLOT_QUEUED ||
+                 id >= context->unchecked_ids))
+        return false;
+    uint32_t component = context->bindings[id].component_id;
+    stored->table = ecs->tables.items[stored->slot->table & SLOT_TABLE];
+    stored->link = &stored->table->links[component & stored->table->link_mask];
+    return LIKELY(stored->table->world == context->world && stored->link->component == component);
+}
+
 // ---- Reading ----
 
 bool api_has(rh_world *world, rh_entity entity, rh_id id)
@@ -42,14 +63,21 @@ static NOINLINE const void *get_generally(Call call, rh_entity entity, rh_id id)
     return lend(call, entity, call_readable(call, id), false);
 }
 
+static NOINLINE const void *get_by_searching(Call call, rh_entity entity, rh_id id)
+{
+    uint32_t row;
+    const Column *column = find_stored(call.context, entity, id, &row);
+    return column && !call.context->ecs->checked ? column_at(column, row)
+                                                 : get_generally(call, entity, id);
+}
+
+// The fewer instructions this has, the more calls' cache misses the processor overlaps.
 const void *api_get(rh_world *world, rh_entity entity, rh_id id)
 {
-    const Context *context = (const Context *)world;
-    uint32_t row;
-    const Column *column = find_stored(context, entity, id, &row);
-    if (LIKELY(column && !context->ecs->checked))
-        return column_at(column, row);
-    return get_generally(THIS_CALL(world), entity, id);
+    Stored stored;
+    if (LIKELY(find_at_once((const Context *)world, entity, id, &stored) && stored.link->column))
+        return column_at(stored.link->column, stored.slot->row);
+    return get_by_searching(THIS_CALL(world), entity, id);
 }
 
 uint32_t api_get_many(rh_world *world,
@@ -143,9 +171,8 @@ ALWAYS_INLINE bool add_to_target(Call call, const Target *target, const void *va
         change_add(call.context->ecs, target->at, target->link, target->component, value));
 }
 
-bool api_add(rh_world *world, rh_entity entity, rh_id id)
+static NOINLINE bool add_generally(Call call, rh_entity entity, rh_id id)
 {
-    Call call = THIS_CALL(world);
     Target target;
     return find_target(call, entity, id, &target) &&
            (target.link->column || add_to_target(call, &target, NULL));
@@ -175,9 +202,8 @@ replace_generally(Call call, rh_entity entity, Component *component, const void 
         entity_set(call.context->ecs, call.context->world, entity, component, value));
 }
 
-bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
+static NOINLINE bool set_generally(Call call, rh_entity entity, rh_id id, const void *value)
 {
-    Call call = THIS_CALL(world);
     Target target;
     if (!find_target(call, entity, id, &target))
         return false;
@@ -200,9 +226,8 @@ bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
     return true;
 }
 
-bool api_remove(rh_world *world, rh_entity entity, rh_id id)
+static NOINLINE bool remove_generally(Call call, rh_entity entity, rh_id id)
 {
-    Call call = THIS_CALL(world);
     Target target;
     if (!find_target(call, entity, id, &target))
         return false;
@@ -211,6 +236,77 @@ bool api_remove(rh_world *world, rh_entity entity, rh_id id)
     guard_shield(call.context->guard);
     return call_finish(call,
                        change_remove(call.context->ecs, target.at, target.link, target.component));
+}
+
+// Adds or removes in the usual case, where the neighbouring table is known and nothing needs to be
+// allocated, journalled or told. False, with nothing done, in any other.
+ALWAYS_INLINE bool toggle_at_once(const Context *context,
+                                  rh_entity entity,
+                                  rh_id id,
+                                  Operation operation,
+                                  const void *value)
+{
+    Ecs *ecs = context->ecs;
+    Stored at;
+    if (!find_at_once(context, entity, id, &at) || !at.link->neighbour ||
+        !context->bindings[id].writable ||
+        (operation == OPERATION_ADD) == (at.link->column != NULL))
+        return false;
+    const Component *component = context->bindings[id].component;
+    if (!ecs->deferring) {
+        Table *to = ecs->tables.items[at.link->neighbour];
+        if (!rows_are_plain(ecs, at.table) || !rows_are_plain(ecs, to) || to->count == to->capacity)
+            return false;
+        // With nothing deferred or recorded, no callback is running, so there is nothing to shield.
+        rows_move_plainly(ecs->index.slots,
+                          at.slot,
+                          at.table,
+                          to,
+                          component,
+                          operation == OPERATION_ADD && !value ? component->layout->defaults
+                                                               : value);
+        return true;
+    }
+    void *copy = NULL;
+    if (value) {
+        enum {
+            SMALL_VALUE = 16
+        };
+        copy = component->size <= SMALL_VALUE ? queue_take_if_at_hand(ecs, SMALL_VALUE, SMALL_VALUE)
+                                              : NULL;
+        if (!copy)
+            return false;
+        copy_value(copy, value, component->size);
+    } else if (ecs->queue.commands.count == ecs->queue.commands.capacity) {
+        return false;
+    }
+    guard_shield(context->guard);
+    queue_push(ecs,
+               at.slot,
+               entity_slot_number(entity),
+               action_make(operation, at.link->component),
+               at.link->neighbour,
+               copy);
+    guard_unshield(context->guard);
+    return true;
+}
+
+bool api_add(rh_world *world, rh_entity entity, rh_id id)
+{
+    return toggle_at_once((const Context *)world, entity, id, OPERATION_ADD, NULL) ||
+           add_generally(THIS_CALL(world), entity, id);
+}
+
+bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
+{
+    return (value && toggle_at_once((const Context *)world, entity, id, OPERATION_ADD, value)) ||
+           set_generally(THIS_CALL(world), entity, id, value);
+}
+
+bool api_remove(rh_world *world, rh_entity entity, rh_id id)
+{
+    return toggle_at_once((const Context *)world, entity, id, OPERATION_REMOVE, NULL) ||
+           remove_generally(THIS_CALL(world), entity, id);
 }
 
 // ---- References ----

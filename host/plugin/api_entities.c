@@ -3,6 +3,20 @@
 #include "ecs/names.h"
 #include "plugin/api_calls.h"
 
+static void remember_spawn(Context *context, Table *table, const rh_value *values)
+{
+    LastSpawn *last = &context->last_spawn;
+    if (table->column_count > LENGTH(last->columns))
+        return;
+    last->table = table;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const Binding *binding = &context->bindings[values[i].id];
+        last->columns[i] = (struct SpawnedColumn){values[i].id,
+                                                  table_column(table, binding->component_id),
+                                                  binding->layout->defaults};
+    }
+}
+
 static bool spawn_generally(Call call,
                             const rh_value *values,
                             uint32_t value_count,
@@ -24,7 +38,7 @@ static bool spawn_generally(Call call,
     bool spawned =
         entity_spawn_many(context->ecs, context->world, initials, value_count, count, entities);
     if (spawned && count && entities)
-        context->last_spawned = entity_table(context->ecs, entities[0]);
+        remember_spawn(context, entity_table(context->ecs, entities[0]), values);
     return call_finish(call, spawned);
 }
 
@@ -37,37 +51,31 @@ static NOINLINE rh_entity spawn_one_generally(Call call,
 }
 
 // Writes the values to a packed row or, without one, past the table's last row. Neither is part of
-// the world yet. False unless they are exactly the table's components, and the plugin's to write.
-ALWAYS_INLINE bool write_values(const Context *context,
-                                const Table *table,
-                                const rh_value *values,
-                                unsigned char *packed)
+// the world yet. False unless their ids are those of the last spawn.
+ALWAYS_INLINE bool
+write_values(const LastSpawn *last, const rh_value *values, uint32_t count, unsigned char *packed)
 {
-    uint64_t signature = table->signature;
-    uint32_t row = table->count;
-    for (const rh_value *value = values, *end = values + table->column_count; value < end;
-         value++) {
-        if (UNLIKELY(value->id >= context->binding_count))
+    size_t row = last->table->count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (UNLIKELY(values[i].id != last->columns[i].id))
             return false;
-        const Binding *binding = &context->bindings[value->id];
-        const Column *column = table_column(table, binding->component_id);
-        if (UNLIKELY(!column || !binding->writable))
-            return false;
-        signature -= binding->component->key_hash;
-        copy_value(packed ? packed + column->row_offset : column_at(column, row),
-                   value->data ? value->data : binding->layout->defaults,
-                   column->size);
+        const Column *column = last->columns[i].column;
+        const void *value = values[i].data ? values[i].data : last->columns[i].defaults;
+        BY_SIZE(column->size,
+                memcpy(packed ? packed + column->row_offset : column->block.data + row * size,
+                       value,
+                       size));
     }
-    return signature == 0;
+    return true;
 }
 
 static NOINLINE rh_entity spawn_queued(Call call, const rh_value *values, uint32_t value_count)
 {
     Context *context = call.context;
     Ecs *ecs = context->ecs;
-    Table *table = context->last_spawned;
+    Table *table = context->last_spawn.table;
     unsigned char *packed = queue_take_if_at_hand(ecs, table->row_size, table->row_align);
-    if (UNLIKELY(!packed || !write_values(context, table, values, packed)))
+    if (UNLIKELY(!packed || !write_values(&context->last_spawn, values, value_count, packed)))
         return spawn_one_generally(call, values, value_count);
     guard_shield(context->guard);
     rh_entity entity = queue_spawn(ecs, table, packed, RH_CAUSE_SPAWNED);
@@ -75,20 +83,19 @@ static NOINLINE rh_entity spawn_queued(Call call, const rh_value *values, uint32
     return entity;
 }
 
-// A plugin tends to spawn many alike, so the table of its last spawn is tried first.
 rh_entity api_spawn(rh_world *world, const rh_value *values, uint32_t value_count)
 {
     Call call = THIS_CALL(world);
     Context *context = call.context;
     Ecs *ecs = context->ecs;
-    Table *table = context->last_spawned;
+    Table *table = context->last_spawn.table;
     if (UNLIKELY(value_count != table->column_count || !context->world->open ||
                  !entity_index_has_room(&ecs->index)))
         return spawn_one_generally(call, values, value_count);
     if (ecs->deferring)
         return spawn_queued(call, values, value_count);
     if (UNLIKELY(!rows_are_plain(ecs, table) || table->count == table->capacity ||
-                 !write_values(context, table, values, NULL)))
+                 !write_values(&context->last_spawn, values, value_count, NULL)))
         return spawn_one_generally(call, values, value_count);
     // With nothing deferred or recorded, no callback is running, so there is nothing to shield.
     uint32_t row = table->count++;

@@ -110,26 +110,27 @@ static NOINLINE void *column_generally(Call call, Batch *batch, rh_id id, uint8_
     return values;
 }
 
+ALWAYS_INLINE void *routed_column(const Batch *batch, rh_id id, uint8_t wanted)
+{
+    uint32_t access = id < batch->routed_ids ? batch->access[id] : 0;
+    uint32_t place = access >> ACCESS_PLACE_SHIFT;
+    return LIKELY(place && access & wanted) ? batch->columns[place - 1] : NULL;
+}
+
 const void *api_read(const rh_batch *head, rh_id id)
 {
     Batch *batch = (Batch *)head;
-    if (LIKELY(id < batch->plain_ids && batch->access[id])) {
-        const Column *column = table_column(batch->table, batch->bindings[id].component_id);
-        if (LIKELY(column))
-            return column_at(column, batch->first);
-    }
-    return column_generally(THIS_CALL(head->world), batch, id, ACCESS_READ);
+    const void *values = routed_column(batch, id, ACCESS_READ);
+    return LIKELY(values) ? values
+                          : column_generally(THIS_CALL(head->world), batch, id, ACCESS_READ);
 }
 
 void *api_write(const rh_batch *head, rh_id id)
 {
     Batch *batch = (Batch *)head;
-    if (LIKELY(id < batch->plain_ids && batch->access[id] & ACCESS_WRITE)) {
-        const Binding *binding = &batch->bindings[id];
-        const Column *column = table_column(batch->table, binding->component_id);
-        if (LIKELY(column && binding->writable && !binding->component->watchers))
-            return column_at(column, batch->first);
-    }
+    void *values = routed_column(batch, id, ACCESS_WRITE);
+    if (LIKELY(values && batch->bindings[id].writable && !batch->bindings[id].component->watchers))
+        return values;
     return column_generally(THIS_CALL(head->world), batch, id, ACCESS_WRITE);
 }
 

@@ -10,9 +10,10 @@ typedef struct Batch {
     rh_batch head;
     const uint8_t *access; // By rh_id.
     const Binding *bindings;
-    // The ids below this need nothing done when their columns are handed out. It is zero while
-    // writes are journalled or pointers checked, and for an observer.
-    uint32_t plain_ids;
+    // For the ids below this, `columns` can be handed out as they are. It is zero unless a system
+    // is following its route with no writes journalled and no pointers checked.
+    uint32_t routed_ids;
+    unsigned char *const *columns;
     uint32_t first; // The row of head.entities[0].
     Table *table;
     uint64_t prepared;    // By bit, the first columns that are journalled and watched already.
@@ -31,7 +32,6 @@ ALWAYS_INLINE Batch batch_make(Context *context, const uint8_t *access)
                  .dt = context->schedule->options.dt},
         .access = access,
         .bindings = context->bindings,
-        .plain_ids = ecs->recording || ecs->checked ? 0 : context->binding_count,
         .table = ecs->tables.items[0],
     };
 }

@@ -99,6 +99,14 @@ ALWAYS_INLINE uint32_t guard_depth(const Guard *guard)
     return atomic_load_explicit(&guard->depth, memory_order_relaxed);
 }
 
+// Gives the innermost frame, with a fresh budget, to another callback of the same module.
+ALWAYS_INLINE void guard_pass_frame(Guard *guard, const Callback *callback)
+{
+    Frame *frame = &guard->frames[guard_depth(guard)];
+    frame->callback = callback;
+    atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_relaxed);
+}
+
 void guard_refuse_call(const Guard *guard);
 void guard_check_overdue(Guard *guard);
 

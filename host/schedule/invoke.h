@@ -71,11 +71,15 @@ Outcome invoke_immediate(Schedule *schedule,
                          World *world,
                          rh_invocation invocation);
 
+ALWAYS_INLINE bool ecs_needs_settling(const Ecs *ecs)
+{
+    return ecs_needs_flush(ecs) | (ecs->notices.list.count != 0);
+}
+
 // For after each outermost callback.
 ALWAYS_INLINE void settle_if_needed(Schedule *schedule)
 {
-    const Ecs *ecs = schedule->ecs;
-    if (UNLIKELY(ecs_needs_flush(ecs) || ecs->notices.list.count))
+    if (UNLIKELY(ecs_needs_settling(schedule->ecs)))
         schedule_settle(schedule);
 }
 

@@ -2,6 +2,7 @@
 
 #include "ecs/query.h"
 #include "schedule/mailbox.h"
+#include "schedule/route.h"
 #include "schedule/schedule.h"
 
 static const Binding no_bindings[1];
@@ -12,7 +13,7 @@ static rh_id id_of(const PluginDecl *plugin, const char *key)
     return found ? (rh_id)(found - plugin->keys) + 1 : 0;
 }
 
-static const uint8_t *access_of(Module *module, Terms terms)
+static uint8_t *access_of(Module *module, Terms terms)
 {
     uint8_t *access = arena_take(&module->arena, module->plugin->key_count + 1, 1);
     if (!access)
@@ -27,6 +28,23 @@ static const uint8_t *access_of(Module *module, Terms terms)
                               : ACCESS_READ;
     }
     return access;
+}
+
+// Tags have no column, and those past the last place are looked up each time.
+static bool place_columns(Module *module, Callback *system, uint8_t *access)
+{
+    Terms terms = system->decl->terms;
+    rh_id *ids = arena_new(&module->arena, rh_id, terms.count);
+    system->column_ids = ids;
+    for (uint32_t i = 0; ids && i < terms.count && system->column_count < MOST_PLACES; i++) {
+        rh_id id = id_of(module->plugin, terms.items[i].key);
+        if (!access[id] || access[id] >> ACCESS_PLACE_SHIFT ||
+            !module->plugin->keys[id - 1].layout->type->size)
+            continue;
+        ids[system->column_count++] = id;
+        access[id] |= system->column_count << ACCESS_PLACE_SHIFT;
+    }
+    return ids != NULL;
 }
 
 // A task's name is looked up by threads that may outlive the declaration, so the label's is used.
@@ -61,19 +79,21 @@ make_callback(Module *module, const CallbackDecl *decl, uintptr_t base, Callback
 {
     size_t size = strlen(module->plugin->name) + strlen(decl->name) + 2;
     char *label = arena_take(&module->arena, size, 1);
-    if (!label)
+    uint8_t *access = access_of(module, decl->terms);
+    if (!label || !access)
         return false;
     stpcpy(stpcpy(stpcpy(label, module->plugin->name), ":"), decl->name);
     *callback = (Callback){
         .run = (bool (*)(rh_invocation *))(base + decl->address),
         .module = module,
-        .access = access_of(module, decl->terms),
+        .access = access,
         .decl = decl,
         .label = label,
         .subject = id_of(module->plugin, decl->key),
         .parallel = decl->parallel,
     };
-    return callback->access && file_callback(module, callback);
+    return decl->kind == RH_CALLBACK_SYSTEM ? place_columns(module, callback, access)
+                                            : file_callback(module, callback);
 }
 
 static bool fill(Module *module, uintptr_t base)
@@ -122,16 +142,26 @@ module_create(Schedule *schedule, const PluginDecl *plugin, const char *build, M
     return NULL;
 }
 
+static void bind_context(Context *context)
+{
+    const Module *module = context->module;
+    context->bindings = module->bindings;
+    context->binding_count = module->bindings == no_bindings ? 0 : module->plugin->key_count + 1;
+    context->unchecked_ids = context->ecs->checked ? 0 : context->binding_count;
+    context->last_spawn = (LastSpawn){.table = context->world->root};
+}
+
 void module_bind(Module *module, const Binding *bindings)
 {
     module->bindings = bindings ? bindings : no_bindings;
     for (uint32_t i = 0; i < module->contexts.count; i++) {
         Context *context = module->contexts.items[i];
         if (context) {
-            context->bindings = module->bindings;
-            context->binding_count = bindings ? module->plugin->key_count + 1 : 0;
+            bind_context(context);
         }
     }
+    for (uint32_t i = 0; i < module->plugin->callback_count; i++)
+        routes_free(&module->callbacks[i]);
     for (uint32_t i = 0; i < module->queries.count; i++) {
         query_release(module->schedule->ecs, module->queries.items[i].query);
         module->queries.items[i].query = NULL;
@@ -191,16 +221,14 @@ Context *module_make_context(Module *module, World *world)
     }
     *context = (Context){
         .head = {module->api->whole},
-        .bindings = module->bindings,
-        .binding_count = module->bindings == no_bindings ? 0 : module->plugin->key_count + 1,
         .ecs = schedule->ecs,
         .world = world,
         .guard = schedule->guard,
         .failure = &module->failure,
         .module = module,
         .schedule = schedule,
-        .last_spawned = world->root,
     };
+    bind_context(context);
     while (module->contexts.count <= world->index)
         module->contexts.items[module->contexts.count++] = NULL;
     module->contexts.items[world->index] = context;

@@ -15,13 +15,19 @@ enum {
 enum {
     ACCESS_READ = 1,
     ACCESS_WRITE = 2,
+    // The other bits are the column's place in a route's stop, from one; see schedule/route.h.
+    ACCESS_PLACE_SHIFT = 2,
+    MOST_PLACES = UINT8_MAX >> ACCESS_PLACE_SHIFT,
 };
 
 typedef struct Callback {
     bool (*run)(rh_invocation *invocation);
     Module *module;
-    Query *query;          // Of its terms. NULL if it has none.
-    const uint8_t *access; // By rh_id: the ACCESS_ bits that its terms give.
+    Query *query;               // Of its terms. NULL if it has none.
+    const uint8_t *access;      // By rh_id: the ACCESS_ bits that its terms give.
+    ARRAY(struct Route) routes; // Of a system, by world index.
+    uint32_t column_count;
+    const rh_id *column_ids; // By place, less one.
     const CallbackDecl *decl;
     const char *label; // "plugin:name".
     struct TimerKind *timer_kind;
@@ -41,11 +47,22 @@ typedef struct Binding {
     const Layout *layout;    // The owner's, or else this build's.
 } Binding;
 
+// A plugin tends to spawn many alike, so what its last spawn's ids meant is kept.
+typedef struct LastSpawn {
+    Table *table;
+    struct SpawnedColumn {
+        rh_id id;
+        const Column *column;
+        const void *defaults;
+    } columns[16]; // In the order that they were given.
+} LastSpawn;
+
 // What an rh_world is the head of.
 typedef struct Context {
     rh_world head;
     const Binding *bindings; // By rh_id; the first is all zero.
     uint32_t binding_count;
+    uint32_t unchecked_ids; // The same, or zero while pointers are checked.
     Ecs *ecs;
     World *world;
     struct Guard *guard;
@@ -53,7 +70,7 @@ typedef struct Context {
     Module *module;
     struct Schedule *schedule;
     struct Lane *lane; // In a parallel system.
-    Table *last_spawned;
+    LastSpawn last_spawn;
 } Context;
 
 // Why a call failed.

@@ -17,7 +17,6 @@ static bool run_with_batch(rh_invocation *invocation)
     Batch batch = batch_make((Context *)invocation->world, telling->observer->access);
     batch.head.entities = &notice->entity;
     batch.head.count = 1;
-    batch.plain_ids = 0;
     batch.notice = notice;
     batch.entering = telling->observer->decl->kind == RH_CALLBACK_ENTER;
     batch.table = batch.entering ? notice->to : notice->from;

@@ -1,72 +1,120 @@
+// Systems of one plugin that follow each other share a frame of the guard, for as long as they
+// leave nothing to settle.
 #include "schedule/systems.h"
 
-#include "ecs/query.h"
 #include "os/clock.h"
 #include "schedule/batch.h"
 #include "schedule/invoke.h"
 #include "schedule/parallel.h"
+#include "schedule/route.h"
 
-typedef struct SystemRun {
+typedef struct Stretch {
     rh_invocation invocation;
-    const Callback *system;
-    Table *const *tables;
-    uint32_t table_count;
-} SystemRun;
+    Callback *const *running;
+    Callback *const *last; // That may share the frame.
+} Stretch;
 
-// One guard covers all of a system's batches.
-static bool run_batches(rh_invocation *invocation)
+// The hardware finds each stream too late when they are as short as most tables'.
+ALWAYS_INLINE void prefetch_stop(const Stop *stop, uint32_t column_count)
 {
-    const SystemRun *run = (const SystemRun *)invocation;
-    const Callback *system = run->system;
-    Batch batch = batch_make((Context *)invocation->world, system->access);
+    enum {
+        CACHE_LINE = 64,
+        LINES = 6
+    };
+    for (uint32_t c = 0; c < column_count; c++)
+        for (uintptr_t line = 0; line < LINES; line++)
+            __builtin_prefetch((const void *)((uintptr_t)stop->columns[c] + line * CACHE_LINE));
+    __builtin_prefetch(&stop->table->count);
+}
+
+ALWAYS_INLINE void
+follow_route(const Callback *system, const Route *route, Batch *batch, rh_invocation *invocation)
+{
+    size_t words = stop_words(system);
+    batch->access = system->access;
+    for (size_t at = 0, end = route->words.count; at < end; at += words) {
+        const Stop *stop = (const Stop *)&route->words.items[at];
+        if (at + words < end)
+            prefetch_stop((const Stop *)&route->words.items[at + words], system->column_count);
+        batch->head.count = stop->table->count;
+        if (!batch->head.count)
+            continue;
+        batch->head.entities = stop->entities;
+        batch->table = stop->table;
+        batch->columns = stop->columns;
+        batch->prepared = 0;
+        system->run(invocation);
+    }
+}
+
+static bool run_stretch(rh_invocation *invocation)
+{
+    Stretch *stretch = (Stretch *)invocation;
+    Context *context = (Context *)invocation->world;
+    const Ecs *ecs = context->ecs;
+    const Callback *system = *stretch->running;
+    Batch batch = batch_make(context, system->access);
     invocation->batch = &batch.head;
     if (!system->query)
         system->run(invocation);
-    for (uint32_t i = 0; i < run->table_count; i++) {
-        Table *table = run->tables[i];
-        if (!table->count)
-            continue;
-        batch_aim(&batch, table, 0, table->count);
-        system->run(invocation);
+    batch.routed_ids = ecs->recording || ecs->checked ? 0 : context->binding_count;
+    for (const Route *route = route_if_fresh(system, context->world); route;) {
+        follow_route(system, route, &batch, invocation);
+        guard_unshield(context->guard);
+        if (stretch->running == stretch->last || ecs_needs_settling(ecs))
+            break;
+        system = stretch->running[1];
+        if (system->module != context->module || !module_is_running(system->module))
+            break;
+        // A parallel system never has one.
+        route = route_if_fresh(system, context->world);
+        if (route) {
+            stretch->running++;
+            guard_pass_frame(context->guard, system);
+        }
     }
     invocation->batch = NULL;
     return true;
 }
 
-ALWAYS_INLINE void run_system(Schedule *schedule, Callback *system, World *world)
+// Runs the first system, and perhaps more up to the last. Gives the last that it ran.
+static Callback *const *
+run_from(Schedule *schedule, Callback *const *first, Callback *const *last, World *world)
 {
-    TableList tables = {0};
-    if (system->query) {
-        tables = query_tables(system->query, world);
-        if (!tables.count)
-            return;
-    }
+    Callback *system = *first;
     Context *context = invoke_context(system, world);
-    if (UNLIKELY(!context))
-        return;
-    if (UNLIKELY(system->parallel)) {
-        parallel_run(schedule, system, context, tables);
-    } else {
-        SystemRun run = {
-            .invocation = {.struct_size = sizeof(rh_invocation), .world = &context->head},
-            .system = system,
-            .tables = tables.items,
-            .table_count = tables.count,
-        };
-        invoke_through(schedule, system, run_batches, &run.invocation);
+    if (!context)
+        return first;
+    if (system->parallel) {
+        parallel_run(schedule, system, context, query_tables(system->query, world));
+        return first;
     }
-    settle_if_needed(schedule);
+    if (system->query && !route_refresh(system, world)) {
+        log_error(schedule->log, "%s: out of memory; it was skipped for this tick", system->label);
+        return first;
+    }
+    Stretch stretch = {{.struct_size = sizeof(rh_invocation), .world = &context->head},
+                       first,
+                       last};
+    Scope scope = scope_open(schedule->ecs, system, true);
+    Outcome outcome = guard_run(schedule->guard, system, run_stretch, &stretch.invocation);
+    schedule->ecs->actor = (*stretch.running)->label;
+    if (outcome == OUTCOME_FAULT)
+        scope_fault(schedule, &scope, *stretch.running, &schedule->guard->fault);
+    scope_close(schedule->ecs, &scope);
+    return stretch.running;
 }
 
 static void run_in_world(Schedule *schedule, CallbackList systems, World *world)
 {
-    bool timing = schedule->timing;
-    int64_t start = timing ? clock_now() : 0;
-    for (uint32_t i = 0; i < systems.count && world->open; i++) {
-        run_system(schedule, systems.items[i], world);
-        if (UNLIKELY(timing)) {
+    Callback *const *last = systems.items + systems.count - 1;
+    int64_t start = schedule->timing ? clock_now() : 0;
+    for (Callback *const *at = systems.items; at <= last && world->open; at++) {
+        at = run_from(schedule, at, schedule->timing ? at : last, world);
+        settle_if_needed(schedule);
+        if (schedule->timing) {
             int64_t end = clock_now();
-            systems.items[i]->sample += end - start;
+            (*at)->sample += end - start;
             start = end;
         }
     }
