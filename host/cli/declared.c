@@ -239,7 +239,11 @@ static json_t *read_baseline(const char *path, Diag *diag)
                        ? json_text_parse(path, text_string(&text), text.length, diag)
                        : NULL;
     text_free(&text);
-    return json;
+    if (!json || layouts_check_size(json, diag))
+        return json;
+    diag_prefix(diag, "%s: ", path);
+    json_decref(json);
+    return NULL;
 }
 
 static json_t *read_save(const char *path, Diag *diag)

@@ -74,6 +74,8 @@ bool run_scene(Call *call)
 
 bool run_dump(Call *call)
 {
+    if (!dump_check_size(call->ecs, call->diag))
+        return false;
     if (!call->count)
         return call_answer(call, dump_worlds(call->ecs));
     const char *path = call_path(call, 0);

@@ -330,11 +330,34 @@ static json_t *load_with_huge_integers(Cursor text, json_error_t *error, bool *s
     return json;
 }
 
+// Counts commas and opening brackets, of which one comes before each value but the outermost.
+static bool check_value_count(Cursor text, const char **at, Diag *diag)
+{
+    if (text.end - text.at < MAX_JSON_VALUES)
+        return true;
+    bool in_string = false;
+    uint32_t count = 1;
+    for (const char *next = text.at; next < text.end; next++) {
+        in_string ^= *next == '"';
+        count += !in_string && (*next == ',' || *next == '[' || *next == '{');
+        next += *next == '\\' && next + 1 < text.end;
+        if (count > MAX_JSON_VALUES) {
+            *at = next;
+            return diag_fail(diag,
+                             RH_ERROR_LIMIT,
+                             "there are more than %d values",
+                             MAX_JSON_VALUES);
+        }
+    }
+    return true;
+}
+
 json_t *json_text_parse(const char *origin, const char *bytes, size_t length, Diag *diag)
 {
     Cursor text = whole_text(bytes, length);
-    if (!check_encoding(text, diag)) {
-        prefix_place(origin, text, text.at, diag);
+    const char *at = text.at;
+    if (!check_encoding(text, diag) || !check_value_count(text, &at, diag)) {
+        prefix_place(origin, text, at, diag);
         return NULL;
     }
     json_error_t error;

@@ -7,6 +7,10 @@
 
 #include <jansson.h>
 
+enum {
+    MAX_JSON_VALUES = 1 << 26 // In one text. Once parsed, each takes from 40 to over 200 bytes.
+};
+
 // Parses any JSON value. A UTF-8 byte-order mark is skipped. A failure is RH_ERROR_BAD_VALUE, reads
 // "ORIGIN:LINE:COLUMN: cause", and names a comment, a trailing comma, a repeated key or UTF-16 as
 // such. With a NULL origin, for a text that is no file, it reads "column N: cause". An integer that

@@ -188,3 +188,27 @@ Layout *layout_from_json(const json_t *json, Diag *diag)
     layout_release(layout);
     return NULL;
 }
+
+// The parser bounds the depth.
+static uint64_t sum_sizes(json_t *json)
+{
+    json_int_t size = json_integer_value(json_object_get(json, "size"));
+    bool is_layout = json_object_get(json, "hash") && size > 0 && size <= MAX_TYPE_SIZE;
+    uint64_t sum = is_layout ? (uint64_t)size : 0;
+    const char *key;
+    json_t *member;
+    json_object_foreach (json, key, member)
+        sum += sum_sizes(member);
+    for (size_t i = 0; i < json_array_size(json); i++)
+        sum += sum_sizes(json_array_get(json, i));
+    return sum;
+}
+
+bool layouts_check_size(const json_t *document, Diag *diag)
+{
+    return sum_sizes((json_t *)document) <= MAX_LAYOUTS_SIZE ||
+           diag_fail(diag,
+                     RH_ERROR_LIMIT,
+                     "the sizes of its layouts come to more than %d MiB",
+                     MAX_LAYOUTS_SIZE >> 20);
+}

@@ -19,12 +19,20 @@
 
 #include <jansson.h>
 
+enum {
+    MAX_LAYOUTS_SIZE = 1 << 28 // The sizes of all the layouts in one file.
+};
+
 // A new object, to which the caller may add keys. NULL if out of memory.
 json_t *layout_to_json(const Layout *layout);
 
 // From JSON that may be anything at all; other keys are ignored. Fails as layout_create does, and
 // with RH_ERROR_BAD_VALUE if the stored hash is not that of the description.
 Layout *layout_from_json(const json_t *json, Diag *diag);
+
+// A few words describe a large type, and each Layout holds a default value. So ask this of a whole
+// document before reading the layouts in it. Fails with RH_ERROR_LIMIT.
+bool layouts_check_size(const json_t *document, Diag *diag);
 
 // A string of 16 hex digits. NULL if out of memory.
 json_t *hash_to_json(uint64_t hash);

@@ -4,8 +4,44 @@
 #include "ecs/entity.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
+#include "layout/json_text.h"
 #include "layout/keys.h"
 #include "layout/layout_json.h"
+
+// How many JSON values spell one of the type, if its strings are text.
+static uint64_t count_values(const Type *type)
+{
+    uint64_t count = 1;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const Field *field = &type->fields[i];
+        bool is_string = field->dimension_count && field->type->kind == RH_KIND_CHAR;
+        uint64_t items = 1;
+        for (uint32_t dimension = 0; dimension + is_string < field->dimension_count; dimension++) {
+            count += items;
+            items *= field->dimensions[dimension];
+        }
+        count += items * count_values(field->type);
+    }
+    return count;
+}
+
+bool dump_check_size(const Ecs *ecs, Diag *diag)
+{
+    enum {
+        ENTITY_VALUES = 4 // Its object, its handle, its name and the list of its tags.
+    };
+    uint64_t count = (uint64_t)(ecs->index.count - ecs->index.free_count) * ENTITY_VALUES;
+    for (uint32_t id = 1; id < ecs->components.count; id++) {
+        const Component *component = ecs->components.items[id];
+        uint64_t rows = component->options.transient ? 0 : component_count(component);
+        count += rows ? rows * count_values(component->layout->type) : 0;
+    }
+    return count <= MAX_JSON_VALUES ||
+           diag_fail(diag,
+                     RH_ERROR_LIMIT,
+                     "a dump would have more than %d values; use `save`, or `page` for a part",
+                     MAX_JSON_VALUES);
+}
 
 static bool
 add_component(const Ecs *ecs, json_t *entry, json_t *tags, const char *key, json_t *value)

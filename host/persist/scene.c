@@ -73,6 +73,8 @@ static bool adopt_layout(Scene *scene, const char *key, Layout *layout)
 
 static bool define_layouts(Scene *scene)
 {
+    if (!layouts_check_size(scene->outline.layouts, scene->diag))
+        return outline_blame(&scene->outline, "layouts", NULL);
     const char *key;
     json_t *json;
     json_object_foreach (scene->outline.layouts, key, json) {
