@@ -2,6 +2,7 @@
 #include "ecs/changes.h"
 #include "plugin/api_calls.h"
 #include "schedule/dispatch.h"
+#include "schedule/lane.h"
 #include "schedule/mailbox.h"
 
 // ---- Events and services ----
@@ -148,6 +149,13 @@ uint32_t api_timer_left(rh_world *world, const char *name, rh_entity entity)
 
 // ---- Tasks ----
 
+// The order in which threads would reach the mailbox depends on their timing.
+static bool post_from_lane(Lane *lane, const Callback *task, const void *payload)
+{
+    const void *copy = lane_copy(lane, payload, task->subject, 1);
+    return copy && lane_request(lane, (Request){.kind = REQUEST_POST, .task = task, .data = copy});
+}
+
 // This uses nothing of the host but the mailbox, and nothing of the module that ever changes.
 bool api_post(rh_world *world, const char *name, const void *payload)
 {
@@ -159,7 +167,9 @@ bool api_post(rh_world *world, const char *name, const void *payload)
     Guard *guard = guard_current();
     if (guard)
         guard_shield(guard);
-    bool posted = mailbox_post(context->module->mailbox, task, context->world, payload);
+    bool posted = context->lane
+                      ? post_from_lane(context->lane, task, payload)
+                      : mailbox_post(context->module->mailbox, task, context->world, payload);
     if (guard)
         guard_unshield(guard);
     return posted;

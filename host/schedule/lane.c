@@ -1,6 +1,7 @@
 #include "schedule/lane.h"
 
 #include "base/limits.h"
+#include "schedule/mailbox.h"
 #include "schedule/report.h"
 
 static bool fail(Lane *lane, rh_error error)
@@ -63,6 +64,12 @@ void lane_replay(const Lane *lane, uint32_t first, uint32_t end, bool with_chang
                       (const char *)request->data);
         } else if (request->kind == REQUEST_MISUSE) {
             report_misuse(context->module, request->site, request->data);
+        } else if (request->kind == REQUEST_POST) {
+            if (with_changes)
+                mailbox_post(context->module->mailbox,
+                             request->task,
+                             context->world,
+                             request->data);
         } else if (with_changes && !make_change(ecs, context->world, request)) {
             // Another row may well have got there first. Anything else, the author must hear of.
             if (ecs->error != RH_ERROR_NO_ENTITY && ecs->error != RH_ERROR_ABSENT)

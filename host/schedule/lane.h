@@ -12,6 +12,7 @@ typedef enum RequestKind {
     REQUEST_ADD,
     REQUEST_SET,
     REQUEST_REMOVE,
+    REQUEST_POST,
     REQUEST_LOG,
     REQUEST_MISUSE,
 } RequestKind;
@@ -23,6 +24,7 @@ typedef struct Request {
         rh_entity entity;
         uint32_t initial_count;
         uintptr_t site;
+        const Callback *task;
     };
     Component *component;
     const void *data; // In the lane's arena: a value, an array of Initial, or a text.

@@ -267,3 +267,32 @@ Test(mishaps, each_way_to_exit_is_contained_and_still_ends_a_forked_child)
     }
     test_host_destroy(host);
 }
+
+// clang-format off
+static const char poster[] = SOURCE(
+    RH_PLUGIN("poster", "1.0.0");
+    RH_TAG(Row, "poster:row");
+    static void hear(rh_world *w, const int *row) { SAY(w, "%d", *row); }
+    RH_TASK(hear, int);
+    static void tell(rh_batch *b)
+    {
+        int row = (int)b->entities[0];
+        if (row == 0)
+            usleep(50000);
+        if (rh_tick(b->world) == 1)
+            rh_post(b->world, hear, &row);
+    }
+    RH_SYSTEM(tell, RH_PHASE_TICK, RH_READ(Row), RH_PARALLEL);
+    static bool start(rh_world *w, rh_load_reason r) { return rh_spawn_many(w, 1500, NULL, (Row)); }
+    RH_ON_LOAD(start);
+);
+// clang-format on
+
+Test(mishaps, tasks_from_a_parallel_system_run_in_the_order_of_its_rows)
+{
+    TestHost *host = test_host((rh_host_options){.threads = 3, .budget_ms = RH_HOST_NONE});
+    test_load(host, story_plugin("poster", poster));
+    test_run(host, "tick 2");
+    assert_heard(host, "0; 512; 1024");
+    test_host_destroy(host);
+}
