@@ -60,7 +60,8 @@ typedef struct World {
     struct World *next; // Main, the holder, then the others by name.
     Table *root;        // Of its entities without components.
     TableList tables;
-    StringMap names; // To entities.
+    StringMap names;      // To entities.
+    uint32_t last_replay; // For whoever delivers notices. Zero otherwise.
     char *name;
 } World;
 

@@ -43,16 +43,13 @@ static void tell_crossing(Schedule *schedule, const Callback *observer, const No
 }
 
 // A replay that comes later tells the observer of every entity, this one included.
-static bool
-is_replaced(const Notices *notices, uint32_t at, uint32_t last_replay, const Callback *observer)
+static bool is_replaced(const Notices *notices, uint32_t at, const Callback *observer)
 {
-    const World *world = notices->list.items[at].world;
-    for (uint32_t next = last_replay; next > at + 1;
-         next = notices->list.items[next - 1].earlier_replay) {
-        const Notice *replay = &notices->list.items[next - 1];
-        if (replay->only == observer && replay->world == world)
+    const Notice *list = notices->list.items;
+    for (uint32_t next = list[at].world->last_replay; next > at + 1;
+         next = list[next - 1].earlier_replay)
+        if (list[next - 1].only == observer)
             return true;
-    }
     return false;
 }
 
@@ -61,8 +58,7 @@ static bool crosses(const Query *query, const Table *out_of, const Table *into)
     return query_matches(query, into) && !query_matches(query, out_of);
 }
 
-static void
-deliver_crossing(Schedule *schedule, const Notices *notices, uint32_t at, uint32_t last_replay)
+static void deliver_crossing(Schedule *schedule, const Notices *notices, uint32_t at)
 {
     const Notice *notice = &notices->list.items[at];
     CallbackList leaving = schedule->wiring.leave_observers;
@@ -74,7 +70,7 @@ deliver_crossing(Schedule *schedule, const Notices *notices, uint32_t at, uint32
         const Callback *observer = entering.items[i];
         bool wanted = notice->only ? notice->only == observer
                                    : crosses(observer->query, notice->from, notice->to);
-        if (wanted && !is_replaced(notices, at, last_replay, observer))
+        if (wanted && !is_replaced(notices, at, observer))
             tell_crossing(schedule, observer, notice);
     }
 }
@@ -92,17 +88,16 @@ static void deliver_change(Schedule *schedule, const Notice *notice)
     }
 }
 
-// Chains the replays from the last, each by its place plus one.
-static uint32_t chain_replays(Notices *notices)
+// Chains each world's replays from the last, each by its place plus one.
+static void chain_replays(Notices *notices)
 {
-    uint32_t last = 0;
     for (uint32_t i = 0; i < notices->list.count; i++) {
-        if (notices->list.items[i].kind == NOTICE_REPLAY) {
-            notices->list.items[i].earlier_replay = last;
-            last = i + 1;
+        Notice *notice = &notices->list.items[i];
+        if (notice->kind == NOTICE_REPLAY) {
+            notice->earlier_replay = notice->world->last_replay;
+            notice->world->last_replay = i + 1;
         }
     }
-    return last;
 }
 
 void observers_tell(Schedule *schedule)
@@ -111,12 +106,15 @@ void observers_tell(Schedule *schedule)
     Notices spare = *notices;
     *notices = schedule->ecs->notices;
     schedule->ecs->notices = spare;
-    uint32_t last_replay = chain_replays(notices);
+    chain_replays(notices);
     for (uint32_t i = 0; i < notices->list.count; i++) {
-        if (notices->list.items[i].kind == NOTICE_CROSSING)
-            deliver_crossing(schedule, notices, i, last_replay);
-        else if (notices->list.items[i].kind == NOTICE_CHANGE)
-            deliver_change(schedule, &notices->list.items[i]);
+        const Notice *notice = &notices->list.items[i];
+        if (notice->kind == NOTICE_CROSSING)
+            deliver_crossing(schedule, notices, i);
+        else if (notice->kind == NOTICE_CHANGE)
+            deliver_change(schedule, notice);
+        else if (notice->world->last_replay == i + 1)
+            notice->world->last_replay = 0;
     }
     notices_clear(notices);
 }
