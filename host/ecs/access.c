@@ -8,11 +8,14 @@
 
 static bool find_added_value(Ecs *ecs, Command *command, const Component *component, Place *place)
 {
-    if (!command->value && component->size) {
+    if (component->size && (command->action & ACTION_HOLDS_VALUE || !command->value)) {
         void *value = queue_take_value(ecs, component);
         if (!value)
             return false;
-        command->value = memcpy(value, component->layout->defaults, component->size);
+        command->value = memcpy(value,
+                                command_added_value(command, component->layout->defaults),
+                                component->size);
+        command->action &= ~ACTION_HOLDS_VALUE;
     }
     *place = (Place){.value = component->size ? command->value : (void *)component};
     return true;

@@ -92,7 +92,7 @@ static void hand_over(Ecs *ecs, Table *from, Table *to)
 ALWAYS_INLINE void write_added_values(Run run, unsigned char *to, const void *defaults, size_t size)
 {
     for (size_t i = 0; i < run.count; i++)
-        memcpy(to + i * size, run.commands[i].value ? run.commands[i].value : defaults, size);
+        memcpy(to + i * size, command_added_value(&run.commands[i], defaults), size);
 }
 
 ALWAYS_INLINE void shift_block(unsigned char *target,
@@ -180,7 +180,7 @@ static uint32_t apply_moves(Ecs *ecs, Run run)
     const void *defaults = adding ? component->layout->defaults : NULL;
     for (uint32_t i = 0; i < run.count; i++) {
         const Command *command = &run.commands[i];
-        const void *value = command->value ? command->value : defaults;
+        const void *value = command_added_value(command, defaults);
         if (!rows_move(ecs, &slots[command->slot_number], from, run.to, component, value))
             return i;
     }

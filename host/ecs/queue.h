@@ -16,12 +16,13 @@ typedef enum Operation {
     OPERATION_REMOVE,
 } Operation;
 
-// The bits of Command.action: the operation, whether it is its entity's first, and its subject,
-// which is a component's id or else an rh_cause.
+// The bits of Command.action: the operation, whether it is its entity's first, whether it holds its
+// value itself, and its subject, which is a component's id or else an rh_cause.
 enum {
     ACTION_OPERATION = 3,
     ACTION_FIRST = 4,
-    ACTION_SUBJECT_SHIFT = 3,
+    ACTION_HOLDS_VALUE = 8,
+    ACTION_SUBJECT_SHIFT = 4,
 };
 
 typedef struct Command {
@@ -29,7 +30,10 @@ typedef struct Command {
     uint32_t action;
     uint32_t slot_number;
     uint32_t previous; // The entity's row if this is its first command, or else the one before.
-    void *value;       // A spawn's packed row. An add's value, or NULL for the defaults.
+    union {
+        void *value;           // A spawn's packed row. An add's value, or NULL for the defaults.
+        unsigned char held[8]; // A small value, until something needs its address.
+    };
 } Command;
 
 ALWAYS_INLINE uint32_t action_make(Operation operation, uint32_t subject)
@@ -45,6 +49,14 @@ ALWAYS_INLINE Operation command_operation(const Command *command)
 ALWAYS_INLINE uint32_t command_subject(const Command *command)
 {
     return command->action >> ACTION_SUBJECT_SHIFT;
+}
+
+// Of an add. It is good until the queue next grows.
+ALWAYS_INLINE const void *command_added_value(const Command *command, const void *defaults)
+{
+    if (command->action & ACTION_HOLDS_VALUE)
+        return command->held;
+    return command->value ? command->value : defaults;
 }
 
 // The table that the slot's entity will be in after the flush.
@@ -103,7 +115,8 @@ ALWAYS_INLINE void queue_push(Ecs *ecs,
 {
     uint32_t at = ecs->queue.commands.count++;
     uint32_t first = slot->table & SLOT_QUEUED ? 0 : ACTION_FIRST;
-    ecs->queue.commands.items[at] = (Command){table, action | first, slot_number, slot->row, value};
+    ecs->queue.commands.items[at] =
+        (Command){table, action | first, slot_number, slot->row, {value}};
     slot->table |= SLOT_QUEUED;
     slot->row = at;
 }
@@ -115,7 +128,7 @@ ALWAYS_INLINE rh_entity queue_spawn(Ecs *ecs, const Table *table, void *packed, 
     rh_entity entity = entity_index_issue(&ecs->index, SLOT_QUEUED, at);
     uint32_t action = action_make(OPERATION_SPAWN, cause) | ACTION_FIRST;
     ecs->queue.commands.items[at] =
-        (Command){table->id, action, entity_slot_number(entity), 0, packed};
+        (Command){table->id, action, entity_slot_number(entity), 0, {packed}};
     return entity;
 }
 

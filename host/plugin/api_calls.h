@@ -114,10 +114,12 @@ ALWAYS_INLINE void probe_read(const void *bytes, size_t size)
         SMALLEST_PAGE = 4096
     };
     const volatile char *start = bytes;
-    for (size_t at = 0; at < size; at += SMALLEST_PAGE)
+    if (!size)
+        return;
+    (void)start[0];
+    (void)start[size - 1];
+    for (size_t at = SMALLEST_PAGE; UNLIKELY(at < size); at += SMALLEST_PAGE)
         (void)start[at];
-    if (size)
-        (void)start[size - 1];
 }
 
 // For bytes that the call is to fill: it overwrites some.

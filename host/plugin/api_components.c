@@ -238,75 +238,112 @@ static NOINLINE bool remove_generally(Call call, rh_entity entity, rh_id id)
                        change_remove(call.context->ecs, target.at, target.link, target.component));
 }
 
-// Adds or removes in the usual case, where the neighbouring table is known and nothing needs to be
-// allocated, journalled or told. False, with nothing done, in any other.
-ALWAYS_INLINE bool toggle_at_once(const Context *context,
-                                  rh_entity entity,
-                                  rh_id id,
-                                  Operation operation,
-                                  const void *value)
+// The usual add or remove, whose table knows its neighbour.
+ALWAYS_INLINE bool
+find_toggle(const Context *context, rh_entity entity, rh_id id, Operation operation, Stored *at)
+{
+    return find_at_once(context, entity, id, at) &&
+           LIKELY(at->link->neighbour && context->bindings[id].writable &&
+                  (operation == OPERATION_ADD) != (at->link->column != NULL));
+}
+
+// These two are false, with nothing done, if anything must be allocated, journalled or told.
+
+ALWAYS_INLINE bool queue_toggle(const Context *context,
+                                rh_entity entity,
+                                rh_id id,
+                                Operation operation,
+                                const void *value)
 {
     Ecs *ecs = context->ecs;
     Stored at;
-    if (!find_at_once(context, entity, id, &at) || !at.link->neighbour ||
-        !context->bindings[id].writable ||
-        (operation == OPERATION_ADD) == (at.link->column != NULL))
+    if (!find_toggle(context, entity, id, operation, &at) ||
+        UNLIKELY(ecs->queue.commands.count == ecs->queue.commands.capacity))
+        return false;
+    Command *command = &ecs->queue.commands.items[ecs->queue.commands.count];
+    uint32_t size = value ? context->bindings[id].component->size : 0;
+    if (!value)
+        command->value = NULL;
+    else if (size == 4)
+        memcpy(command->held, value, 4);
+    else if (size == 8)
+        memcpy(command->held, value, 8);
+    else
+        return false;
+    command->table = at.link->neighbour;
+    command->action = action_make(operation, at.link->component) | ACTION_FIRST |
+                      (value ? ACTION_HOLDS_VALUE : 0);
+    command->slot_number = entity_slot_number(entity);
+    command->previous = at.slot->row;
+    if (!guard_shield_briefly(context->guard))
+        return false;
+    at.slot->table |= SLOT_QUEUED;
+    at.slot->row = ecs->queue.commands.count++;
+    guard_unshield_briefly(context->guard);
+    return true;
+}
+
+// With nothing deferred or recorded, no callback is running, so there is nothing to shield.
+ALWAYS_INLINE bool apply_toggle(const Context *context,
+                                rh_entity entity,
+                                rh_id id,
+                                Operation operation,
+                                const void *value)
+{
+    const Ecs *ecs = context->ecs;
+    Stored at;
+    if (ecs->deferring || !find_toggle(context, entity, id, operation, &at))
+        return false;
+    Table *to = ecs->tables.items[at.link->neighbour];
+    if (!rows_are_plain(ecs, at.table) || !rows_are_plain(ecs, to) || to->count == to->capacity)
         return false;
     const Component *component = context->bindings[id].component;
-    if (!ecs->deferring) {
-        Table *to = ecs->tables.items[at.link->neighbour];
-        if (!rows_are_plain(ecs, at.table) || !rows_are_plain(ecs, to) || to->count == to->capacity)
-            return false;
-        // With nothing deferred or recorded, no callback is running, so there is nothing to shield.
-        rows_move_plainly(ecs->index.slots,
-                          at.slot,
-                          at.table,
-                          to,
-                          component,
-                          operation == OPERATION_ADD && !value ? component->layout->defaults
-                                                               : value);
-        return true;
-    }
-    void *copy = NULL;
-    if (value) {
-        enum {
-            SMALL_VALUE = 16
-        };
-        copy = component->size <= SMALL_VALUE ? queue_take_if_at_hand(ecs, SMALL_VALUE, SMALL_VALUE)
-                                              : NULL;
-        if (!copy)
-            return false;
-        copy_value(copy, value, component->size);
-    } else if (ecs->queue.commands.count == ecs->queue.commands.capacity) {
-        return false;
-    }
-    guard_shield(context->guard);
-    queue_push(ecs,
-               at.slot,
-               entity_slot_number(entity),
-               action_make(operation, at.link->component),
-               at.link->neighbour,
-               copy);
-    guard_unshield(context->guard);
+    if (operation == OPERATION_ADD && !value)
+        value = component->layout->defaults;
+    rows_move_plainly(ecs->index.slots, at.slot, at.table, to, component, value);
     return true;
+}
+
+static NOINLINE bool add_unqueued(Call call, rh_entity entity, rh_id id)
+{
+    return apply_toggle(call.context, entity, id, OPERATION_ADD, NULL) ||
+           add_generally(call, entity, id);
+}
+
+static NOINLINE bool set_unqueued(Call call, rh_entity entity, rh_id id, const void *value)
+{
+    return (value && apply_toggle(call.context, entity, id, OPERATION_ADD, value)) ||
+           set_generally(call, entity, id, value);
+}
+
+static NOINLINE bool remove_unqueued(Call call, rh_entity entity, rh_id id)
+{
+    return apply_toggle(call.context, entity, id, OPERATION_REMOVE, NULL) ||
+           remove_generally(call, entity, id);
 }
 
 bool api_add(rh_world *world, rh_entity entity, rh_id id)
 {
-    return toggle_at_once((const Context *)world, entity, id, OPERATION_ADD, NULL) ||
-           add_generally(THIS_CALL(world), entity, id);
+    const Context *context = (const Context *)world;
+    if (context->ecs->deferring && queue_toggle(context, entity, id, OPERATION_ADD, NULL))
+        return true;
+    return add_unqueued(THIS_CALL(world), entity, id);
 }
 
 bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
 {
-    return (value && toggle_at_once((const Context *)world, entity, id, OPERATION_ADD, value)) ||
-           set_generally(THIS_CALL(world), entity, id, value);
+    const Context *context = (const Context *)world;
+    if (context->ecs->deferring && value && queue_toggle(context, entity, id, OPERATION_ADD, value))
+        return true;
+    return set_unqueued(THIS_CALL(world), entity, id, value);
 }
 
 bool api_remove(rh_world *world, rh_entity entity, rh_id id)
 {
-    return toggle_at_once((const Context *)world, entity, id, OPERATION_REMOVE, NULL) ||
-           remove_generally(THIS_CALL(world), entity, id);
+    const Context *context = (const Context *)world;
+    if (context->ecs->deferring && queue_toggle(context, entity, id, OPERATION_REMOVE, NULL))
+        return true;
+    return remove_unqueued(THIS_CALL(world), entity, id);
 }
 
 // ---- References ----

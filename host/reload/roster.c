@@ -183,7 +183,8 @@ void roster_handle_faults(Roster *roster)
         return;
     for (Plugin *plugin; (plugin = find_faulted(roster));) {
         Diag diag;
-        if (!plugin->previous || !module_is_on_probation(plugin->module) ||
+        if (!plugin->previous ||
+            !module_is_on_probation(plugin->module->schedule, plugin->module) ||
             !roll_back_group(roster, plugin->group, NULL, &diag))
             suspend(roster, plugin);
     }

@@ -110,10 +110,33 @@ ALWAYS_INLINE void guard_pass_frame(Guard *guard, const Callback *callback)
 void guard_refuse_call(const Guard *guard);
 void guard_check_overdue(Guard *guard);
 
+ALWAYS_INLINE bool guard_has_headroom(const Guard *guard)
+{
+    return (uintptr_t)__builtin_dwarf_cfa() - guard->stack_low >= guard->headroom;
+}
+
+// For a change of a few instructions, whose caller has a slower way to go if this is false. It ends
+// with guard_unshield_briefly. The two call nothing, so their caller need not save its registers.
+ALWAYS_INLINE bool guard_shield_briefly(Guard *guard)
+{
+    if (UNLIKELY(!guard_has_headroom(guard) ||
+                 atomic_load_explicit(&guard->overdue, memory_order_relaxed)))
+        return false;
+    guard->shielded = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
+ALWAYS_INLINE void guard_unshield_briefly(Guard *guard)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    guard->shielded = false;
+}
+
 // Call after reading a host call's arguments, and before changing anything.
 ALWAYS_INLINE void guard_shield(Guard *guard)
 {
-    if (UNLIKELY((uintptr_t)__builtin_frame_address(0) - guard->stack_low < guard->headroom))
+    if (UNLIKELY(!guard_has_headroom(guard)))
         guard_refuse_call(guard);
     guard->shielded = true;
     atomic_signal_fence(memory_order_seq_cst);
@@ -121,8 +144,7 @@ ALWAYS_INLINE void guard_shield(Guard *guard)
 
 ALWAYS_INLINE void guard_unshield(Guard *guard)
 {
-    atomic_signal_fence(memory_order_seq_cst);
-    guard->shielded = false;
+    guard_unshield_briefly(guard);
     if (UNLIKELY(atomic_load_explicit(&guard->overdue, memory_order_relaxed)))
         guard_check_overdue(guard);
 }

@@ -7,7 +7,7 @@ void scope_fault(Schedule *schedule,
                  const Callback *callback,
                  const Fault *fault)
 {
-    bool undone = scope->recording || module_is_on_probation(callback->module);
+    bool undone = scope->recording || module_is_on_probation(schedule, callback->module);
     // The report comes first, since an undo may push the stale range that it names out of memory.
     report_fault(schedule, callback, fault, undone);
     ecs_rewind(schedule->ecs, scope->mark);
@@ -26,7 +26,7 @@ static Outcome invoke_in_scope(Schedule *schedule,
     invocation->world = &context->head;
     if (defers)
         return invoke_through(schedule, callback, callback->run, invocation);
-    Scope scope = scope_open(schedule->ecs, callback, false);
+    Scope scope = scope_open(schedule, callback, false);
     Outcome outcome = guard_run(schedule->guard, callback, callback->run, invocation);
     if (outcome == OUTCOME_FAULT)
         scope_fault(schedule, &scope, callback, &schedule->guard->fault);

@@ -14,18 +14,19 @@ typedef struct Scope {
     uint32_t recording;
 } Scope;
 
-ALWAYS_INLINE bool module_is_on_probation(const Module *module)
+ALWAYS_INLINE bool module_is_on_probation(const Schedule *schedule, const Module *module)
 {
-    return module->schedule->tick < module->probation_end;
+    return schedule->tick < module->probation_end;
 }
 
-ALWAYS_INLINE Scope scope_open(Ecs *ecs, const Callback *callback, bool defers)
+ALWAYS_INLINE Scope scope_open(const Schedule *schedule, const Callback *callback, bool defers)
 {
+    Ecs *ecs = schedule->ecs;
     Scope scope = {ecs_mark(ecs), ecs->deferring, ecs->recording};
-    if (!guard_depth(callback->module->schedule->guard))
+    if (!guard_depth(schedule->guard))
         ecs->actor = callback->label;
     ecs->deferring += defers;
-    ecs->recording += module_is_on_probation(callback->module);
+    ecs->recording += module_is_on_probation(schedule, callback->module);
     return scope;
 }
 
@@ -47,7 +48,7 @@ ALWAYS_INLINE Outcome invoke_through(Schedule *schedule,
                                      rh_invocation *invocation)
 {
     Ecs *ecs = schedule->ecs;
-    Scope scope = scope_open(ecs, callback, true);
+    Scope scope = scope_open(schedule, callback, true);
     Outcome outcome = guard_run(schedule->guard, callback, run, invocation);
     if (UNLIKELY(outcome == OUTCOME_FAULT))
         scope_fault(schedule, &scope, callback, &schedule->guard->fault);

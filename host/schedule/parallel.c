@@ -244,7 +244,7 @@ static const Fault *run_prepared(Schedule *schedule, Callback *system, const Con
 
 void parallel_run(Schedule *schedule, Callback *system, const Context *context, TableList tables)
 {
-    Scope scope = scope_open(schedule->ecs, system, true);
+    Scope scope = scope_open(schedule, system, true);
     if (cut_chunks(schedule->workers, context, system, tables)) {
         const Fault *fault = run_prepared(schedule, system, context);
         if (fault)

@@ -147,7 +147,7 @@ static void ring(Schedule *schedule, Timer *timer)
     timers_advance(&schedule->timers, timer, schedule->tick);
     Outcome outcome = invoke(schedule, callback, was.world, (rh_invocation){.entity = was.entity});
     if (outcome == OUTCOME_FAULT && callback->module->faulted &&
-        module_is_on_probation(callback->module))
+        module_is_on_probation(schedule, callback->module))
         timers_start(&schedule->timers,
                      schedule->ecs,
                      was.kind,

@@ -15,14 +15,13 @@ typedef struct Stretch {
 } Stretch;
 
 // The hardware finds each stream too late when they are as short as most tables'.
-ALWAYS_INLINE void prefetch_stop(const Stop *stop, uint32_t column_count)
+ALWAYS_INLINE void prefetch_stop(const Stop *stop, uint32_t column_count, uintptr_t lines)
 {
     enum {
-        CACHE_LINE = 64,
-        LINES = 6
+        CACHE_LINE = 64
     };
     for (uint32_t c = 0; c < column_count; c++)
-        for (uintptr_t line = 0; line < LINES; line++)
+        for (uintptr_t line = 0; line < lines; line++)
             __builtin_prefetch((const void *)((uintptr_t)stop->columns[c] + line * CACHE_LINE));
     __builtin_prefetch(&stop->table->count);
 }
@@ -35,7 +34,7 @@ follow_route(const Callback *system, const Route *route, Batch *batch, rh_invoca
     for (size_t at = 0, end = route->words.count; at < end; at += words) {
         const Stop *stop = (const Stop *)&route->words.items[at];
         if (at + words < end)
-            prefetch_stop((const Stop *)&route->words.items[at + words], system->column_count);
+            prefetch_stop((const Stop *)&route->words.items[at + words], system->column_count, 10);
         batch->head.count = stop->table->count;
         if (!batch->head.count)
             continue;
@@ -59,19 +58,20 @@ static bool run_stretch(rh_invocation *invocation)
         system->run(invocation);
     batch.routed_ids = ecs->recording || ecs->checked ? 0 : context->binding_count;
     for (const Route *route = route_if_fresh(system, context->world); route;) {
+        // What would outdate the next route also ends the stretch. A parallel system has none.
+        const Callback *next = stretch->running < stretch->last ? stretch->running[1] : NULL;
+        const Route *next_route =
+            next && next->module == system->module ? route_if_fresh(next, context->world) : NULL;
+        if (next_route && next_route->words.count)
+            prefetch_stop((const Stop *)next_route->words.items, next->column_count, 2);
         follow_route(system, route, &batch, invocation);
         guard_unshield(context->guard);
-        if (stretch->running == stretch->last || ecs_needs_settling(ecs))
+        if (!next_route || ecs_needs_settling(ecs) || !module_is_running(system->module))
             break;
-        system = stretch->running[1];
-        if (system->module != context->module || !module_is_running(system->module))
-            break;
-        // A parallel system never has one.
-        route = route_if_fresh(system, context->world);
-        if (route) {
-            stretch->running++;
-            guard_pass_frame(context->guard, system);
-        }
+        stretch->running++;
+        guard_pass_frame(context->guard, next);
+        system = next;
+        route = next_route;
     }
     invocation->batch = NULL;
     return true;
@@ -96,7 +96,7 @@ run_from(Schedule *schedule, Callback *const *first, Callback *const *last, Worl
     Stretch stretch = {{.struct_size = sizeof(rh_invocation), .world = &context->head},
                        first,
                        last};
-    Scope scope = scope_open(schedule->ecs, system, true);
+    Scope scope = scope_open(schedule, system, true);
     Outcome outcome = guard_run(schedule->guard, system, run_stretch, &stretch.invocation);
     schedule->ecs->actor = (*stretch.running)->label;
     if (outcome == OUTCOME_FAULT)
