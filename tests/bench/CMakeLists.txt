@@ -36,9 +36,16 @@ function(add_bench_plugin name source)
   add_dependencies(bench bench_${name})
 endfunction()
 
-foreach(name store mover light heavy teams)
+foreach(name store mover light heavy teams steady)
   add_bench_plugin(${name} ${name}.c)
 endforeach()
+add_bench_plugin(edited1 edited.c BUILD=1)
+add_bench_plugin(edited2 edited.c BUILD=2)
+add_bench_plugin(widened edited.c BUILD=2 WIDE)
+
+add_library(bench_allocations MODULE plugins/allocations.c)
+set_target_properties(bench_allocations PROPERTIES PREFIX "" OUTPUT_NAME allocations)
+add_dependencies(bench bench_allocations)
 
 add_test(NAME bench COMMAND bench --smoke)
 set_tests_properties(bench PROPERTIES TIMEOUT 400)

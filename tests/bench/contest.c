@@ -102,8 +102,7 @@ void measure_growth(Run *run)
     }
     run->figures.ours = large.figures.ours / small.figures.ours;
     run->figures.baseline = large.figures.baseline / small.figures.baseline;
-    snprintf(run->figures.note,
-             sizeof run->figures.note,
+    add_note(run,
              "%.3g to %.3g ns; raw, %.3g to %.3g",
              small.figures.ours,
              large.figures.ours,

@@ -43,6 +43,16 @@ void load_plugin(rh_host *host, const char *path)
     check(host, rh_host_load(host, &path, 1));
 }
 
+void watch_plugin(rh_host *host, const char *path)
+{
+    check(host, rh_host_watch(host, &path, 1));
+}
+
+void save_host(rh_host *host)
+{
+    check(host, rh_host_save(host, NULL));
+}
+
 void run_ticks(rh_host *host, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)

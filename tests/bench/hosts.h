@@ -4,8 +4,12 @@
 #define BENCH_HOSTS_H
 
 #include "base/hints.h"
+#include "os/clock.h"
 
 #include <rehull/host.h>
+
+// For anything that a row waits for.
+#define PATIENCE (120 * SECOND)
 
 #define PLUGIN(name) BENCH_DIR "/" name ".so"
 
@@ -13,6 +17,9 @@ rh_host *open_host(rh_host_options options);
 void close_host(rh_host *host);
 
 void load_plugin(rh_host *host, const char *path);
+void watch_plugin(rh_host *host, const char *path);
+// Returns once the host's own save is on disk.
+void save_host(rh_host *host);
 void run_ticks(rh_host *host, uint32_t count);
 // Ticks until no plugin is on probation.
 void end_probation(rh_host *host);

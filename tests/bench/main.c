@@ -1,6 +1,6 @@
 // Runs the chosen rows, each in a process of its own, and reports them.
 #include "measure.h"
-#include "report.h"
+#include "publish.h"
 
 #include <fnmatch.h>
 #include <ftw.h>
@@ -16,11 +16,22 @@ static const char usage[] =
     "  --list        List the rows\n"
     "  --rounds N    Take the least of N rounds, instead of each row's own number\n"
     "  --json        Report as JSON\n"
+    "  --docs        Rewrite the results and the chart in docs/performance.md; needs every row\n"
     "  --smoke       Only show that the rows run and verify, at tiny sizes\n";
 
 static const Section sections[] = {
     {"Entities", ecs_rows},
+    {"Reloads", reload_rows},
+    {"Saves", save_rows},
+    {"Ticks", tick_rows},
+    {"Scale", scale_rows},
 };
+
+#ifdef ENTT_RELEASE
+static const bool has_entt = true;
+#else
+static const bool has_entt = false;
+#endif
 
 enum {
     EXIT_USAGE = 2,
@@ -32,6 +43,7 @@ enum {
 typedef struct Options {
     int list;
     int json;
+    int docs;
     int smoke;
     uint32_t rounds;
     char **patterns;
@@ -66,6 +78,7 @@ static Options read_options(int count, char **arguments)
     const struct option known[] = {
         {"list", no_argument, &options.list, true},
         {"json", no_argument, &options.json, true},
+        {"docs", no_argument, &options.docs, true},
         {"smoke", no_argument, &options.smoke, true},
         {"rounds", required_argument, NULL, 'r'},
         {"help", no_argument, NULL, 'h'},
@@ -81,6 +94,10 @@ static Options read_options(int count, char **arguments)
     }
     options.patterns = arguments + optind;
     options.pattern_count = count - optind;
+    if (options.docs && (options.pattern_count || options.smoke))
+        refuse("--docs needs every row, at full size");
+    if (options.docs && !has_entt)
+        refuse("--docs needs EnTT, and this build found none");
     return options;
 }
 
@@ -176,9 +193,8 @@ static void run_row(const Options *options, Result *result)
 
 static bool run_rows(const Options *options, const Results *results)
 {
-#ifndef ENTT_RELEASE
-    fputs("bench: this build found no EnTT, so the EnTT column is missing\n", stderr);
-#endif
+    if (!has_entt)
+        fputs("bench: this build found no EnTT, so the EnTT column is missing\n", stderr);
     bool all_ran = true;
     for (uint32_t i = 0; i < results->count; i++) {
         Result *result = &results->items[i];
@@ -203,6 +219,10 @@ int main(int count, char **arguments)
             printf("%-22s %s\n", results.items[i].row->name, results.items[i].row->title);
     } else {
         succeeded = run_rows(&options, &results);
+        if (!options.smoke)
+            publish_chart(&results, BENCH_DIR "/performance.svg");
+        if (options.docs && succeeded)
+            publish_docs(&results);
     }
     array_free(&results);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

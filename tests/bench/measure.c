@@ -1,5 +1,8 @@
 #include "measure.h"
 
+#include "os/files.h"
+#include "plugin/toolchain.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -37,6 +40,53 @@ void verify(const char *what, uint64_t found, uint64_t expected)
 {
     if (found != expected)
         fail("%s is %" PRIu64 ", and should be %" PRIu64, what, found, expected);
+}
+
+Text read_whole(const char *path)
+{
+    Text text = {0};
+    Diag diag;
+    if (!file_read(path, INT32_MAX, &text, &diag))
+        fail("%s", diag.message);
+    return text;
+}
+
+void write_whole(const char *path, const Text *text)
+{
+    Diag diag;
+    require(!text->failed, path);
+    if (!file_replace(path, text->bytes, text->length, &diag))
+        fail("%s", diag.message);
+}
+
+void copy_file(const char *from, const char *to)
+{
+    Text text = read_whole(from);
+    write_whole(to, &text);
+    text_free(&text);
+}
+
+double compile(const char *const *arguments)
+{
+    Toolchain toolchain;
+    Words command = {0};
+    Diag diag;
+    require(toolchain_init(&toolchain, true), "malloc");
+    if (!toolchain_command(&toolchain, LANGUAGE_C, NO_CANCEL, &command, &diag))
+        fail("%s", diag.message);
+    words_add_each(&command, "-shared", "-pipe", "-I", SOURCE_DIR "/sdk/include");
+    words_add_list(&command, arguments);
+    ProcessResult result;
+    int64_t start = clock_now();
+    if (!toolchain_run(&command, NO_CANCEL, &result, &diag))
+        fail("%s", diag.message);
+    double time = nanoseconds_since(start);
+    if (result.end != PROCESS_EXITED || result.status)
+        fail("the compiler failed:\n%s", text_string(&result.output));
+    text_free(&result.output);
+    words_free(&command);
+    toolchain_free(&toolchain);
+    return time;
 }
 
 void *allocate(size_t count, size_t size)

@@ -2,13 +2,22 @@
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
-#include "base/diag.h"
+#include "base/text.h"
 #include "os/clock.h"
 
 PRINTF(1) _Noreturn void fail(const char *format, ...);
 // Fails with the description of errno.
 void require(bool succeeded, const char *what);
 void verify(const char *what, uint64_t found, uint64_t expected);
+
+// Free the text.
+Text read_whole(const char *path);
+// Replaces the file in one step.
+void write_whole(const char *path, const Text *text);
+void copy_file(const char *from, const char *to);
+// Runs the C compiler with the flags that the host gives it, and then these, which end in NULL.
+// Gives the nanoseconds that it took.
+double compile(const char *const *arguments);
 
 // Zeroed, and resident already, so that its first use costs a contender neither time nor memory.
 void *allocate(size_t count, size_t size);

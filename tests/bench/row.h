@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define NO_TARGET NAN
 // The target of a cost that must not grow. A tenth is allowed for noise.
@@ -52,6 +53,9 @@ struct Run {
 
 // Shows the progress. False once all rounds are done.
 bool next_round(Run *run);
+
+// Sets the remark that is shown beside the figure.
+#define add_note(run, ...) snprintf((run)->figures.note, sizeof(run)->figures.note, __VA_ARGS__)
 
 static inline void keep_least(double *least, double sample)
 {

@@ -17,6 +17,9 @@ Store *entt_store(const Workload *, bool)
 #include <cstdlib>
 #include <vector>
 
+// Left to itself, the compiler folds them all into `run`, and then stops inlining EnTT's own calls.
+#define TIMED [[gnu::noinline, gnu::flatten]]
+
 namespace
 {
 
@@ -72,7 +75,7 @@ struct EnttStore : Store {
 
     // ---- Entities ----
 
-    void spawn()
+    TIMED void spawn()
     {
         for (uint32_t i = 0; i < workload->count; i++) {
             entt::entity entity = handles[i] = registry.create();
@@ -81,14 +84,14 @@ struct EnttStore : Store {
         }
     }
 
-    void spawn_bulk(const Position *new_positions, const Velocity *new_velocities)
+    TIMED void spawn_bulk(const Position *new_positions, const Velocity *new_velocities)
     {
         registry.create(handles.begin(), handles.end());
         positions.insert(handles.begin(), handles.end(), new_positions);
         velocities.insert(handles.begin(), handles.end(), new_velocities);
     }
 
-    void spawn_queued()
+    TIMED void spawn_queued()
     {
         queued_positions.clear();
         queued_velocities.clear();
@@ -99,20 +102,20 @@ struct EnttStore : Store {
         spawn_bulk(queued_positions.data(), queued_velocities.data());
     }
 
-    void spawn_bulk_queued()
+    TIMED void spawn_bulk_queued()
     {
         queued_positions.assign(workload->positions, workload->positions + workload->count);
         queued_velocities.assign(workload->velocities, workload->velocities + workload->count);
         spawn_bulk(queued_positions.data(), queued_velocities.data());
     }
 
-    void destroy()
+    TIMED void destroy()
     {
         for (entt::entity entity : handles)
             registry.destroy(entity);
     }
 
-    void destroy_queued()
+    TIMED void destroy_queued()
     {
         queue = handles;
         registry.destroy(queue.begin(), queue.end());
@@ -120,7 +123,7 @@ struct EnttStore : Store {
 
     // ---- Components ----
 
-    void iterate()
+    TIMED void iterate()
     {
         auto move = [](Position &position, const Velocity &velocity) {
             advance(&position, &velocity, DT);
@@ -134,7 +137,7 @@ struct EnttStore : Store {
             moving.each(move);
     }
 
-    uint64_t get() const
+    TIMED uint64_t get() const
     {
         uint64_t sum = 0;
         for (uint32_t i = 0; i < shuffled.size(); i++)
@@ -142,21 +145,21 @@ struct EnttStore : Store {
         return sum;
     }
 
-    void add()
+    TIMED void add()
     {
         Storage<Health> &storage = healths();
         for (entt::entity entity : handles)
             storage.emplace(entity, Health{FULL_HEALTH});
     }
 
-    void remove()
+    TIMED void remove()
     {
         Storage<Health> &storage = healths();
         for (entt::entity entity : handles)
             storage.remove(entity);
     }
 
-    template <class Iterator> void add_queued(Iterator next, size_t count)
+    TIMED void add_queued(const entt::entity *next, size_t count)
     {
         queue.clear();
         queued_healths.clear();
@@ -167,7 +170,7 @@ struct EnttStore : Store {
         healths().insert(queue.begin(), queue.end(), queued_healths.begin());
     }
 
-    template <class Iterator> void remove_queued(Iterator next, size_t count)
+    TIMED void remove_queued(const entt::entity *next, size_t count)
     {
         queue.clear();
         for (size_t i = 0; i < count; i++)
@@ -182,7 +185,7 @@ struct EnttStore : Store {
         pinged += ping.number;
     }
 
-    uint64_t emit()
+    TIMED uint64_t emit()
     {
         pinged = 0;
         for (uint32_t i = 0; i < workload->count; i++)
@@ -192,7 +195,7 @@ struct EnttStore : Store {
 
     // ---- The mixed workload ----
 
-    void play(Script script)
+    TIMED void play(Script script)
     {
         while (parts.size() < PARTS)
             parts.push_back(&registry.storage<Part>(static_cast<entt::id_type>(parts.size())));

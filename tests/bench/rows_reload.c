@@ -1,0 +1,192 @@
+// The rows about reloads. Each replaces a watched file while the host ticks at 60 Hz.
+#include "hosts.h"
+#include "measure.h"
+#include "row.h"
+
+#include <dlfcn.h>
+#include <sys/stat.h>
+
+#define PERIOD (SECOND / 60)
+
+enum {
+    DLOPEN_TRIES = 5,
+    TICK_TRIES = 8,
+    WIDE_ROW = 40, // Bytes.
+};
+
+// A host that watches a build of plugins/edited.c.
+typedef struct Stage {
+    rh_host *host;
+    const char *path;
+    uint32_t count;
+    uint32_t build; // The number of the one in the file.
+} Stage;
+
+static Stage open_stage(const char *path, uint32_t count)
+{
+    rh_host *host = open_host((rh_host_options){0});
+    watch_plugin(host, path);
+    end_probation(host);
+    command(host, "edited:fill %u", count);
+    run_ticks(host, 1);
+    return (Stage){host, path, count, 1};
+}
+
+static Stage open_compiled_stage(const char *path, uint32_t count)
+{
+    copy_file(PLUGIN("edited1"), path);
+    return open_stage(path, count);
+}
+
+// Keeps a loop going, as a game would, until a tick has run the build in the file. Gives the
+// nanoseconds of the longest step between two ticks.
+static double await_build(const Stage *stage)
+{
+    int64_t start = clock_now();
+    double longest = 0;
+    for (int64_t due = start + PERIOD; command(stage->host, "edited:running") != stage->build;
+         due += PERIOD) {
+        do
+            longest = fmax(longest, serve(stage->host, due));
+        while (clock_now() < due);
+        run_ticks(stage->host, 1);
+        if (clock_now() - start > PATIENCE)
+            fail("the new build never ran");
+    }
+    return longest;
+}
+
+static void verify_bodies(const Stage *stage)
+{
+    verify("the number of sound bodies", command(stage->host, "edited:sound"), stage->count);
+}
+
+// Leaves the new build on probation.
+static double reload_pause(Stage *stage)
+{
+    end_probation(stage->host);
+    stage->build = 3 - stage->build;
+    copy_file(stage->build == 1 ? PLUGIN("edited1") : PLUGIN("edited2"), stage->path);
+    double pause = await_build(stage);
+    verify_bodies(stage);
+    return pause / MICROSECOND;
+}
+
+static double time_dlopen(void)
+{
+    int64_t start = clock_now();
+    void *image = dlopen(PLUGIN("edited2"), RTLD_NOW | RTLD_LOCAL);
+    if (!image || !dlsym(image, "rh_plugin") || dlclose(image) != 0)
+        fail("%s", dlerror());
+    return nanoseconds_since(start) / MICROSECOND;
+}
+
+static void measure_pause(Run *run)
+{
+    Stage stage = open_compiled_stage("edited.so", run->size);
+    // A reload comes after a sleep, with cold caches, and the first try does too.
+    double cold = NAN;
+    while (next_round(run)) {
+        keep_least(&run->figures.ours, reload_pause(&stage));
+        for (int64_t due = clock_now() + PERIOD; clock_now() < due;)
+            serve(stage.host, due);
+        keep_least(&cold, time_dlopen());
+        for (int i = 0; i < DLOPEN_TRIES; i++)
+            keep_least(&run->figures.baseline, time_dlopen());
+    }
+    add_note(run, "after a sleep, bare dlopen takes %.0f µs", cold);
+    close_host(stage.host);
+}
+
+static void measure_large_pause(Run *run)
+{
+    Stage large = open_compiled_stage("large.so", run->size);
+    Stage small = open_compiled_stage("small.so", (run->size + 999) / 1000);
+    while (next_round(run)) {
+        keep_least(&run->figures.ours, reload_pause(&large));
+        keep_least(&run->figures.baseline, reload_pause(&small));
+    }
+    close_host(large.host);
+    close_host(small.host);
+}
+
+static void time_ticks(const Stage *stage, double *least)
+{
+    for (int i = 0; i < TICK_TRIES; i++) {
+        int64_t start = clock_now();
+        run_ticks(stage->host, 1);
+        keep_least(least, nanoseconds_since(start) / MILLISECOND);
+    }
+}
+
+static void measure_probation(Run *run)
+{
+    Stage stage = open_compiled_stage("edited.so", run->size);
+    while (next_round(run)) {
+        reload_pause(&stage);
+        time_ticks(&stage, &run->figures.ours);
+        end_probation(stage.host);
+        time_ticks(&stage, &run->figures.baseline);
+    }
+    close_host(stage.host);
+}
+
+static void write_source(const char *path, uint32_t build)
+{
+    Text body = read_whole(SOURCE_DIR "/tests/bench/plugins/edited.c");
+    Text source = {0};
+    text_format(&source, "#define BUILD %u\n%s", build, text_string(&body));
+    write_whole(path, &source);
+    text_free(&source);
+    text_free(&body);
+}
+
+static void measure_edit(Run *run)
+{
+    require(mkdir("watched", 0700) == 0, "mkdir");
+    write_source("watched/edited.c", 1);
+    Stage stage = open_stage("watched/edited.c", run->size);
+    double compiler = NAN;
+    while (next_round(run)) {
+        write_source(stage.path, ++stage.build);
+        int64_t start = clock_now();
+        await_build(&stage);
+        keep_least(&run->figures.ours, nanoseconds_since(start) / MILLISECOND);
+        verify_bodies(&stage);
+        end_probation(stage.host);
+        keep_least(&compiler, compile((const char *[]){stage.path, "-o", "bare.so", "-lm", NULL}));
+    }
+    run->figures.baseline = (compiler + 2.0 * (double)SECOND / 60) / MILLISECOND;
+    add_note(run, "the compiler alone takes %.0f ms", compiler / MILLISECOND);
+    close_host(stage.host);
+}
+
+static void measure_migration(Run *run)
+{
+    while (next_round(run)) {
+        Stage stage = open_compiled_stage("edited.so", run->size);
+        stage.build = 2;
+        copy_file(PLUGIN("widened"), stage.path);
+        keep_least(&run->figures.ours, await_build(&stage) / MILLISECOND);
+        verify_bodies(&stage);
+        close_host(stage.host);
+        keep_least(&run->figures.baseline,
+                   time_fresh_copy((size_t)run->size * WIDE_ROW) / MILLISECOND);
+    }
+}
+
+// clang-format off
+const Row reload_rows[] = {
+    {"reload", "longest pause of a reload, 1,000 entities", "µs", "bare dlopen", 3, 1000, 30,
+     measure_pause, NULL},
+    {"reload-1m", "longest pause of a reload, 1M entities", "µs", "1,000 entities", 1.2, 1000000,
+     12, measure_large_pause, NULL},
+    {"probation", "a tick on probation, 1M entities", "ms", "a later tick", NO_TARGET, 1000000, 3,
+     measure_probation, NULL},
+    {"edit", "saving a source to its code running", "ms", "compiler and 2 ticks", 1, 1000, 12,
+     measure_edit, NULL},
+    {"migrate", "migrating 1M rows from 32 to 40 bytes", "ms", "memcpy", 1.5, 1000000, 9,
+     measure_migration, NULL},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,147 @@
+// The rows about saves. Each baseline handles as many bytes as the save has.
+#include "hosts.h"
+#include "measure.h"
+#include "model.h"
+#include "os/files.h"
+#include "row.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SAVE "world.save"
+#define AUTOSAVE_SECONDS 0.05F
+
+static struct stat save_status(void)
+{
+    struct stat status;
+    require(stat(SAVE, &status) == 0, SAVE);
+    return status;
+}
+
+static size_t save_size(void)
+{
+    return (size_t)save_status().st_size;
+}
+
+static Store *open_saved_store(const Workload *workload, float autosave_seconds)
+{
+    rh_host_options options = {.save_file = SAVE, .autosave_seconds = autosave_seconds};
+    Store *store = rehull_store(workload, NULL, options);
+    store->run(store, SPAWN_BULK);
+    save_host(store->host);
+    return store;
+}
+
+// Verifies the file, and gives the nanoseconds that opening it took.
+static double time_open(const char *path, const Workload *workload)
+{
+    int64_t start = clock_now();
+    rh_host *host = open_host((rh_host_options){.save_file = path});
+    double time = nanoseconds_since(start);
+    Store *store = rehull_store_in(host, workload, NULL);
+    verify_entities(store);
+    store->close(store);
+    return time;
+}
+
+// Checks a copy, since closing the store saves again.
+static void verify_and_close(Run *run, Store *store)
+{
+    add_note(run, "%.1f MB", (double)save_size() / 1e6);
+    copy_file(SAVE, "copy.save");
+    time_open("copy.save", store->workload);
+    store->close(store);
+}
+
+static double time_write(size_t size)
+{
+    char *bytes = memset(fresh_memory(size), 1, size);
+    int64_t start = clock_now();
+    int file = open("plain", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    require(file >= 0 && file_write_all(file, bytes, size) && fsync(file) == 0, "plain");
+    close(file);
+    double time = nanoseconds_since(start);
+    unlink("plain");
+    free_fresh_memory(bytes, size);
+    return time;
+}
+
+static double time_read(size_t size)
+{
+    int64_t start = clock_now();
+    char *bytes = fresh_memory(size);
+    int file = open(SAVE, O_RDONLY | O_CLOEXEC);
+    require(file >= 0, SAVE);
+    verify("the number of bytes read", (uint64_t)read(file, bytes, size), size);
+    close(file);
+    double time = nanoseconds_since(start);
+    free_fresh_memory(bytes, size);
+    return time;
+}
+
+static void measure_save(Run *run)
+{
+    Workload workload = workload_make(run->size);
+    Store *store = open_saved_store(&workload, 0);
+    while (next_round(run)) {
+        int64_t start = clock_now();
+        save_host(store->host);
+        keep_least(&run->figures.ours, nanoseconds_since(start) / MILLISECOND);
+        keep_least(&run->figures.baseline, time_write(save_size()) / MILLISECOND);
+    }
+    verify_and_close(run, store);
+    workload_free(&workload);
+}
+
+static void measure_open(Run *run)
+{
+    Workload workload = workload_make(run->size);
+    Store *store = open_saved_store(&workload, 0);
+    store->close(store);
+    while (next_round(run)) {
+        keep_least(&run->figures.ours, time_open(SAVE, &workload) / MILLISECOND);
+        keep_least(&run->figures.baseline, time_read(save_size()) / MILLISECOND);
+    }
+    workload_free(&workload);
+}
+
+// The longest step until the file has been replaced. No save is under way at first, so one of the
+// steps takes the snapshot.
+static double autosave_pause(rh_host *host)
+{
+    ino_t last = save_status().st_ino;
+    int64_t start = clock_now();
+    double longest = 0;
+    while (save_status().st_ino == last) {
+        run_ticks(host, 1);
+        longest = fmax(longest, serve(host, clock_now() + SECOND / 60));
+        if (clock_now() - start > PATIENCE)
+            fail("no autosave came");
+    }
+    return longest;
+}
+
+static void measure_autosave(Run *run)
+{
+    Workload workload = workload_make(run->size);
+    Store *store = open_saved_store(&workload, AUTOSAVE_SECONDS);
+    while (next_round(run)) {
+        save_host(store->host);
+        keep_least(&run->figures.baseline, time_fresh_copy(save_size()) / MILLISECOND);
+        keep_least(&run->figures.ours, autosave_pause(store->host) / MILLISECOND);
+    }
+    verify_and_close(run, store);
+    workload_free(&workload);
+}
+
+// clang-format off
+const Row save_rows[] = {
+    {"save", "saving 1M entities", "ms", "write and fsync", 2, 1000000, 9, measure_save, NULL},
+    {"open", "opening 1M entities", "ms", "read", 2, 1000000, 9, measure_open, NULL},
+    {"autosave", "longest pause of an autosave, 1M entities", "ms", "memcpy", 1.5, 1000000, 9,
+     measure_autosave, NULL},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,14 @@
+// How the plugin `steady` tells the process that traces it where its steady ticks begin and end:
+// by a system call that nothing else makes, with the count of allocations so far as its argument.
+#ifndef BENCH_STEADY_H
+#define BENCH_STEADY_H
+
+#include <sys/syscall.h>
+
+enum {
+    MARK_CALL = SYS_getpriority,
+    WARM_TICKS = 256,
+    STEADY_TICKS = 512,
+};
+
+#endif
