@@ -26,6 +26,8 @@ rh_host *open_host(rh_host_options options)
     options.trial_program = REHULL_PROGRAM;
     options.sdk_include = SOURCE_DIR "/sdk/include";
     options.catch_signals = true;
+    // On a busy machine, 10M gets outlast the default. The watchdog wakes as often with either.
+    options.budget_ms = PATIENCE / MILLISECOND;
     rh_host *host = rh_host_create(&options, NULL);
     if (!host)
         fail("no host could be made");

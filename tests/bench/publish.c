@@ -5,6 +5,7 @@
 
 #define PAGE SOURCE_DIR "/docs/performance.md"
 #define OPENING "<!-- ./dev bench --docs writes from here... -->\n"
+#define CHART "![Each row's ratio to its baseline, beside its target](performance.svg)\n"
 #define CLOSING "<!-- ...to here. -->\n"
 
 void publish_chart(const Results *results, const char *path)
@@ -25,7 +26,7 @@ void publish_docs(const Results *results)
         fail("%s needs these two lines:\n%s%s", PAGE, OPENING, CLOSING);
     Text page = {0};
     text_add_bytes(&page, old.bytes, (size_t)(opening - old.bytes));
-    text_add(&page, OPENING "\n");
+    text_add(&page, OPENING "\n" CHART "\n");
     write_markdown(results, &page);
     text_format(&page, "\n%s", closing);
     write_whole(PAGE, &page);
