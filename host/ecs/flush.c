@@ -13,13 +13,15 @@ typedef struct Run {
     const Command *commands;
     uint32_t count;
     Table *to;
+    bool is_whole; // It moves every row of one table, in order, and may do so together.
 } Run;
 
-static void restore_slots(Ecs *ecs)
+static void restore_slots(Ecs *ecs, uint32_t first)
 {
     EntitySlot *slots = ecs->index.slots;
-    const Command *command = ecs->queue.commands.items;
-    for (uint32_t left = ecs->queue.commands.count; left; left--, command++) {
+    const Command *commands = ecs->queue.commands.items;
+    for (uint32_t i = first, end = ecs->queue.commands.count; i < end; i++) {
+        const Command *command = &commands[i];
         if (command->action & ACTION_FIRST) {
             slots[command->slot_number].table &= ~SLOT_QUEUED;
             slots[command->slot_number].row = command->previous;
@@ -62,17 +64,6 @@ static uint32_t apply_destroys(Ecs *ecs, Run run)
     return run.count;
 }
 
-static bool is_whole_table(const Run *run, const Table *from)
-{
-    if (run->count != from->count)
-        return false;
-    const rh_entity *entities = table_entities(from);
-    for (uint32_t i = 0; i < run->count; i++)
-        if (entity_slot_number(entities[i]) != run->commands[i].slot_number)
-            return false;
-    return true;
-}
-
 // `to` is empty and has room, so that both keep theirs.
 static void hand_over(Ecs *ecs, Table *from, Table *to)
 {
@@ -103,10 +94,11 @@ ALWAYS_INLINE void shift_block(unsigned char *target,
                                size_t size)
 {
     for (size_t k = 0; k < count; k++)
-        shift_values_of_size(target ? target + k * size : NULL,
-                             source + rows[k] * size,
-                             source + (last - k) * size,
-                             size);
+        shift_value(target,
+                    target ? target + k * size : NULL,
+                    source + rows[k] * size,
+                    source + (last - k) * size,
+                    size);
 }
 
 // Within a block, the misses of one column overlap, and its size is looked at once.
@@ -139,22 +131,29 @@ static void move_in_blocks(Ecs *ecs, Run run, Table *from)
     }
 }
 
-// False, with no row moved, if they must go one by one.
-static bool move_together(Ecs *ecs, Run run, Table *from, const Component *component)
+static Table *source_of(const Ecs *ecs, const Run *run)
+{
+    return ecs->tables.items[ecs->index.slots[run->commands->slot_number].table & SLOT_TABLE];
+}
+
+static bool may_move_together(const Ecs *ecs, const Run *run)
 {
     enum {
         WORTH_MOVING_TOGETHER = 8
     };
+    return run->count >= WORTH_MOVING_TOGETHER && !ecs->recording && !ecs->checked &&
+           !run->to->watchers && !source_of(ecs, run)->watchers;
+}
+
+static uint32_t move_together(Ecs *ecs, Run run, Table *from, const Component *component)
+{
     Table *to = run.to;
-    if (run.count < WORTH_MOVING_TOGETHER || ecs->recording || from->watchers || to->watchers ||
-        ecs->checked)
-        return false;
     from->stamp = 0;
     to->stamp = 0;
     if (!table_reserve(ecs, to, run.count))
-        return false;
+        return 0;
     uint32_t first = to->count;
-    if (!is_whole_table(&run, from))
+    if (!run.is_whole)
         move_in_blocks(ecs, run, from);
     else if (first)
         rows_append_all(ecs, from, to);
@@ -165,36 +164,43 @@ static bool move_together(Ecs *ecs, Run run, Table *from, const Component *compo
         BY_SIZE(
             added->size,
             write_added_values(run, column_at(added, first), component->layout->defaults, size));
-    return true;
+    return run.count;
 }
 
 // The commands of a run share their destination and their component, and so their source.
 static uint32_t apply_moves(Ecs *ecs, Run run)
 {
-    EntitySlot *slots = ecs->index.slots;
     Component *component = ecs->components.items[command_subject(run.commands)];
-    Table *from = ecs->tables.items[slots[run.commands->slot_number].table & SLOT_TABLE];
-    if (move_together(ecs, run, from, component))
-        return run.count;
+    Table *from = source_of(ecs, &run);
+    if (may_move_together(ecs, &run))
+        return move_together(ecs, run, from, component);
     bool adding = command_operation(run.commands) == OPERATION_ADD;
     const void *defaults = adding ? component->layout->defaults : NULL;
     for (uint32_t i = 0; i < run.count; i++) {
         const Command *command = &run.commands[i];
-        const void *value = command_added_value(command, defaults);
-        if (!rows_move(ecs, &slots[command->slot_number], from, run.to, component, value))
+        EntitySlot *slot = &ecs->index.slots[command->slot_number];
+        if (!rows_move(ecs, slot, from, run.to, component, command_added_value(command, defaults)))
             return i;
     }
     return run.count;
 }
 
-static Run run_at(const Ecs *ecs, uint32_t start)
+// `undisturbed` says that no row has been taken out of the middle of a table in this flush, so that
+// first commands still hold their entities' rows.
+static Run run_at(const Ecs *ecs, uint32_t start, bool undisturbed)
 {
-    const Command *first = &ecs->queue.commands.items[start];
-    const Command *end = ecs->queue.commands.items + ecs->queue.commands.count;
-    const Command *next = first + 1;
-    while (next < end && next->table == first->table && next->action == first->action)
-        next++;
-    return (Run){first, (uint32_t)(next - first), ecs->tables.items[first->table]};
+    const Command *commands = &ecs->queue.commands.items[start];
+    uint32_t most = ecs->queue.commands.count - start;
+    uint32_t out_of_order = 0;
+    Run run = {commands, .to = ecs->tables.items[commands->table]};
+    for (; run.count < most && commands[run.count].table == commands->table &&
+           commands[run.count].action == commands->action;
+         run.count++)
+        out_of_order |= commands[run.count].previous ^ run.count;
+    run.is_whole = undisturbed && !out_of_order && commands->action & ACTION_FIRST &&
+                   command_operation(commands) >= OPERATION_ADD &&
+                   run.count == source_of(ecs, &run)->count && may_move_together(ecs, &run);
+    return run;
 }
 
 static uint32_t apply_run(Ecs *ecs, Run run)
@@ -226,13 +232,23 @@ static void abandon(Ecs *ecs, uint32_t first)
     }
 }
 
-static bool apply_commands(Ecs *ecs)
+// Spawns and whole tables have their slots written anyway, so the slots are restored only when a
+// run of another kind is met.
+static bool apply_commands(Ecs *ecs, bool restored)
 {
+    bool undisturbed = true;
     for (uint32_t done = 0; done < ecs->queue.commands.count;) {
-        Run run = run_at(ecs, done);
+        Run run = run_at(ecs, done, undisturbed);
+        undisturbed &= run.is_whole || command_operation(run.commands) == OPERATION_SPAWN;
+        if (!undisturbed && !restored) {
+            restore_slots(ecs, done);
+            restored = true;
+        }
         uint32_t applied = apply_run(ecs, run);
         done += applied;
         if (applied < run.count) {
+            if (!restored)
+                restore_slots(ecs, done);
             abandon(ecs, done);
             return false;
         }
@@ -244,9 +260,11 @@ bool ecs_flush(Ecs *ecs)
 {
     Queue *queue = &ecs->queue;
     journal_close(ecs);
-    restore_slots(ecs);
+    bool restores = ecs->watch.rows.count != 0;
+    if (restores)
+        restore_slots(ecs, 0);
     bool noted = watch_collect(ecs);
-    bool applied = apply_commands(ecs);
+    bool applied = apply_commands(ecs, restores);
     if (queue->commands.count > queue->peak)
         queue->peak = queue->commands.count;
     queue->commands.count = 0;

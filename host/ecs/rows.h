@@ -19,7 +19,7 @@
         else if (bytes_ == 4) { const size_t size = 4; statement; } \
         else if (bytes_ == 8) { const size_t size = 8; statement; } \
         else if (bytes_ == 16) { const size_t size = 16; statement; } \
-        else if (bytes_) { const size_t size = bytes_; statement; } \
+        else if (UNLIKELY(bytes_)) { const size_t size = bytes_; statement; } \
     } while (0)
 // clang-format on
 
@@ -52,26 +52,27 @@ ALWAYS_INLINE uint32_t rows_close_gap(EntitySlot *slots, Table *table, uint32_t 
     return last;
 }
 
-// Copies `leaving` to `arriving` unless that is NULL, and then `last` to `leaving`.
+// Copies `leaving` to `arriving` if the value moves on, and then `last` to `leaving`.
 ALWAYS_INLINE void
-shift_values_of_size(void *arriving, void *leaving, const void *last, size_t size)
+shift_value(bool moves_on, void *arriving, void *leaving, const void *last, size_t size)
 {
-    if (arriving)
+    if (moves_on)
         memcpy(arriving, leaving, size);
     if (leaving != last)
         memcpy(leaving, last, size);
 }
 
+// `to` is NULL if the value ends here. Hiding the addresses keeps the compiler from working them
+// out for every size beforehand.
 ALWAYS_INLINE void
 shift_values(const Column *to, uint32_t new_row, const Column *from, uint32_t row, uint32_t last)
 {
-    unsigned char *data = from->block.data;
-    unsigned char *new_data = to ? to->block.data : NULL;
-    BY_SIZE(from->size,
-            shift_values_of_size(to ? new_data + new_row * size : NULL,
-                                 data + row * size,
-                                 data + last * size,
-                                 size));
+    if (!from->size)
+        return;
+    void *arriving = to ? OPAQUE(column_at(to, new_row)) : NULL;
+    void *leaving = OPAQUE(column_at(from, row));
+    const void *filling = OPAQUE(column_at(from, last));
+    BY_SIZE(from->size, shift_value(to, arriving, leaving, filling, size));
 }
 
 ALWAYS_INLINE void rows_remove(Ecs *ecs, Table *table, uint32_t row)

@@ -9,7 +9,8 @@
 bool watch_row(Ecs *ecs, const Table *table, Column *column, uint32_t row);
 bool watch_column(Ecs *ecs, const Table *table, Column *column);
 
-// Adds a notice for each value that differs from its copy. No slot may be marked as queued.
+// Adds a notice for each value that differs from its copy. If single rows are watched, no slot may
+// be marked as queued.
 bool watch_collect(Ecs *ecs);
 
 void watch_clear(Watch *watch);

@@ -274,3 +274,60 @@ Test(calls, order_follows_phases_and_constraints_and_never_the_order_of_loading)
     assert_contains(test_fail(host, "refused", "load a.so"), "a:act -> b:act -> a:act");
     test_host_destroy(host);
 }
+
+// clang-format off
+// Each tick it adds to or removes from whole tables, or some of their rows, and reads some back.
+static const char churner[] = SOURCE(
+    RH_PLUGIN("p", "1.0.0");
+    RH_COMPONENT(Seed, "p:seed", (uint64_t, n));
+    RH_COMPONENT(Small, "p:small", (uint32_t, n, 5));
+    RH_COMPONENT(Odd, "p:odd", (uint8_t, bytes[7]));
+    RH_TAG(Mark, "p:mark");
+    static void churn(rh_batch *b) {
+        rh_world *w = b->world;
+        Seed *seeds = rh_write(b, Seed);
+        uint64_t choice = (rh_tick(w) + b->count) * 0x9e3779b97f4a7c15u >> 40;
+        for (uint32_t i = 0; i < b->count; i += choice & 8 ? 1 : 1 + (seeds[i].n & 3)) {
+            rh_entity e = b->entities[i];
+            seeds[i].n = seeds[i].n * 31 + i;
+            switch (choice & 7) {
+            case 0: rh_set(w, e, Small, {i}); break;
+            case 1: rh_add(w, e, Small); break;
+            case 2: rh_remove(w, e, Small); break;
+            case 3: rh_set(w, e, Odd, {{i, 1, 2, 3, 4, 5, i}}); break;
+            case 4: rh_remove(w, e, Odd); break;
+            case 5: rh_has(w, e, Mark) ? rh_remove(w, e, Mark) : rh_add(w, e, Mark); break;
+            case 6: rh_set(w, e, Small, {i}), seeds[i].n += ++rh_get_mut(w, e, Small)->n; break;
+            case 7: rh_spawn_with(w, (Seed, seeds[i])), rh_destroy(w, e); break;
+            }
+        }
+    }
+    RH_SYSTEM(churn, RH_PHASE_TICK, RH_WRITE(Seed));
+    static void fold(rh_batch *b) {
+        const Small *small = rh_read(b, Small);
+        for (uint32_t i = 0; small && i < b->count; i++)
+            rh_write(b, Seed)[i].n += small[i].n;
+    }
+    RH_SYSTEM(fold, RH_PHASE_TICK, RH_WRITE(Seed), RH_OPTIONAL_READ(Small));
+    static bool start(rh_world *w, rh_load_reason reason) { return rh_spawn_many(w, 1000, NULL, (Seed)); }
+    RH_ON_LOAD(start);
+);
+// clang-format on
+
+// Checked mode takes none of the short cuts, in a call, in a system's route or in the flush.
+Test(calls, the_fast_paths_compute_what_the_careful_ones_do)
+{
+    const char *plugin = story_plugin("churner", churner);
+    const char *hashes[2];
+    for (int checked = 0; checked < 2; checked++) {
+        TestHost *host =
+            test_host((rh_host_options){.checked = checked, .probation_ticks = RH_HOST_NONE});
+        test_load(host, plugin);
+        test_run(host, "tick 400");
+        assert_heard(host, "");
+        assert_result(host, "count p:seed", "1000");
+        hashes[checked] = test_hash(host);
+        test_host_destroy(host);
+    }
+    cr_assert_str_eq(hashes[0], hashes[1]);
+}
