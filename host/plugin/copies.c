@@ -2,6 +2,7 @@
 // folder that can be locked is a dead host's.
 #include "plugin/copies.h"
 
+#include "base/array.h"
 #include "base/text.h"
 #include "os/files.h"
 
@@ -117,6 +118,18 @@ static bool cannot_use(const char *parent, Diag *diag)
     return false;
 }
 
+// dlopen replaces these in a path, and has no way to quote them.
+static const char *loader_token_in(const char *path)
+{
+    static const char *const tokens[] =
+        {"$ORIGIN", "$LIB", "$PLATFORM", "${ORIGIN}", "${LIB}", "${PLATFORM}"};
+    for (size_t i = 0; i < LENGTH(tokens); i++) {
+        if (strstr(path, tokens[i]))
+            return tokens[i];
+    }
+    return NULL;
+}
+
 static bool make_own_folder(Copies *copies, Diag *diag)
 {
     const char *given = secure_getenv("TMPDIR");
@@ -125,6 +138,9 @@ static bool make_own_folder(Copies *copies, Diag *diag)
     struct statvfs volume;
     if (!realpath(given, parent) || statvfs(parent, &volume) != 0)
         return cannot_use(given, diag);
+    const char *token = loader_token_in(parent);
+    if (token)
+        return diag_fail(diag, RH_ERROR_IO, "dlopen would replace %s in %s" ADVICE, token, parent);
     copies->is_noexec = volume.f_flag & ST_NOEXEC;
     sweep(parent);
     if (!(copies->folder = path_join(parent, TEMPLATE)))

@@ -64,6 +64,10 @@ Test(builds, an_unusable_tmpdir_is_named)
     setenv("TMPDIR", "no such folder", true);
     cr_assert_null(copies_create(&diag));
     assert_contains(diag.message, "in no such folder: No such file or directory; set TMPDIR");
+    write_file("a$LIB/file", "");
+    setenv("TMPDIR", "a$LIB", true);
+    cr_assert_null(copies_create(&diag));
+    assert_contains(diag.message, "dlopen would replace $LIB in ");
 }
 
 // Mounting takes privileges, so this program has its own statvfs, which can add a flag.
