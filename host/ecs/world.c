@@ -16,6 +16,10 @@ static void link_in_order(Ecs *ecs, World *world)
     World *before = ecs->holder ? ecs->holder : ecs->main;
     if (!before)
         return;
+    // A save lists its worlds in order, so each belongs after the last.
+    World *last = ecs->worlds.items[world->index - 1];
+    if (last != ecs->main && last != ecs->holder && strcmp(last->name, world->name) < 0)
+        before = last;
     while (before->next && strcmp(before->next->name, world->name) < 0)
         before = before->next;
     world->next = before->next;
