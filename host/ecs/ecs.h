@@ -123,6 +123,7 @@ typedef struct Watch {
 typedef struct Ecs {
     EntityIndex index;
     TableList tables;   // By id. Table zero is in no world, and has no components.
+    Table *recent;      // See table_of_slot.
     uint32_t deferring; // While not zero, structural changes are queued.
     uint32_t recording; // While not zero, every change is journalled.
     rh_error error;

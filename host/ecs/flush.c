@@ -58,7 +58,7 @@ static uint32_t apply_destroys(Ecs *ecs, Run run)
     for (uint32_t i = 0; i < run.count; i++) {
         uint32_t at = run.commands[i].slot_number;
         EntitySlot *slot = &ecs->index.slots[at];
-        if (!rows_destroy(ecs, slot, at, ecs->tables.items[slot->table & SLOT_TABLE], cause))
+        if (!rows_destroy(ecs, slot, at, table_of_slot(ecs, slot), cause))
             return i;
     }
     return run.count;

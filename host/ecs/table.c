@@ -193,6 +193,7 @@ bool tables_init(Ecs *ecs)
     Table *nowhere = array_reserve(&ecs->tables, 1) ? allocate_table(NULL, NULL, 0) : NULL;
     if (nowhere)
         append(&ecs->tables, nowhere);
+    ecs->recent = nowhere;
     return nowhere != NULL;
 }
 

@@ -30,6 +30,17 @@ ALWAYS_INLINE unsigned char *column_at(const Column *column, uint32_t row)
     return column->block.data + (size_t)row * column->size;
 }
 
+// For a structural change to an entity with nothing queued. Such changes come table by table, and
+// guessing the last one's lets the processor go on without waiting for the slot.
+ALWAYS_INLINE Table *table_of_slot(Ecs *ecs, const EntitySlot *slot)
+{
+    uint32_t id = slot->table & SLOT_TABLE;
+    Table *table = ecs->recent;
+    if (UNLIKELY(OPAQUE(id ^ table->id)))
+        table = ecs->recent = ecs->tables.items[id];
+    return table;
+}
+
 // Finds or makes the table of these components, which it sorts. RH_ERROR_MISUSE if one repeats.
 Table *table_find(Ecs *ecs, World *world, Component **components, uint32_t count);
 

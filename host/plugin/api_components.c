@@ -11,15 +11,17 @@ typedef struct Stored {
 
 // The usual case: a live entity with nothing queued, whose table has its link for the component at
 // the first place that is tried, while pointers are not checked.
-ALWAYS_INLINE bool find_at_once(const Context *context, rh_entity entity, rh_id id, Stored *stored)
+ALWAYS_INLINE bool
+find_at_once(const Context *context, rh_entity entity, rh_id id, bool to_change, Stored *stored)
 {
-    const Ecs *ecs = context->ecs;
+    Ecs *ecs = context->ecs;
     stored->slot = entity_index_find(&ecs->index, entity);
     if (UNLIKELY(!stored->slot || stored->slot->table & SLOT_QUEUED ||
                  id >= context->unchecked_ids))
         return false;
     uint32_t component = context->bindings[id].component_id;
-    stored->table = ecs->tables.items[stored->slot->table & SLOT_TABLE];
+    stored->table = to_change ? table_of_slot(ecs, stored->slot)
+                              : ecs->tables.items[stored->slot->table & SLOT_TABLE];
     stored->link = &stored->table->links[component & stored->table->link_mask];
     return LIKELY(stored->table->world == context->world && stored->link->component == component);
 }
@@ -75,7 +77,8 @@ static NOINLINE const void *get_by_searching(Call call, rh_entity entity, rh_id 
 const void *api_get(rh_world *world, rh_entity entity, rh_id id)
 {
     Stored stored;
-    if (LIKELY(find_at_once((const Context *)world, entity, id, &stored) && stored.link->column))
+    if (LIKELY(find_at_once((const Context *)world, entity, id, false, &stored) &&
+               stored.link->column))
         return column_at(stored.link->column, stored.slot->row);
     return get_by_searching(THIS_CALL(world), entity, id);
 }
@@ -242,7 +245,7 @@ static NOINLINE bool remove_generally(Call call, rh_entity entity, rh_id id)
 ALWAYS_INLINE bool
 find_toggle(const Context *context, rh_entity entity, rh_id id, Operation operation, Stored *at)
 {
-    return find_at_once(context, entity, id, at) &&
+    return find_at_once(context, entity, id, true, at) &&
            LIKELY(at->link->neighbour && context->bindings[id].writable &&
                   (operation == OPERATION_ADD) != (at->link->column != NULL));
 }

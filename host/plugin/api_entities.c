@@ -168,9 +168,22 @@ ALWAYS_INLINE bool destroy(Call call, rh_entity entity)
     return call_finish(call, change_destroy(call.context->ecs, at, RH_CAUSE_DESTROYED));
 }
 
+static NOINLINE bool destroy_generally(Call call, rh_entity entity)
+{
+    return destroy(call, entity);
+}
+
 bool api_destroy(rh_world *world, rh_entity entity)
 {
-    return destroy(THIS_CALL(world), entity);
+    const Context *context = (const Context *)world;
+    Ecs *ecs = context->ecs;
+    EntitySlot *slot = entity_index_find(&ecs->index, entity);
+    if (ecs->deferring || !slot || slot->table & SLOT_NAMED)
+        return destroy_generally(THIS_CALL(world), entity);
+    Table *table = table_of_slot(ecs, slot);
+    if (UNLIKELY(table->world != context->world || table->guarded || !rows_are_plain(ecs, table)))
+        return destroy_generally(THIS_CALL(world), entity);
+    return rows_destroy(ecs, slot, entity_slot_number(entity), table, RH_CAUSE_DESTROYED);
 }
 
 uint32_t api_destroy_many(rh_world *world, const rh_entity *entities, uint32_t count)
