@@ -156,7 +156,8 @@ Test(manifest, units_that_disagree_are_named_with_the_difference)
                                                    "#define REAL double\n#include \"shared.h\"\n"));
     assert_contains(message, "disagree about the layout of p:a");
     assert_contains(message, "first.c (");
-    assert_contains(message, "second.c (shared.h:1)");
+    assert_contains(message, "second.c (");
+    assert_contains(message, "shared.h:1)"); // To clang it is ./shared.h.
     assert_contains(message, "speed");
     assert_contains(message, "f64");
 }
