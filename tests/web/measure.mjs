@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Session, launchBrowser } from "./session.mjs";
 
 const WINDOW_MS = 10_500; // A little more than crowd.c records.
+const REPEATS = 50;
 
 const browser = await launchBrowser();
 const session = new Session(process.argv[2]);
@@ -28,9 +29,17 @@ async function measure(title) {
   console.log(`  from tick to tick: ${spread(milliseconds.slice(0, count))}`);
 }
 
+// In processor time, which other work on the machine hardly changes.
+async function measureCommand(url, line) {
+  const before = processorMilliseconds();
+  for (let i = 0; i < REPEATS; i++) await (await fetch(url, { method: "POST", body: line })).text();
+  console.log(`${line}: ${((processorMilliseconds() - before) / REPEATS).toFixed(2)} ms`);
+}
+
 try {
   session.save(fs.readFileSync(new URL("crowd.c", import.meta.url)));
   const page = await session.start(browser);
+  session.ctl("expect count crowd:position 1000000");
   session.ctl("resume");
   await page.locator("#page-range", { hasText: "of 1,000,001" }).waitFor();
   await page.getByRole("button", { name: "Last page" }).click();
@@ -41,8 +50,14 @@ try {
   page.on("requestfinished", (request) => answers.push(request.timing().responseEnd));
   await measure("page open");
   console.log(`  ${answers.length} answers: ${spread(answers)}`);
+  const url = `${page.url()}command`;
   await page.close();
   await measure("page closed");
+
+  session.ctl("pause");
+  await measureCommand(url, "sample 1000 crowd:position.x crowd:position.y");
+  await measureCommand(url, "page 999000 10");
+  await measureCommand(url, "stats");
 } finally {
   await browser.close();
   await session.stop();

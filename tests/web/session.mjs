@@ -76,10 +76,11 @@ export class Session {
     fs.renameSync(path.join(this.#folder, "draft"), path.join(this.#folder, "game.c"));
   }
 
+  /** The host has no budget, which a loaded machine could pass with correct code. */
   async start(browser) {
     this.#host = spawn(
       this.#program,
-      ["run", "--web", "--paused", "--socket", "socket", "game.c"],
+      ["run", "--web", "--paused", "--budget=0", "--socket", "socket", "game.c"],
       {
         cwd: this.#folder,
         stdio: ["ignore", "ignore", "pipe"],
