@@ -4,6 +4,7 @@
 #include "motion/motion.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 
 RH_PLUGIN("herd", "1.0.0");
 
@@ -174,3 +175,11 @@ static bool report(rh_world *world)
                     tally.of_wrong_age);
 }
 RH_COMMAND(report, "tally", "Says which build runs, and sums up the herd.");
+
+// A slow leak can hide for long in resident memory that the allocator holds free.
+static bool weigh(rh_world *world)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return rh_reply(world, "%zu", (heap.uordblks + heap.hblkhd) >> 10);
+}
+RH_COMMAND(weigh, "weigh", "Says how many KiB the host has from malloc.");

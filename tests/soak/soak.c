@@ -25,6 +25,7 @@ enum {
     // The allocator keeps some of what is freed, and the threads' stacks and arenas come and go.
     SPARE_KIB = 8 << 10,
     SPARE_MAPPINGS = 16,
+    HISTORY_KIB = 2 << 10, // In a short run the host's history is still filling.
 };
 
 static const char *const samples[] =
@@ -271,13 +272,15 @@ static Usage take_reading(Soak *soak)
 static bool is_flat(Usage first, Usage now)
 {
     return now.resident_kib <= first.resident_kib * 5 / 4 + SPARE_KIB &&
+           now.allocated_kib <= first.allocated_kib * 9 / 8 + HISTORY_KIB &&
            now.descriptors <= first.descriptors && now.threads <= first.threads &&
            now.mappings <= first.mappings + SPARE_MAPPINGS && now.copies <= first.copies;
 }
 
 static void run_steps(Soak *soak, uint64_t reloads)
 {
-    printf(" reloads  seconds  resident KiB  descriptors  mappings  threads  private copies\n");
+    printf(" reloads  seconds  resident KiB  malloc KiB  descriptors  mappings  threads  private "
+           "copies\n");
     int64_t start = clock_now();
     Usage first = {0};
     for (uint64_t done = 0, reading = 1; reading <= READINGS; reading++) {
@@ -288,11 +291,12 @@ static void run_steps(Soak *soak, uint64_t reloads)
             first = now;
         for (int again = 0; again < 10 && !is_flat(first, now); again++)
             now = usage_at_rest(soak->host, TEMPORARY);
-        printf("%8" PRIu64 " %8.1f %13" PRIu64 " %12" PRIu64 " %9" PRIu64 " %8" PRIu64 " %15" PRIu64
-               "\n",
+        printf("%8" PRIu64 " %8.1f %13" PRIu64 " %11" PRIu64 " %12" PRIu64 " %9" PRIu64 " %8" PRIu64
+               " %15" PRIu64 "\n",
                done,
                (double)(clock_now() - start) / SECOND,
                now.resident_kib,
+               now.allocated_kib,
                now.descriptors,
                now.mappings,
                now.threads,

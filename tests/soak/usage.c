@@ -21,11 +21,13 @@ uint64_t usage_count_files(const char *folder)
     return search_count(search_files(folder, "."));
 }
 
-static Usage usage_now(pid_t pid, const char *temporary)
+static Usage usage_now(Live *host, const char *temporary)
 {
+    pid_t pid = live_pid(host);
     const char *status = read_file(formatted("/proc/%d/status", pid), NULL);
     return (Usage){
         .resident_kib = strtoull(*search_all(status, "^VmRSS:[ \t]*([0-9]+)"), NULL, 10),
+        .allocated_kib = strtoull(json_string_value(live_json(host, "herd:weigh")), NULL, 10),
         .descriptors = count_entries(formatted("/proc/%d/fd", pid)),
         .mappings = search_count(search_lines(read_file(formatted("/proc/%d/maps", pid), NULL))),
         .threads = count_entries(formatted("/proc/%d/task", pid)),
@@ -35,12 +37,13 @@ static Usage usage_now(pid_t pid, const char *temporary)
 
 Usage usage_at_rest(Live *host, const char *temporary)
 {
-    Usage least = usage_now(live_pid(host), temporary);
+    Usage least = usage_now(host, temporary);
     for (int i = 0; i < 4; i++) {
         live_do(host, "save");
         live_pause(0);
-        Usage now = usage_now(live_pid(host), temporary);
+        Usage now = usage_now(host, temporary);
         least = (Usage){MIN(least.resident_kib, now.resident_kib),
+                        MIN(least.allocated_kib, now.allocated_kib),
                         MIN(least.descriptors, now.descriptors),
                         MIN(least.mappings, now.mappings),
                         MIN(least.threads, now.threads),

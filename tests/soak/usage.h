@@ -6,6 +6,7 @@
 
 typedef struct Usage {
     uint64_t resident_kib;
+    uint64_t allocated_kib;
     uint64_t descriptors;
     uint64_t mappings;
     uint64_t threads;
