@@ -59,7 +59,7 @@ static void replay(const Target *target, uint32_t mutants)
         text_add_bytes(&mutant, seed->bytes, seed->length);
         for (uint32_t left = 1 + random_below(&state, 2); left; left--)
             mutate(&mutant, &seeds.items[random_below(&state, seeds.count)], &state);
-        accepted += target->run(mutant.bytes, mutant.length);
+        accepted += target->run(text_string(&mutant), mutant.length);
         text_free(&mutant);
     }
     cr_assert(accepted > 0 && accepted < mutants, "%u of %u were accepted", accepted, mutants);
