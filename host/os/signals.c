@@ -32,6 +32,8 @@ void signals_catch(SignalHandler *handler)
 {
     struct sigaction action = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
     action.sa_sigaction = handler;
+    // On a busy machine these could otherwise pile up until the alternate stack overflows.
+    sigaddset(&action.sa_mask, SIGNAL_BUDGET);
     pthread_mutex_lock(&lock);
     for (size_t i = 0; !catchers && i <= LENGTH(faults); i++)
         sigaction(caught_signal(i), &action, &before[caught_signal(i)]);

@@ -12,7 +12,8 @@
 typedef void SignalHandler(int signal, siginfo_t *info, void *context);
 
 // The first call installs the handler, and the last release puts back what was there. It runs on
-// the thread's alternate stack with nothing blocked, so it may leave by siglongjmp.
+// the thread's alternate stack with only SIGNAL_BUDGET blocked. It may leave by siglongjmp, after
+// which signals_prepare_thread unblocks that.
 void signals_catch(SignalHandler *handler);
 void signals_release(void);
 

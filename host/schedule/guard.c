@@ -295,6 +295,8 @@ static COLD void recover(Guard *guard)
     guard->shielded = true;
     guard->overdue = is_overdue(guard) ? 0 : guard->overdue;
     fesetenv(&guard->environment);
+    if (guard->catches_signals)
+        signals_prepare_thread();
     guard->recovering = true;
     void *volatile probe = malloc(BEYOND_THREAD_CACHE);
     free(probe);
@@ -325,7 +327,7 @@ Outcome guard_run(Guard *guard,
     frame->outer = current;
     frame->was_shielded = guard->shielded;
     atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_relaxed);
-    // Saving the signal mask would cost a hundred times as much, and the handler blocks nothing.
+    // Saving the signal mask would cost a hundred times as much; recover mends it instead.
     if (UNLIKELY(sigsetjmp(frame->landing, 0))) {
         recover(current);
         return leave(current, OUTCOME_FAULT);
