@@ -105,8 +105,8 @@ Test(scripts, a_plugin_that_ends_the_process_fails_only_its_script)
 {
     compile_counter(SOURCE(static void leave(rh_batch * batch) {
         (void)batch;
-        extern void _exit(int);
-        _exit(0);
+        extern int execl(const char *, const char *, ...);
+        execl("/bin/true", "true", NULL); // A call of exit would be contained.
     } RH_SYSTEM(leave, RH_PHASE_TICK);));
     write_file("dies.rh", "load counter.so\ntick\n");
     write_file("next.rh", "tick\n");
