@@ -81,6 +81,12 @@ void text_add_printable(Text *text, const char *string)
     text_add_bytes(text, plain, (size_t)(end - plain));
 }
 
+void text_add_upper(Text *text, const char *string)
+{
+    for (const char *at = string; *at; at++)
+        text_format(text, "%c", *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
+}
+
 const char *text_string(const Text *text)
 {
     return text->bytes ? text->bytes : "";
@@ -130,4 +136,37 @@ bool utf8_is_valid(const char *bytes, size_t length)
         at += step;
     }
     return true;
+}
+
+bool utf8_is_printable(const char *bytes, size_t length)
+{
+    for (size_t at = 0; at < length; at++) {
+        if ((unsigned char)bytes[at] < ' ' || bytes[at] == 0x7f)
+            return false;
+    }
+    return utf8_is_valid(bytes, length);
+}
+
+size_t utf8_count(const char *bytes, size_t length)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < length; at++)
+        count += (bytes[at] & 0xc0) != 0x80;
+    return count;
+}
+
+size_t utf8_mark_length(const char *bytes, size_t length)
+{
+    return length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+bool has_utf16_mark(const char *bytes, size_t length)
+{
+    return length >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
+}
+
+bool has_suffix(const char *string, const char *suffix)
+{
+    size_t length = strlen(string);
+    return length >= strlen(suffix) && strcmp(string + length - strlen(suffix), suffix) == 0;
 }

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 typedef struct Text {
     char *bytes; // NULL, or ended by a NUL.
@@ -26,6 +27,9 @@ void text_vformat(Text *text, const char *format, va_list arguments);
 // written as \xNN, so that it is safe on a terminal and in JSON.
 void text_add_printable(Text *text, const char *string);
 
+// Adds the string with its ASCII letters in upper case.
+void text_add_upper(Text *text, const char *string);
+
 // Never NULL.
 const char *text_string(const Text *text);
 void text_clear(Text *text);
@@ -34,6 +38,21 @@ void text_free(Text *text);
 // The length of the UTF-8 character at `bytes`, or zero if there is none.
 size_t utf8_character_length(const char *bytes, size_t available);
 bool utf8_is_valid(const char *bytes, size_t length);
+// Whether it is also free of ASCII control characters, as a name must be.
+bool utf8_is_printable(const char *bytes, size_t length);
+// In characters.
+size_t utf8_count(const char *bytes, size_t length);
+
+// How many bytes at the start are UTF-8's byte-order mark.
+size_t utf8_mark_length(const char *bytes, size_t length);
+bool has_utf16_mark(const char *bytes, size_t length);
+
+static inline bool has_prefix(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool has_suffix(const char *string, const char *suffix);
 
 // The ending of a regular English noun.
 static inline const char *plural(size_t count)

@@ -1,5 +1,6 @@
 // rehull check: says what a load would do. It asks the same function that a live reload asks.
 #include "base/map.h"
+#include "base/sort.h"
 #include "cli/cli.h"
 #include "cli/declared.h"
 #include "layout/json_text.h"
@@ -92,11 +93,6 @@ static rh_role role_of(const Check *check, const PlanItem *item)
     return item->verdict == RH_VERDICT_ORPHAN && was_component ? RH_ROLE_COMPONENT : item->role;
 }
 
-static int by_key(const void *a, const void *b)
-{
-    return strcmp(((const PlanItem *)a)->key, ((const PlanItem *)b)->key);
-}
-
 // To the plan, all of a save's components are orphans already, so it is silent about one that its
 // owner has stopped declaring. To the operator that is news.
 static bool add_abandoned(Check *check)
@@ -112,7 +108,7 @@ static bool add_abandoned(Check *check)
         if (is_abandoned(&check->new, stored->key) && !array_push(&check->plan.items, item))
             return false;
     }
-    array_sort(&check->plan.items, by_key);
+    sort_by(key, check->plan.items.items, check->plan.items.count);
     return true;
 }
 

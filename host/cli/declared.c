@@ -27,12 +27,6 @@ static bool starts_as_json(const char *path)
     return is_read && (first == '{' || first == '[');
 }
 
-static bool has_ending(const char *path, const char *ending)
-{
-    const char *dot = strrchr(path_name(path), '.');
-    return dot && strcmp(dot, ending) == 0;
-}
-
 InputKind input_kind(const char *path)
 {
     struct stat status;
@@ -46,7 +40,7 @@ InputKind input_kind(const char *path)
         return INPUT_FILE;
     if (file_is_save(path))
         return INPUT_SAVE;
-    return has_ending(path, ".json") || starts_as_json(path) ? INPUT_BASELINE : INPUT_FILE;
+    return has_suffix(path, ".json") || starts_as_json(path) ? INPUT_BASELINE : INPUT_FILE;
 }
 
 // Makes room first, so that nothing can fail between making a plugin and keeping it.

@@ -7,8 +7,7 @@
 static bool check_encoding(const Lines *lines, Diag *diag)
 {
     const char *bytes = text_string(&lines->text);
-    bool has_mark = strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0;
-    if (lines->number == 1 && has_mark)
+    if (lines->number == 1 && has_utf16_mark(bytes, lines->text.length))
         return diag_fail(diag, RH_ERROR_BAD_VALUE, "this is UTF-16; save it as UTF-8");
     if (strlen(bytes) < lines->text.length)
         return diag_fail(diag,

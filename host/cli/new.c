@@ -26,8 +26,7 @@ typedef struct NewPlugin {
 
 static const char *after_prefix(const char *text, const char *prefix)
 {
-    size_t length = strlen(prefix);
-    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+    return has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 // A name has a limit, so the result fits.

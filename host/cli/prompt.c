@@ -73,14 +73,6 @@ static void list_matches(const json_t *matches, size_t total)
     fflush(stdout);
 }
 
-static int count_characters(const char *string)
-{
-    int count = 0;
-    for (; *string; string++)
-        count += (*string & 0xc0) != 0x80;
-    return count;
-}
-
 // `typed` is what stands between the start of the word and the cursor.
 static unsigned char
 apply_matches(EditLine *editor, const char *typed, const json_t *matches, size_t total)
@@ -93,7 +85,7 @@ apply_matches(EditLine *editor, const char *typed, const json_t *matches, size_t
     Text word = {0};
     text_format(&word, "%.*s%s", (int)common, match_at(matches, 0), total == 1 ? " " : "");
     if (!word.failed) {
-        el_deletestr(editor, count_characters(typed));
+        el_deletestr(editor, (int)utf8_count(typed, strlen(typed)));
         el_insertstr(editor, text_string(&word));
     }
     text_free(&word);

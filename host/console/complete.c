@@ -1,5 +1,6 @@
 // `complete`: the ways to finish the last word of a line. The words before it, and the usage of
 // their command, say what kind of word it is.
+#include "base/sort.h"
 #include "console/commands.h"
 #include "console/plugin_commands.h"
 #include "ecs/world.h"
@@ -21,7 +22,7 @@ typedef struct Completion {
 
 static void offer(Completion *completion, const char *word)
 {
-    if (!strncmp(word, completion->typed, strlen(completion->typed)))
+    if (has_prefix(word, completion->typed))
         completion->failed |= !array_push(&completion->matches, word);
 }
 
@@ -95,7 +96,7 @@ static void offer_by_usage(Completion *completion, const char *usage, uint32_t a
     usage += *usage == '[';
     for (size_t i = 0; i < LENGTH(kinds); i++) {
         bool repeats = kinds[i].offer == offer_query_keys;
-        if (!strncmp(usage, kinds[i].name, strlen(kinds[i].name)) && (!at || repeats))
+        if (has_prefix(usage, kinds[i].name) && (!at || repeats))
             kinds[i].offer(completion);
     }
 }
@@ -180,17 +181,12 @@ static bool split_unfinished(Call *call, const char *text, Words *words)
     return words_split(call->arena, closed, length + 1, words, call->diag);
 }
 
-static int compare_matches(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 // A list that is cut short keeps its last match, so that what all those listed have in common is
 // still what all the matches have.
 static json_t *list_matches(Completion *completion)
 {
-    array_sort(&completion->matches, compare_matches);
     uint32_t count = completion->matches.count;
+    sort_by_string(completion->matches.items, count, sizeof(const char *), 0);
     json_t *list = completion->failed ? NULL : json_array();
     Text spelling = {0};
     for (uint32_t i = 0; i < count && i < MAX_COMPLETIONS; i++) {

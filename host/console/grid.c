@@ -39,12 +39,9 @@ static size_t add_measured(const json_t *row, const char *key, Text *text)
     size_t start = text->length;
     if (row)
         grid_add_cell(json_object_get(row, key), text);
-    for (const char *at = key; !row && *at; at++)
-        text_format(text, "%c", *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
-    size_t width = 0;
-    for (size_t at = start; at < text->length; at++)
-        width += (text->bytes[at] & 0xc0) != 0x80;
-    return width;
+    else
+        text_add_upper(text, key);
+    return utf8_count(text_string(text) + start, text->length - start);
 }
 
 static size_t column_width(const json_t *rows, const char *key, bool headed, Text *text)

@@ -58,16 +58,14 @@ static void describe_type(const Type *type, Text *usage)
 
 static void describe_field(const Field *field, Text *usage)
 {
-    for (const char *at = field->name; *at; at++)
-        text_format(usage, "%c", *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
+    text_add_upper(usage, field->name);
     if (is_string(field)) {
         text_add(usage, ":text");
         return;
     }
     text_add(usage, ":");
     describe_type(field->type, usage);
-    for (uint32_t i = 0; i < field->dimension_count; i++)
-        text_format(usage, "[%u]", field->dimensions[i]);
+    field_print_bounds(field, usage);
 }
 
 void plugin_command_usage(const Callback *command, Text *usage)

@@ -1,5 +1,6 @@
 #include "console/tick_times.h"
 
+#include "base/sort.h"
 #include "console/answers.h"
 
 #include <stdlib.h>
@@ -7,9 +8,7 @@
 
 static int compare_times(const void *left, const void *right)
 {
-    int64_t a = *(const int64_t *)left;
-    int64_t b = *(const int64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 // By nearest rank: the least time that `percent` of them do not exceed.

@@ -3,8 +3,6 @@
 #include "base/array.h"
 #include "layout/json_text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 typedef struct Scanner {
     const char *line;
     size_t at;
@@ -18,10 +16,7 @@ static bool is_space(char byte)
 
 static Scanner scanner_make(const char *line, size_t length)
 {
-    Scanner scanner = {line, 0, length};
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (length >= mark && !memcmp(line, BYTE_ORDER_MARK, mark))
-        scanner.at = mark;
+    Scanner scanner = {line, utf8_mark_length(line, length), length};
     if (length && line[length - 1] == '\n')
         scanner.end--;
     return scanner;
@@ -179,8 +174,7 @@ bool word_is(const Word *word, const char *keyword)
 
 static bool needs_quotes(const char *word)
 {
-    if (!*word || strchr("\"{[#", *word) ||
-        !strncmp(word, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+    if (!*word || strchr("\"{[#", *word) || utf8_mark_length(word, strlen(word)))
         return true;
     for (const char *at = word; *at; at++) {
         if ((unsigned char)*at <= ' ')

@@ -1,6 +1,7 @@
 #include "layout/declaration.h"
 
 #include "base/array.h"
+#include "base/sort.h"
 
 void plugin_decl_free(PluginDecl *plugin)
 {
@@ -16,16 +17,9 @@ void plugin_decl_free(PluginDecl *plugin)
     arena_free(&arena);
 }
 
-static int compare_key(const void *key, const void *declaration)
-{
-    return strcmp(key, ((const KeyDecl *)declaration)->key);
-}
-
 const KeyDecl *plugin_decl_find_key(const PluginDecl *plugin, const char *key)
 {
-    if (!plugin->key_count)
-        return NULL;
-    return bsearch(key, plugin->keys, plugin->key_count, sizeof(KeyDecl), compare_key);
+    return find_by(key, plugin->keys, plugin->key_count, key);
 }
 
 #define WORD(words, index) ((index) < LENGTH(words) && words[index] ? words[index] : "unknown")

@@ -2,6 +2,7 @@
 // freed, and its lists are sorted here rather than trusted to be.
 #include "base/array.h"
 #include "base/limits.h"
+#include "base/sort.h"
 #include "layout/declaration_json.h"
 #include "layout/json_read.h"
 #include "layout/keys.h"
@@ -199,21 +200,18 @@ static void read_data(JsonReader *reader, const json_t *json, Target target)
     data->layout = read_layout(reader, json_object_get(json, "layout"));
 }
 
-static int compare_first_members(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 // For items whose first member is their name.
 static void sort_by_name(JsonReader *reader, const void *items, uint32_t count, size_t size)
 {
     if (reader->failed)
         return;
-    qsort((void *)items, count, size, compare_first_members);
-    for (uint32_t i = 1; i < count; i++) {
-        const char *item = (const char *)items + i * size;
-        if (compare_first_members(item - size, item) == 0)
-            reader_fail(reader, "'%s' is listed twice", *(const char *const *)item);
+    sort_by_string((void *)items, count, size, 0);
+    const char *previous = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const char *name = *(const char *const *)((const char *)items + i * size);
+        if (previous && strcmp(previous, name) == 0)
+            reader_fail(reader, "'%s' is listed twice", name);
+        previous = name;
     }
 }
 
@@ -242,8 +240,8 @@ static int compare_callbacks(const void *left, const void *right)
     const CallbackDecl *b = right;
     int order = strcmp(a->file, b->file);
     if (!order)
-        order = (a->line > b->line) - (a->line < b->line);
-    return order ? order : (a->address > b->address) - (a->address < b->address);
+        order = COMPARE(a->line, b->line);
+    return order ? order : COMPARE(a->address, b->address);
 }
 
 static void read_callbacks(JsonReader *reader, const json_t *json, PluginDecl *plugin)

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/limits.h"
+#include "base/sort.h"
 #include "layout/layout_print.h"
 #include "layout/match.h"
 #include "layout/number.h"
@@ -118,7 +119,7 @@ static int compare_new_numbers(const void *left, const void *right)
 {
     const Renumbering *a = left;
     const Renumbering *b = right;
-    return a->to != b->to ? (a->to > b->to) - (a->to < b->to) : strcmp(a->name, b->name);
+    return a->to != b->to ? COMPARE(a->to, b->to) : strcmp(a->name, b->name);
 }
 
 // Reports constants that had different numbers and now share one.

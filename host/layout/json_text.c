@@ -11,8 +11,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 typedef struct Cursor {
     const char *at;
     const char *end;
@@ -27,10 +25,7 @@ static bool starts_with(Cursor cursor, const char *prefix)
 static Cursor whole_text(const char *bytes, size_t length)
 {
     const char *start = length ? bytes : "";
-    Cursor text = {start, start + length};
-    if (starts_with(text, BYTE_ORDER_MARK))
-        text.at += strlen(BYTE_ORDER_MARK);
-    return text;
+    return (Cursor){start + utf8_mark_length(start, length), start + length};
 }
 
 static bool is_one_of(char character, const char *set)
@@ -164,7 +159,7 @@ static const char *explain(Cursor text, const json_error_t *error, Diag *diag)
 
 static bool check_encoding(Cursor text, Diag *diag)
 {
-    bool has_mark = starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff");
+    bool has_mark = has_utf16_mark(text.at, (size_t)(text.end - text.at));
     if (has_mark || (text.end - text.at >= 2 && !text.at[0] != !text.at[1]))
         return diag_fail(diag, RH_ERROR_BAD_VALUE, "the text is UTF-16; save it as UTF-8");
     Cursor first = next_token(&text);

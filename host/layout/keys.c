@@ -76,7 +76,7 @@ bool name_check(const char *name, Diag *diag)
 
 bool key_is_string_tag(const char *key)
 {
-    return strncmp(key, TAG_PREFIX, strlen(TAG_PREFIX)) == 0;
+    return has_prefix(key, TAG_PREFIX);
 }
 
 bool key_is_owned_by(const char *key, const char *plugin)

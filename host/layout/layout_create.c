@@ -26,10 +26,7 @@ static bool copy_text(Copier *copier, const char *what, const char **text)
     size_t length = strnlen(*text, MAX_NAME + 1);
     if (length > MAX_NAME)
         return too_large(copier, "%s '%.32s...' is longer than %d bytes", what, *text, MAX_NAME);
-    bool is_text = utf8_is_valid(*text, length);
-    for (size_t i = 0; i < length; i++)
-        is_text = is_text && (unsigned char)(*text)[i] >= ' ' && (*text)[i] != 0x7f;
-    if (!is_text)
+    if (!utf8_is_printable(*text, length))
         return malformed(copier, "%s '%s' is not printable UTF-8", what, *text);
     *text = arena_substring(&copier->arena, *text, length);
     return *text || diag_no_memory(copier->diag);

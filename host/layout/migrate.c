@@ -1,5 +1,6 @@
 // Compiles a migration to a flat list of steps. The new type is walked in order of offset, so steps
 // that continue each other can merge as they come, and the gaps between them take the defaults.
+#include "base/sort.h"
 #include "layout/match.h"
 #include "layout/migrate_steps.h"
 
@@ -38,7 +39,7 @@ static int compare_rules(const void *left, const void *right)
 {
     const ConstantRule *a = left;
     const ConstantRule *b = right;
-    return (a->from > b->from) - (a->from < b->from);
+    return COMPARE(a->from, b->from);
 }
 
 const ConstantRule *constant_rule_find(const ConstantRule *rules, uint32_t count, int64_t value)

@@ -1,5 +1,6 @@
 // Lines the plugins up by name, and runs the stages of planner.h. A stage goes on after a refusal,
 // so that one message gives every cause.
+#include "base/sort.h"
 #include "layout/json_build.h"
 #include "layout/json_text.h"
 #include "layout/layout_json.h"
@@ -120,30 +121,6 @@ static bool seat_plugins(Planner *planner)
     return true;
 }
 
-static int compare_items(const void *a, const void *b)
-{
-    return strcmp(((const PlanItem *)a)->key, ((const PlanItem *)b)->key);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-// Gives how many are left.
-static uint32_t sort_without_repeats(const char **names, uint32_t count)
-{
-    if (count < 2)
-        return count;
-    qsort(names, count, sizeof *names, compare_names);
-    uint32_t kept = 1;
-    for (uint32_t i = 1; i < count; i++) {
-        if (strcmp(names[kept - 1], names[i]) != 0)
-            names[kept++] = names[i];
-    }
-    return kept;
-}
-
 static void finish_refusal(Planner *planner)
 {
     Plan *plan = planner->plan;
@@ -158,7 +135,7 @@ static void finish_refusal(Planner *planner)
     plan->partners.count = sort_without_repeats(plan->partners.items, plan->partners.count);
     plan->plugins.count = 0;
     plan->systems.count = 0;
-    array_sort(&plan->items, compare_items);
+    sort_by(key, plan->items.items, plan->items.count);
 }
 
 bool plan_make(const PlanInput *input, Plan *plan)
@@ -167,7 +144,7 @@ bool plan_make(const PlanInput *input, Plan *plan)
     Planner planner = {.input = input, .plan = plan};
     if (!seat_plugins(&planner) || !plan_verdicts(&planner))
         return false;
-    array_sort(&plan->items, compare_items);
+    sort_by(key, plan->items.items, plan->items.count);
     bool checked = plan_bindings(&planner) && plan_dependencies(&planner);
     plan_absences(&planner);
     array_free(&planner.needs);

@@ -1,5 +1,6 @@
 // After a load, each plugin that declares another's key must agree with that owner. Only pairs of
 // which one side changes are looked at. Binders with the same trouble share one message.
+#include "base/sort.h"
 #include "layout/diff.h"
 #include "layout/keys.h"
 #include "layout/planner.h"
@@ -88,9 +89,7 @@ static int compare_troubles(const Conflict *a, const Conflict *b)
         order = (int)a->bound->role - (int)b->bound->role;
     if (order || a->trouble != TROUBLE_LAYOUT)
         return order;
-    uint64_t a_hash = a->bound->layout->hash;
-    uint64_t b_hash = b->bound->layout->hash;
-    return (a_hash > b_hash) - (a_hash < b_hash);
+    return COMPARE(a->bound->layout->hash, b->bound->layout->hash);
 }
 
 static int compare_conflicts(const void *left, const void *right)
@@ -183,17 +182,10 @@ static void word_disagreement(const Report *report, bool is_rollback, Text *text
                     report->names);
 }
 
-static int compare_key_to_item(const void *key, const void *item)
-{
-    return strcmp(key, ((const PlanItem *)item)->key);
-}
-
 // The first `sorted` items are the owners'. Any after them were added here, in order of key.
 static bool refuse_item(Plan *plan, uint32_t sorted, const Report *report)
 {
-    PlanItem *item = NULL;
-    if (sorted)
-        item = bsearch(report->key, plan->items.items, sorted, sizeof *item, compare_key_to_item);
+    PlanItem *item = find_by(key, plan->items.items, sorted, report->key);
     if (item) {
         item->verdict = RH_VERDICT_REFUSE;
         if (!item->change_count) {

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
+
 #define DIGITS "0123456789"
 #define LABEL_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-"
 
@@ -57,11 +59,6 @@ static bool read_whole_version(const char *text, Version *version)
     return end && !*end && version->count == 3;
 }
 
-static int sign_of_difference(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 // Numbers come before words, and among themselves go by size.
 static int compare_label(const char *a, size_t a_length, const char *b, size_t b_length)
 {
@@ -69,7 +66,7 @@ static int compare_label(const char *a, size_t a_length, const char *b, size_t b
     bool b_is_word = strspn(b, DIGITS) < b_length;
     if (a_is_word != b_is_word)
         return a_is_word - b_is_word;
-    int by_length = sign_of_difference(a_length, b_length);
+    int by_length = COMPARE(a_length, b_length);
     int by_text = strncmp(a, b, a_length < b_length ? a_length : b_length);
     return (by_length && !a_is_word) || !by_text ? by_length : by_text;
 }
@@ -93,7 +90,7 @@ static int compare_numbers(const Version *a, const Version *b, int count)
 {
     for (int i = 0; i < count; i++) {
         if (a->numbers[i] != b->numbers[i])
-            return sign_of_difference(a->numbers[i], b->numbers[i]);
+            return COMPARE(a->numbers[i], b->numbers[i]);
     }
     return 0;
 }

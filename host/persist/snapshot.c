@@ -1,5 +1,6 @@
 #include "persist/snapshot.h"
 
+#include "base/sort.h"
 #include "ecs/component.h"
 #include "ecs/table.h"
 #include "layout/json_text.h"
@@ -44,16 +45,6 @@ static void put_string(Text *section, const char *string)
     text_add_bytes(section, string, strlen(string) + 1);
 }
 
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp(((const SnapshotKey *)a)->key, ((const SnapshotKey *)b)->key);
-}
-
 static int compare_tables(const void *a, const void *b)
 {
     const Table *left = *(Table *const *)a;
@@ -64,13 +55,13 @@ static int compare_tables(const void *a, const void *b)
 
 static int compare_columns(const void *a, const void *b)
 {
-    return compare_numbers(((const SavedColumn *)a)->key, ((const SavedColumn *)b)->key);
+    return COMPARE(((const SavedColumn *)a)->key, ((const SavedColumn *)b)->key);
 }
 
 static int compare_names(const void *a, const void *b)
 {
-    return compare_numbers(entity_slot_number(((const SnapshotName *)a)->entity),
-                           entity_slot_number(((const SnapshotName *)b)->entity));
+    return COMPARE(entity_slot_number(((const SnapshotName *)a)->entity),
+                   entity_slot_number(((const SnapshotName *)b)->entity));
 }
 
 static void take_host(Snapshot *snapshot, const Schedule *schedule)
@@ -105,7 +96,7 @@ static bool take_keys(Taking *taking)
             return false;
         layout_retain(component->layout);
     }
-    array_sort(&snapshot->keys, compare_keys);
+    sort_by(key, snapshot->keys.items, snapshot->keys.count);
     for (uint32_t i = 0; i < snapshot->keys.count; i++)
         taking->key_numbers[snapshot->keys.items[i].component] = i;
     return true;

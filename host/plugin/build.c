@@ -2,6 +2,7 @@
 // copy, so what is loaded is what was checked, whatever a linker does to the file meanwhile.
 #include "plugin/build.h"
 
+#include "base/text.h"
 #include "os/files.h"
 #include "plugin/build_origin.h"
 #include "plugin/elf_linkage.h"
@@ -196,7 +197,7 @@ void build_append_unmasked(const Build *build, const char *text, Diag *diag)
     for (const char *found; (found = strstr(text, build->private_folder));) {
         diag_append(diag, "%.*s", (int)(found - text), text);
         // Under the private folder, a library has its real path.
-        bool is_copy = strncmp(found, build->copy_path, strlen(build->copy_path)) == 0;
+        bool is_copy = has_prefix(found, build->copy_path);
         diag_append(diag, "%s", is_copy ? build->origin : "");
         text = found + strlen(is_copy ? build->copy_path : build->private_folder);
     }

@@ -2,6 +2,7 @@
 // objects are linked there, and the result is renamed into place.
 #include "plugin/compiler.h"
 
+#include "base/text.h"
 #include "os/files.h"
 #include "os/thread.h"
 #include "plugin/copies.h"
@@ -184,7 +185,7 @@ static bool is_systems(const char *path)
 {
     static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/usr/bin/../lib/"};
     for (size_t i = 0; i < LENGTH(folders); i++)
-        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+        if (has_prefix(path, folders[i]))
             return true;
     return false;
 }
@@ -296,7 +297,7 @@ static bool compile_all(Task *task, Compilation *compilation, Diag *diag)
 static bool has_sanitizer(const Words *command)
 {
     for (uint32_t i = 0; i < command->list.count; i++)
-        if (strncmp(command->list.items[i], "-fsanitize", strlen("-fsanitize")) == 0)
+        if (has_prefix(command->list.items[i], "-fsanitize"))
             return true;
     return false;
 }

@@ -72,8 +72,7 @@ static void sweep(const char *parent)
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0 &&
-            strlen(entry->d_name) == strlen(TEMPLATE))
+        if (has_prefix(entry->d_name, PREFIX) && strlen(entry->d_name) == strlen(TEMPLATE))
             sweep_one(parent, entry->d_name);
     }
     closedir(entries);

@@ -1,6 +1,8 @@
 // Packed (RELR) relocations need no work: they add the base to an address that is already in place.
 #include "plugin/elf_relocations.h"
 
+#include "base/sort.h"
+
 enum {
 #if defined(__x86_64__)
     NONE = R_X86_64_NONE,
@@ -71,7 +73,7 @@ static int by_address(const void *left, const void *right)
 {
     const Relocation *a = left;
     const Relocation *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    return COMPARE(a->address, b->address);
 }
 
 // No linker writes two to one place, but the tables may overlap. One apiece bounds applying them.

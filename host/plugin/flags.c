@@ -67,18 +67,13 @@ typedef struct Argument {
     const char *value;
 } Argument;
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool next_argument(const Words *flags, uint32_t *at, Argument *argument)
 {
     if (*at >= flags->list.count)
         return false;
     const char *const *words = flags->list.items + *at;
     const Flag *flag = known_flags;
-    while (!starts_with(words[0], flag->name))
+    while (!has_prefix(words[0], flag->name))
         flag++;
     const char *rest = words[0] + strlen(flag->name);
     bool apart = flag->traits & TAKES_VALUE && !*rest && *at + 1 < flags->list.count;
@@ -112,9 +107,7 @@ static void add_from_folder(Words *flags, const Argument *argument, const char *
 
 static void split_lines(const char *text, Words *lines)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (starts_with(text, byte_order_mark))
-        text += strlen(byte_order_mark);
+    text += utf8_mark_length(text, strlen(text));
     while (*(text += strspn(text, " \t\n\v\f\r"))) {
         size_t line_length = strcspn(text, "\r\n");
         size_t length = line_length;
@@ -163,7 +156,7 @@ static bool suits(const Argument *argument, Language language)
         return false;
     if (argument->flag->traits & LINK_ONLY)
         return language == LANGUAGE_NONE;
-    if (starts_with(word, "-std=") || starts_with(word, "--std="))
+    if (has_prefix(word, "-std=") || has_prefix(word, "--std="))
         return language == (strstr(word, "++") ? LANGUAGE_CXX : LANGUAGE_C);
     return true;
 }

@@ -2,6 +2,7 @@
 // them kind by kind. The plugin's identity, dependencies and data files are read here.
 #include "plugin/manifest.h"
 
+#include "base/sort.h"
 #include "layout/keys.h"
 #include "layout/versions.h"
 #include "os/files.h"
@@ -57,21 +58,16 @@ static bool list_record(Reading *reading, uint64_t address)
     return array_push(&reading->records, record) || diag_no_memory(reading->diag);
 }
 
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_place(const void *left, const void *right)
 {
     const Record *a = left;
     const Record *b = right;
-    int order = compare(a->kind, b->kind);
+    int order = COMPARE(a->kind, b->kind);
     order = order ? order : strcmp(a->file, b->file);
-    order = order ? order : compare(a->line, b->line);
-    order = order ? order : compare(a->sequence, b->sequence);
+    order = order ? order : COMPARE(a->line, b->line);
+    order = order ? order : COMPARE(a->sequence, b->sequence);
     order = order ? order : strcmp(a->path, b->path);
-    return order ? order : compare(a->address, b->address);
+    return order ? order : COMPARE(a->address, b->address);
 }
 
 static void sort_records(Reading *reading)
@@ -136,11 +132,6 @@ static bool read_plugin(Reading *reading)
     return true;
 }
 
-static int by_dependency_name(const void *a, const void *b)
-{
-    return strcmp(((const DependencyDecl *)a)->name, ((const DependencyDecl *)b)->name);
-}
-
 static bool check_repeat(Reading *reading, const DependencyDecl *a, const DependencyDecl *b)
 {
     if (a->soft == b->soft && strcmp(a->range, b->range) == 0)
@@ -171,10 +162,10 @@ static bool read_dependencies(Reading *reading)
              !reading_fail(reading, "%s cannot depend on itself", plugin->name)))
             return reading_blame(reading, record);
     }
-    qsort(all, count, sizeof *all, by_dependency_name);
+    sort_by(name, all, count);
     plugin->dependencies = all;
     for (uint32_t i = 0; i < count; i++) {
-        if (!i || by_dependency_name(&all[i - 1], &all[i]) != 0)
+        if (!i || strcmp(all[i - 1].name, all[i].name) != 0)
             all[plugin->dependency_count++] = all[i];
         else if (!check_repeat(reading, &all[i - 1], &all[i]))
             return false;
@@ -200,25 +191,20 @@ static bool read_data_file(Reading *reading, const Record *record, DataDecl *dat
     return (data->layout = types_read_struct(reading, given.type, "a data file's type")) != NULL;
 }
 
-static int by_data_name(const void *a, const void *b)
-{
-    return strcmp(((const DataDecl *)a)->name, ((const DataDecl *)b)->name);
-}
-
 // One that stands in a header comes once from each unit.
 static bool merge_data_files(Reading *reading, DataDecl *data)
 {
     uint32_t count = reading->plugin->data_count;
-    qsort(data, count, sizeof *data, by_data_name);
+    sort_by(name, data, count);
     for (uint32_t i = 1; i < count; i++) {
-        if (by_data_name(&data[i - 1], &data[i]) == 0 &&
+        if (strcmp(data[i - 1].name, data[i].name) == 0 &&
             (strcmp(data[i - 1].path, data[i].path) != 0 ||
              data[i - 1].layout->hash != data[i].layout->hash))
             return reading_fail(reading, "two different data files are named %s", data[i].name);
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (!kept || by_data_name(&data[kept - 1], &data[i]) != 0)
+        if (!kept || strcmp(data[kept - 1].name, data[i].name) != 0)
             data[kept++] = data[i];
         else
             layout_release(data[i].layout);
@@ -244,7 +230,7 @@ static bool read_data_files(Reading *reading)
 
 static int by_slot_address(const void *a, const void *b)
 {
-    return compare(((const IdSlot *)a)->address, ((const IdSlot *)b)->address);
+    return COMPARE(((const IdSlot *)a)->address, ((const IdSlot *)b)->address);
 }
 
 static bool check_slots(Reading *reading)

@@ -1,6 +1,7 @@
 #include "plugin/manifest_bounds.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,7 @@ typedef struct Expression {
 static bool accept(Expression *expression, const char *token)
 {
     expression->at += strspn(expression->at, " ");
-    if (strncmp(expression->at, token, strlen(token)) != 0)
+    if (!has_prefix(expression->at, token))
         return false;
     expression->at += strlen(token);
     return true;

@@ -2,6 +2,7 @@
 // option may stand in one unit alone. So options are gathered by key, and the copies must agree.
 #include "plugin/manifest_keys.h"
 
+#include "base/sort.h"
 #include "layout/diff.h"
 #include "layout/keys.h"
 #include "layout/value.h"
@@ -62,7 +63,7 @@ static int by_key(const void *left, const void *right)
     const Keyed *a = left;
     const Keyed *b = right;
     int order = strcmp(a->copy->key, b->copy->key);
-    return order ? order : (a->record > b->record) - (a->record < b->record);
+    return order ? order : COMPARE(a->record, b->record);
 }
 
 static bool read_copies(KeyReader *keys)

@@ -138,10 +138,8 @@ static bool check_name(Reading *reading, const char *name, const char *what)
     size_t length = strlen(name);
     if (!length || length > MAX_NAME)
         return reading_fail(reading, "%s must have 1 to %d bytes", what, MAX_NAME);
-    bool is_printable = utf8_is_valid(name, length);
-    for (size_t i = 0; i < length; i++)
-        is_printable &= (unsigned char)name[i] >= ' ' && name[i] != '\x7f';
-    return is_printable || reading_fail(reading, "%s, '%s', is not printable UTF-8", what, name);
+    return utf8_is_printable(name, length) ||
+           reading_fail(reading, "%s, '%s', is not printable UTF-8", what, name);
 }
 
 const char *reading_name(Reading *reading, const char *pointer, const char *what)

@@ -2,6 +2,8 @@
 // plugin; otherwise each that has it is its own.
 #include "plugin/sources.h"
 
+#include "base/sort.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "os/stamp.h"
 
@@ -22,31 +24,25 @@ typedef struct Listing {
     Paths subfolders;
 } Listing;
 
-static bool ends_with(const char *text, const char *ending)
-{
-    size_t length = strlen(text);
-    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
-}
-
 Language source_language(const char *path)
 {
     static const char *const cxx_endings[] = {".cpp", ".cc", ".cxx", ".c++", ".C"};
     for (size_t i = 0; i < LENGTH(cxx_endings); i++)
-        if (ends_with(path, cxx_endings[i]))
+        if (has_suffix(path, cxx_endings[i]))
             return LANGUAGE_CXX;
-    return ends_with(path, ".c") ? LANGUAGE_C : LANGUAGE_NONE;
+    return has_suffix(path, ".c") ? LANGUAGE_C : LANGUAGE_NONE;
 }
 
 // Most editors' backups are hidden or have an ending of their own. These keep the source's.
 static bool is_editors_copy(const char *name)
 {
-    return name[0] == '#' || strstr(name, "flycheck_") == name || strstr(name, "_flymake.");
+    return name[0] == '#' || has_prefix(name, "flycheck_") || strstr(name, "_flymake.");
 }
 
 bool sources_consider(const char *name)
 {
     return name[0] != '.' && !is_editors_copy(name) &&
-           (source_language(name) != LANGUAGE_NONE || ends_with(name, ".so"));
+           (source_language(name) != LANGUAGE_NONE || has_suffix(name, ".so"));
 }
 
 // ---- Reading a folder ----
@@ -93,9 +89,9 @@ static bool note_entry(Listing *listing, const struct dirent *entry, Recipes *re
     return !list || array_push(list, path);
 }
 
-static int compare_paths(const void *a, const void *b)
+static void sort_paths(Paths *paths)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    paths->count = sort_without_repeats(paths->items, paths->count);
 }
 
 static bool read_entries(DIR *stream, Listing *listing, Recipes *recipes, Diag *diag)
@@ -117,9 +113,9 @@ static bool read_entries(DIR *stream, Listing *listing, Recipes *recipes, Diag *
     }
     if (errno)
         return diag_errno(diag, "%s", listing->folder);
-    array_sort(&listing->sources, compare_paths);
-    array_sort(&listing->objects, compare_paths);
-    array_sort(&listing->subfolders, compare_paths);
+    sort_paths(&listing->sources);
+    sort_paths(&listing->objects);
+    sort_paths(&listing->subfolders);
     return true;
 }
 
@@ -240,11 +236,6 @@ static bool add_file(const char *path, Recipes *recipes, Diag *diag)
     return done;
 }
 
-static int compare_recipes(const void *a, const void *b)
-{
-    return strcmp(((const Recipe *)a)->origin, ((const Recipe *)b)->origin);
-}
-
 static bool add_folder(const char *path, SourceMemory *memory, Recipes *recipes, Diag *diag)
 {
     const char *kept = arena_string(&recipes->arena, path);
@@ -257,10 +248,7 @@ static bool add_folder(const char *path, SourceMemory *memory, Recipes *recipes,
     if (!done)
         recipes->list.count = first;
     if (recipes->list.count > first)
-        qsort(recipes->list.items + first,
-              recipes->list.count - first,
-              sizeof(Recipe),
-              compare_recipes);
+        sort_by(origin, recipes->list.items + first, recipes->list.count - first);
     return done;
 }
 

@@ -1,5 +1,6 @@
 #include "plugin/words.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -66,23 +67,12 @@ void words_add_split(Words *words, const char *line)
     }
 }
 
-static int compare_words(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void words_sort(Words *words)
 {
     if (!words->list.count)
         return;
-    array_sort(&words->list, compare_words);
-    const char **items = words->list.items;
-    uint32_t kept = 1;
-    for (uint32_t i = 1; i < words->list.count; i++)
-        if (strcmp(items[i], items[kept - 1]) != 0)
-            items[kept++] = items[i];
-    words->list.count = kept;
-    items[kept] = NULL;
+    words->list.count = sort_without_repeats(words->list.items, words->list.count);
+    words->list.items[words->list.count] = NULL;
 }
 
 void words_free(Words *words)

@@ -3,6 +3,7 @@
 // load hooks all go in under it, so that one undo and one swap of the wiring take everything back.
 #include "reload/transaction.h"
 
+#include "base/sort.h"
 #include "ecs/journal.h"
 #include "ecs/notices.h"
 #include "layout/keys.h"
@@ -176,22 +177,13 @@ static bool rewire(Transaction *transaction, const PluginList *next, Wiring *wir
     return true;
 }
 
-static int compare_key_to_item(const void *key, const void *item)
-{
-    return strcmp(key, ((const PlanItem *)item)->key);
-}
-
 // Without a plan, all is kept.
 static void set_verdicts(Module *module, const Plan *plan)
 {
     for (uint32_t i = 0; i < module->plugin->key_count; i++) {
-        const PlanItem *item = NULL;
-        if (plan && plan->items.count)
-            item = bsearch(module->plugin->keys[i].key,
-                           plan->items.items,
-                           plan->items.count,
-                           sizeof *item,
-                           compare_key_to_item);
+        const char *key = module->plugin->keys[i].key;
+        const PlanItem *item =
+            plan ? find_by(key, plan->items.items, plan->items.count, key) : NULL;
         module->verdicts[i + 1] = item ? item->verdict : RH_VERDICT_KEEP;
     }
 }
