@@ -10,14 +10,13 @@
 #include "os/files.h"
 #include "persist/summary.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static bool starts_as_json(const char *path)
 {
     char start[256] = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = file_open(path);
     if (descriptor < 0)
         return false;
     bool is_read = read(descriptor, start, sizeof start - 1) > 0;

@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "cli/stop.h"
+#include "os/wait.h"
 
-#include <poll.h>
 #include <stdio.h>
 
 // When ticks are due back to back, this is how often everything else gets a look in.
@@ -27,10 +27,8 @@ void loop_serve(Loop *loop, int64_t deadline)
         int64_t wanted = server->deadline(server);
         deadline = wanted < deadline ? wanted : deadline;
     }
-    int64_t now = clock_now();
-    struct timespec timeout = clock_timespec(deadline > now ? deadline - now : 0);
     // An interrupted wait is only a short one.
-    ppoll(slots, FIRST_SERVER_SLOT + loop->server_count, deadline == NEVER ? NULL : &timeout, NULL);
+    wait_until(deadline, slots, FIRST_SERVER_SLOT + loop->server_count);
 
     if (slots[HOST_SLOT].revents)
         rh_host_poll(loop->host);

@@ -6,7 +6,6 @@
 #include "os/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,40 +51,23 @@ static void fill(Text *contents, const char *at, const NewPlugin *plugin)
     }
 }
 
-// Fails with errno set.
-static bool create_file(int folder, const char *name, const Text *contents)
-{
-    int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0)
-        return false;
-    bool written = file_write_all(file, contents->bytes, contents->length);
-    return close(file) == 0 && written;
-}
-
-static bool create_files(int folder, const NewPlugin *plugin, Diag *diag)
+static bool create_files(const NewPlugin *plugin, Diag *diag)
 {
     bool created = true;
     for (const EmbeddedFile *source = plugin_template; created && source->name; source++) {
         char name[NAME_MAX];
         name_file(name, source, plugin);
+        char path[PATH_MAX];
         Text contents = {0};
         fill(&contents, source->bytes, plugin);
         if (contents.failed)
             created = diag_no_memory(diag);
-        else if (!create_file(folder, name, &contents))
+        else if (!path_format(path, "%s/%s", plugin->folder, name) ||
+                 !file_create(path, 0666, contents.bytes, contents.length))
             created = diag_errno(diag, "cannot write %s/%s", plugin->folder, name);
         text_free(&contents);
     }
     return created;
-}
-
-static void remove_files(int folder, const NewPlugin *plugin)
-{
-    for (const EmbeddedFile *source = plugin_template; source->name; source++) {
-        char name[NAME_MAX];
-        name_file(name, source, plugin);
-        unlinkat(folder, name, 0);
-    }
 }
 
 static bool create_plugin(const NewPlugin *plugin, Diag *diag)
@@ -95,16 +77,9 @@ static bool create_plugin(const NewPlugin *plugin, Diag *diag)
             return diag_fail(diag, RH_ERROR_TAKEN, "%s already exists", plugin->folder);
         return diag_errno(diag, "cannot make %s", plugin->folder);
     }
-    int folder = open(plugin->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool created = folder >= 0 ? create_files(folder, plugin, diag)
-                               : diag_errno(diag, "cannot open %s", plugin->folder);
-    if (folder >= 0) {
-        if (!created)
-            remove_files(folder, plugin);
-        close(folder);
-    }
+    bool created = create_files(plugin, diag);
     if (!created)
-        rmdir(plugin->folder);
+        folder_remove(plugin->folder);
     return created;
 }
 

@@ -1,11 +1,11 @@
 #include "cli/stop.h"
 
 #include "os/clock.h"
+#include "os/wait.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 // timeout(1) and other wrappers signal both the process and its group. That is one request.
@@ -20,7 +20,7 @@ static void on_stop(int number)
     int64_t now = clock_now();
     int64_t first = 0;
     if (atomic_compare_exchange_strong(&asked_at, &first, now)) {
-        eventfd_write(wake, 1);
+        bell_ring(wake);
     } else if (number != SIGHUP && now - first > ECHO_TIME) {
         static const char last[] = "error: stopped by a second signal, without a final save\n";
         (void)!write(STDERR_FILENO, last, sizeof last - 1);
@@ -50,9 +50,9 @@ static void handle(int number, void (*handler)(int))
 
 bool stop_catch_signals(Diag *diag)
 {
-    wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    wake = bell_open(diag);
     if (wake < 0)
-        return diag_errno(diag, "cannot wait for signals");
+        return false;
     handle(SIGINT, on_stop);
     handle(SIGTERM, on_stop);
     struct sigaction inherited;

@@ -9,7 +9,6 @@
 
 // A `serve` starts no more work once this long has passed.
 #define SERVER_SLICE (2 * MILLISECOND)
-#define NEVER INT64_MAX
 
 typedef struct Server Server;
 

@@ -8,6 +8,8 @@
 #define MICROSECOND INT64_C(1000)
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
+// A deadline that never comes.
+#define NEVER INT64_MAX
 
 // Nanoseconds.
 static inline int64_t clock_now(void)

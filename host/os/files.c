@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -11,6 +12,16 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    MAX_LINKS = 40, // As the kernel's.
+    WALK_DESCRIPTORS = 8,
+};
+
+int file_open(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
 
 static bool too_large(const char *path, size_t limit, Diag *diag)
 {
@@ -46,8 +57,7 @@ static bool read_open(int descriptor, const char *path, size_t limit, Text *cont
 
 bool file_read(const char *path, size_t limit, Text *contents, Diag *diag)
 {
-    // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = file_open(path);
     if (descriptor < 0)
         return diag_errno(diag, "%s", path);
     bool done = read_open(descriptor, path, limit, contents, diag);
@@ -66,39 +76,110 @@ bool file_write_all(int descriptor, const void *bytes, size_t size)
     return true;
 }
 
-static bool
-write_and_rename(const char *from, const char *to, mode_t mode, const void *bytes, size_t size)
+static bool close_or_remove(int descriptor, const char *path, bool done)
 {
-    int descriptor = open(from, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (descriptor < 0)
-        return false;
-    bool done =
-        file_write_all(descriptor, bytes, size) && fsync(descriptor) == 0 && rename(from, to) == 0;
     int cause = errno;
-    close(descriptor);
+    if (close(descriptor) != 0 && done) {
+        done = false;
+        cause = errno;
+    }
     if (!done)
-        unlink(from);
+        unlink(path);
     errno = cause;
     return done;
 }
 
+static int open_new(const char *path, mode_t mode)
+{
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+bool file_create(const char *path, mode_t mode, const void *bytes, size_t size)
+{
+    int descriptor = open_new(path, mode);
+    return descriptor >= 0 &&
+           close_or_remove(descriptor, path, file_write_all(descriptor, bytes, size));
+}
+
+int file_begin(const char *path, const struct stat *model)
+{
+    int descriptor = open_new(path, model ? 0600 : 0666);
+    if (descriptor < 0 || !model)
+        return descriptor;
+    bool same_group = fchown(descriptor, model->st_uid, model->st_gid) == 0 ||
+                      fchown(descriptor, (uid_t)-1, model->st_gid) == 0;
+    // Another group must not gain the first one's rights. Some file systems have no modes at all.
+    fchmod(descriptor, model->st_mode & (same_group ? 0777 : 0707));
+    return descriptor;
+}
+
+bool file_finish(int descriptor, const char *path, bool written)
+{
+    return close_or_remove(descriptor, path, written && fsync(descriptor) == 0);
+}
+
 bool file_replace(const char *path, const void *bytes, size_t size, Diag *diag)
 {
-    char resolved[PATH_MAX];
-    const char *target = realpath(path, resolved) ? resolved : path;
+    char target[PATH_MAX];
+    char temporary[PATH_MAX];
+    if (!path_follow_links(path, target) ||
+        !path_format(temporary, "%s.%" PRIx64 ".tmp", target, (uint64_t)clock_now()))
+        return diag_errno(diag, "cannot write %s", path);
     struct stat status;
-    bool exists = stat(target, &status) == 0;
+    bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         return diag_fail(diag, RH_ERROR_IO, "cannot write %s: it is not a regular file", path);
-    Text temporary = {0};
-    text_format(&temporary, "%s.%" PRIx64 ".tmp", target, (uint64_t)clock_now());
-    if (temporary.failed)
-        return diag_no_memory(diag);
-    mode_t mode = exists ? status.st_mode & 0777 : 0666;
-    bool done = write_and_rename(temporary.bytes, target, mode, bytes, size) ||
-                diag_errno(diag, "cannot write %s", path);
-    text_free(&temporary);
-    return done;
+    int descriptor = file_begin(temporary, exists ? &status : NULL);
+    if (descriptor < 0 ||
+        !file_finish(descriptor, temporary, file_write_all(descriptor, bytes, size)))
+        return diag_errno(diag, "cannot write %s", path);
+    if (rename(temporary, target) == 0)
+        return true;
+    diag_set_errno(diag, "cannot write %s", path);
+    unlink(temporary);
+    return false;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *folder)
+{
+    nftw(folder, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+}
+
+bool path_format(char path[PATH_MAX], const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path, PATH_MAX, format, arguments);
+    va_end(arguments);
+    if (length >= PATH_MAX)
+        errno = ENAMETOOLONG;
+    return length < PATH_MAX;
+}
+
+bool path_follow_links(const char *path, char followed[PATH_MAX])
+{
+    if (!path_format(followed, "%s", path))
+        return false;
+    for (int i = 0; i < MAX_LINKS; i++) {
+        char target[PATH_MAX] = "";
+        if (readlink(followed, target, sizeof target - 1) < 0)
+            return errno == EINVAL || errno == ENOENT;
+        size_t kept = target[0] == '/' ? 0 : (size_t)(path_name(followed) - followed);
+        if (kept + strlen(target) >= PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return false;
+        }
+        memcpy(followed + kept, target, strlen(target) + 1);
+    }
+    errno = ELOOP;
+    return false;
 }
 
 const char *path_name(const char *path)

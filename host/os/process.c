@@ -2,10 +2,10 @@
 
 #include "base/array.h"
 #include "os/clock.h"
+#include "os/wait.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
@@ -120,12 +120,10 @@ static bool has_ended(const Child *child, int options, ProcessResult *result)
 // Waits for output, the child's end, the deadline or `cancel`, and tells whether it was the last.
 static bool wait_for_news(const Child *child, int output, int cancel, int64_t deadline)
 {
-    int64_t left = deadline - clock_now();
-    if (child->pidfd < 0 && left > ASKING_INTERVAL)
-        left = ASKING_INTERVAL;
-    struct timespec timeout = clock_timespec(left > 0 ? left : 0);
+    if (child->pidfd < 0 && deadline - clock_now() > ASKING_INTERVAL)
+        deadline = clock_now() + ASKING_INTERVAL;
     struct pollfd sources[] = {{cancel, POLLIN, 0}, {output, POLLIN, 0}, {child->pidfd, POLLIN, 0}};
-    return ppoll(sources, LENGTH(sources), &timeout, NULL) > 0 && sources[0].revents;
+    return wait_until(deadline, sources, LENGTH(sources)) > 0 && sources[0].revents;
 }
 
 static void stop(const Child *child)

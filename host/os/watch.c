@@ -71,7 +71,7 @@ Watch *watch_create(bool (*matters)(const char *name), bool poll)
     if (!watch)
         return NULL;
     watch->matters = matters;
-    watch->due = INT64_MAX;
+    watch->due = NEVER;
     watch->descriptor = poll ? -1 : inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     watch->polls = watch->descriptor < 0;
     if (watch->polls && !poll)
@@ -346,7 +346,7 @@ bool watch_begin_round(Watch *watch)
     watch->previous = watch->current;
     watch->current = spare;
     watch->first_event = 0;
-    watch->due = INT64_MAX;
+    watch->due = NEVER;
     watch->failed = false;
     watch->found_folder = false;
     bool doubt = watch->doubt;

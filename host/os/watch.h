@@ -17,7 +17,7 @@ void watch_destroy(Watch *watch);
 int watch_descriptor(const Watch *watch);
 void watch_read(Watch *watch);
 
-// The clock_now at which a round is due, a little after the last event, or INT64_MAX.
+// The clock_now at which a round is due, a little after the last event, or NEVER.
 int64_t watch_deadline(const Watch *watch);
 
 // Why it has to poll, or NULL.

@@ -13,6 +13,7 @@
 #include "layout/json_text.h"
 #include "layout/keys.h"
 #include "layout/layout_json.h"
+#include "os/files.h"
 #include "persist/container.h"
 #include "persist/save_file.h"
 
@@ -466,7 +467,7 @@ bool restore_descriptor(Schedule *schedule, int descriptor, const char *path, Di
 
 bool restore_file(Schedule *schedule, const char *path, Diag *diag)
 {
-    int descriptor = save_file_open(path);
+    int descriptor = file_open(path);
     if (descriptor < 0)
         return diag_errno(diag, "%s", path);
     bool done = restore_descriptor(schedule, descriptor, path, diag);

@@ -12,7 +12,6 @@
 #define KEPT_SUFFIX ".kept-"
 
 enum {
-    MAX_LINKS = 40, // As the kernel's.
     // What the names of the files beside a save add to its own, at most.
     NAME_ROOM = sizeof KEPT_SUFFIX "4294967295",
 };
@@ -20,18 +19,6 @@ enum {
 typedef struct Path {
     char text[PATH_MAX];
 } Path;
-
-// Fails with errno set.
-PRINTF(2) static bool format_path(char path[PATH_MAX], const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(path, PATH_MAX, format, arguments);
-    va_end(arguments);
-    if (length >= PATH_MAX)
-        errno = ENAMETOOLONG;
-    return length < PATH_MAX;
-}
 
 // The length of the path's folder, with its slash.
 static int folder_length(const char *path)
@@ -42,7 +29,7 @@ static int folder_length(const char *path)
 static Path folder_of(const char *path)
 {
     Path folder;
-    format_path(folder.text, "%.*s.", folder_length(path), path);
+    path_format(folder.text, "%.*s.", folder_length(path), path);
     return folder;
 }
 
@@ -50,31 +37,15 @@ static Path folder_of(const char *path)
 static Path hidden_beside(const char *path, const char *suffix)
 {
     Path hidden;
-    format_path(hidden.text, "%.*s.%s.%s", folder_length(path), path, path_name(path), suffix);
+    path_format(hidden.text, "%.*s.%s.%s", folder_length(path), path, path_name(path), suffix);
     return hidden;
 }
 
 static Path previous_of(const char *path)
 {
     Path previous;
-    format_path(previous.text, "%s" PREVIOUS_SUFFIX, path);
+    path_format(previous.text, "%s" PREVIOUS_SUFFIX, path);
     return previous;
-}
-
-// realpath cannot follow a link to a file that is yet to be made.
-static bool follow_links(Path *path)
-{
-    for (int i = 0; i < MAX_LINKS; i++) {
-        Path target = {0};
-        if (readlink(path->text, target.text, sizeof target.text - 1) < 0)
-            return errno == EINVAL || errno == ENOENT;
-        Path link = *path;
-        int kept = target.text[0] == '/' ? 0 : folder_length(link.text);
-        if (!format_path(path->text, "%.*s%s", kept, link.text, target.text))
-            return false;
-    }
-    errno = ELOOP;
-    return false;
 }
 
 bool save_file_resolve(const char *path, char resolved[PATH_MAX], Diag *diag)
@@ -83,23 +54,18 @@ bool save_file_resolve(const char *path, char resolved[PATH_MAX], Diag *diag)
     Path folder;
     if (!*path)
         return diag_fail(diag, RH_ERROR_USAGE, "the name of the save is empty");
-    if (!format_path(last.text, "%s", path) || !follow_links(&last))
+    if (!path_follow_links(path, last.text))
         return diag_errno(diag, "%s", path);
     if (!realpath(folder_of(last.text).text, folder.text))
         return diag_errno(diag, "%s: cannot use its folder", path);
     const char *name = path_name(last.text);
-    if (!format_path(resolved, "%s/%s", folder.text[1] ? folder.text : "", name) ||
+    if (!path_format(resolved, "%s/%s", folder.text[1] ? folder.text : "", name) ||
         strlen(resolved) + NAME_ROOM >= PATH_MAX || strlen(name) + NAME_ROOM > NAME_MAX)
         return diag_fail(diag, RH_ERROR_LIMIT, "%s: the name is too long for a save", path);
     struct stat status;
     if (stat(resolved, &status) == 0 && !S_ISREG(status.st_mode))
         return diag_fail(diag, RH_ERROR_IO, "%s: not a regular file", path);
     return true;
-}
-
-int save_file_open(const char *path)
-{
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -144,7 +110,7 @@ static void remove_temporaries(const SaveFile *file)
 bool save_file_lock(SaveFile *file, const char *path, Diag *diag)
 {
     *file = (SaveFile){.lock = -1};
-    format_path(file->path, "%s", path);
+    path_format(file->path, "%s", path);
     Path lock_path = hidden_beside(path, "lock");
     while (file->lock < 0) {
         int lock = open(lock_path.text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
@@ -188,40 +154,12 @@ bool save_file_check(const SaveFile *file, Diag *diag)
         return errno == ENOENT || diag_errno(diag, "cannot look at the file");
     if (is_trusted(file, &status))
         return true;
-    int descriptor = save_file_open(file->path);
+    int descriptor = file_open(file->path);
     if (descriptor < 0)
         return diag_errno(diag, "cannot read the file that is there");
     bool whole = container_verify(descriptor, diag);
     close(descriptor);
     return whole;
-}
-
-// Makes a new file with the permissions of `model` and, as far as this user may, its owner.
-static int create_like(const char *path, const struct stat *model)
-{
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, model ? 0600 : 0666);
-    if (descriptor < 0 || !model)
-        return descriptor;
-    bool same_group = fchown(descriptor, model->st_uid, model->st_gid) == 0 ||
-                      fchown(descriptor, (uid_t)-1, model->st_gid) == 0;
-    // Another group must not gain the first one's rights. Some file systems have no modes at all.
-    fchmod(descriptor, model->st_mode & (same_group ? 0777 : 0707));
-    return descriptor;
-}
-
-// Closes a new file, which is durable if all went well and removed if not. Fails with errno set.
-static bool finish_file(int descriptor, const char *path, bool written)
-{
-    bool done = written && fsync(descriptor) == 0;
-    int cause = errno;
-    if (close(descriptor) != 0 && done) {
-        done = false;
-        cause = errno;
-    }
-    if (!done)
-        unlink(path);
-    errno = cause;
-    return done;
 }
 
 static bool copy_contents(int from, int to)
@@ -239,8 +177,8 @@ static bool copy_contents(int from, int to)
 static bool copy_to(int from, const char *path)
 {
     struct stat status;
-    int to = fstat(from, &status) == 0 ? create_like(path, &status) : -1;
-    return to >= 0 && finish_file(to, path, copy_contents(from, to));
+    int to = fstat(from, &status) == 0 ? file_begin(path, &status) : -1;
+    return to >= 0 && file_finish(to, path, copy_contents(from, to));
 }
 
 static bool sync_folder(const SaveFile *file, Diag *diag)
@@ -259,7 +197,7 @@ static bool duplicate(const char *path, const char *name, Diag *diag)
 {
     if (link(path, name) == 0)
         return true;
-    int from = save_file_open(path);
+    int from = file_open(path);
     bool done =
         (from >= 0 && copy_to(from, name)) || diag_errno(diag, "cannot keep the previous save");
     if (from >= 0)
@@ -277,11 +215,11 @@ static bool replace(SaveFile *file, const Bytes *sections, uint64_t *size, Diag 
     bool exists = stat(file->path, &old) == 0;
     if (!exists && errno != ENOENT)
         return diag_errno(diag, "cannot look at the file");
-    int descriptor = create_like(new_file.text, exists ? &old : NULL);
+    int descriptor = file_begin(new_file.text, exists ? &old : NULL);
     if (descriptor < 0)
         return diag_errno(diag, "cannot make a file in its folder");
     bool whole = container_write(descriptor, sections, size) && fstat(descriptor, &written) == 0;
-    if (!finish_file(descriptor, new_file.text, whole))
+    if (!file_finish(descriptor, new_file.text, whole))
         return diag_errno(diag, "cannot write");
     if (exists && !duplicate(file->path, old_file.text, diag))
         return false;
@@ -305,7 +243,7 @@ bool save_file_replace(SaveFile *file, const Bytes *sections, uint64_t *size, Di
 bool save_file_keep(const SaveFile *file, int descriptor, char kept[PATH_MAX], Diag *diag)
 {
     for (uint32_t number = 1;; number++) {
-        format_path(kept, "%s" KEPT_SUFFIX "%u", file->path, number);
+        path_format(kept, "%s" KEPT_SUFFIX "%u", file->path, number);
         if (copy_to(descriptor, kept))
             return sync_folder(file, diag);
         if (errno != EEXIST)
@@ -315,7 +253,7 @@ bool save_file_keep(const SaveFile *file, int descriptor, char kept[PATH_MAX], D
 
 bool save_file_set_aside(const SaveFile *file, char kept[PATH_MAX], Diag *diag)
 {
-    int descriptor = save_file_open(file->path);
+    int descriptor = file_open(file->path);
     if (descriptor < 0)
         return diag_errno(diag, "cannot read the file that is there");
     bool done = save_file_keep(file, descriptor, kept, diag);
@@ -338,6 +276,6 @@ bool save_file_find_previous(const char *path, char previous[PATH_MAX])
     Path resolved;
     Diag ignored;
     return save_file_resolve(path, resolved.text, &ignored) &&
-           format_path(previous, "%s", previous_of(resolved.text).text) &&
+           path_format(previous, "%s", previous_of(resolved.text).text) &&
            access(previous, F_OK) == 0;
 }

@@ -19,9 +19,6 @@ typedef struct SaveFile {
 // The absolute path of the file that `path` leads to, which need not exist. Its folder must.
 bool save_file_resolve(const char *path, char resolved[PATH_MAX], Diag *diag);
 
-// For reading. Fails as open does, and never waits for a FIFO.
-int save_file_open(const char *path);
-
 // Locks a resolved path until save_file_unlock or the end of the process, and removes what a killed
 // host left half written. RH_ERROR_TAKEN if another host has it, in this process or another.
 bool save_file_lock(SaveFile *file, const char *path, Diag *diag);

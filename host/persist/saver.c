@@ -3,14 +3,15 @@
 #include "persist/saver.h"
 
 #include "os/clock.h"
+#include "os/files.h"
 #include "os/thread.h"
+#include "os/wait.h"
 #include "persist/restore.h"
 #include "persist/save_file.h"
 #include "persist/snapshot.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -98,7 +99,7 @@ static void end_job(Saver *saver, bool done)
         diag_prefix(&job->diag, "the save failed: ");
     snapshot_free(&job->snapshot);
     job->finished = true;
-    eventfd_write(saver->completion, 1);
+    bell_ring(saver->completion);
 }
 
 static void *run_job(void *saver)
@@ -196,8 +197,7 @@ static void collect_job(Saver *saver)
     Job *job = &saver->job;
     if (job->threaded)
         pthread_join(job->thread, NULL);
-    eventfd_t count;
-    eventfd_read(saver->completion, &count);
+    bell_silence(saver->completion);
     job->running = false;
     log_job(saver);
     for (uint32_t i = 0; i < saver->requests.count; i++) {
@@ -291,7 +291,7 @@ int saver_descriptor(const Saver *saver)
 
 int64_t saver_deadline(const Saver *saver)
 {
-    return saver->autosave && !saver->job.running ? saver->autosave_due : INT64_MAX;
+    return saver->autosave && !saver->job.running ? saver->autosave_due : NEVER;
 }
 
 void saver_wait(Saver *saver)
@@ -340,7 +340,7 @@ static bool open_file(Saver *saver, const char *path, Diag *diag)
     if (!save_file_resolve(path, resolved, diag) || !save_file_lock(&saver->file, resolved, diag))
         return false;
     saver->has_file = true;
-    saver->original = save_file_open(resolved);
+    saver->original = file_open(resolved);
     if (saver->original < 0 && errno == ENOENT) {
         warn_of_previous(saver, path);
         return true;
@@ -364,9 +364,8 @@ Saver *saver_create(Schedule *schedule, SaverOptions options, Diag *diag)
     saver->schedule = schedule;
     saver->file.lock = -1;
     saver->original = -1;
-    saver->completion = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    bool ready = saver->completion >= 0 || diag_errno(diag, "cannot prepare for saving");
-    if (!ready || (options.path && !open_file(saver, options.path, diag))) {
+    saver->completion = bell_open(diag);
+    if (saver->completion < 0 || (options.path && !open_file(saver, options.path, diag))) {
         saver_free(saver);
         return NULL;
     }

@@ -56,7 +56,7 @@ void saver_poll(Saver *saver, int64_t now);
 // Is readable while saver_poll has a finished save to collect.
 int saver_descriptor(const Saver *saver);
 
-// When saver_poll will start an autosave, by clock_now(). INT64_MAX if it will not, or not before
+// When saver_poll will start an autosave, by clock_now(). NEVER if it will not, or not before
 // the descriptor is readable.
 int64_t saver_deadline(const Saver *saver);
 

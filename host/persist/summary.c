@@ -7,6 +7,7 @@
 #include "layout/keys.h"
 #include "layout/layout_json.h"
 #include "layout/layout_print.h"
+#include "os/files.h"
 #include "persist/restore.h"
 #include "persist/save_file.h"
 
@@ -15,7 +16,7 @@
 
 bool file_is_save(const char *path)
 {
-    int descriptor = save_file_open(path);
+    int descriptor = file_open(path);
     if (descriptor < 0)
         return false;
     char magic[SAVE_MAGIC_SIZE];

@@ -8,7 +8,6 @@
 #include "plugin/elf_linkage.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -78,16 +77,8 @@ static bool write_new_file(const Text *path, const Text *contents, Diag *diag)
 {
     if (path->failed)
         return diag_no_memory(diag);
-    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    int descriptor = open(path->bytes, flags, S_IRUSR | S_IXUSR);
-    bool done = descriptor >= 0 && file_write_all(descriptor, contents->bytes, contents->length);
-    if (descriptor >= 0 && close(descriptor) != 0)
-        done = false;
-    if (done)
-        return true;
-    diag_set_errno(diag, "cannot write its private copy, %s", path->bytes);
-    unlink(path->bytes);
-    return false;
+    return file_create(path->bytes, S_IRUSR | S_IXUSR, contents->bytes, contents->length) ||
+           diag_errno(diag, "cannot write its private copy, %s", path->bytes);
 }
 
 static bool make_copy(Build *build, Copies *copies, const Text *contents, Diag *diag)
@@ -109,7 +100,7 @@ static void destroy(Build *build)
 {
     // Debuggers and fault reports read a mapped image's file. It goes with the host's folder.
     if (build->private_folder && !build->times_mapped)
-        copies_remove_folder(build->private_folder);
+        folder_remove(build->private_folder);
     copies_release(build->copies);
     manifest_free(build->manifest);
     free(build->private_folder);

@@ -6,9 +6,9 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "os/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -168,7 +168,7 @@ static bool add_needs(Mirror *mirror, const ElfFile *file, const Folder *origin)
 // A library that is no good is the loader's to judge.
 static bool add_needs_of(Mirror *mirror, const char *library, const Folder *origin)
 {
-    int descriptor = open(library, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = file_open(library);
     if (descriptor < 0)
         return diag_errno(mirror->diag, "%s", library);
     ElfFile file;

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "os/files.h"
 #include "os/thread.h"
-#include "plugin/copies.h"
 #include "plugin/depfile.h"
 #include "plugin/flags.h"
 #include "plugin/toolchain.h"
@@ -405,7 +404,7 @@ bool compiler_build(Compiler *compiler,
         gather_flags(&task, &compilation->inputs, diag) && make_scratch(&task, output, diag);
     if (done) {
         done = build_in_scratch(&task, output, compilation, diag);
-        copies_remove_folder(task.scratch);
+        folder_remove(task.scratch);
     }
     words_free(&task.flags);
     words_sort(&compilation->inputs);

@@ -9,7 +9,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -26,7 +25,6 @@
 
 enum {
     OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
-    WALK_DESCRIPTORS = 8,
     CLAIM_ATTEMPTS = 16,
 };
 
@@ -38,20 +36,6 @@ struct Copies {
     atomic_uint_fast64_t made;
 };
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status;
-    (void)kind;
-    (void)walk;
-    remove(path);
-    return 0;
-}
-
-void copies_remove_folder(const char *folder)
-{
-    nftw(folder, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
-}
-
 static void sweep_one(const char *parent, const char *name)
 {
     char *path = path_join(parent, name);
@@ -59,7 +43,7 @@ static void sweep_one(const char *parent, const char *name)
     struct stat status;
     if (folder >= 0 && fstat(folder, &status) == 0 && status.st_uid == geteuid() &&
         flock(folder, LOCK_EX | LOCK_NB) == 0)
-        copies_remove_folder(path);
+        folder_remove(path);
     if (folder >= 0)
         close(folder);
     free(path);
@@ -172,7 +156,7 @@ void copies_release(Copies *copies)
 {
     if (!copies || --copies->references)
         return;
-    copies_remove_folder(copies->folder);
+    folder_remove(copies->folder);
     close(copies->lock);
     free(copies->folder);
     free(copies);

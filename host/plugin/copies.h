@@ -19,7 +19,5 @@ const char *copies_folder(const Copies *copies);
 
 // Makes a new, empty folder inside it. Gives a path to free. Fails if code cannot run there.
 char *copies_make_folder(Copies *copies, Diag *diag);
-// Removes such a folder and all that is in it. Links are not followed.
-void copies_remove_folder(const char *folder);
 
 #endif

@@ -12,7 +12,6 @@
 #include "plugin/manifest_terms.h"
 #include "plugin/manifest_types.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #define MANIFEST_SYMBOL "rh_plugin"
@@ -344,8 +343,7 @@ const Linkage *manifest_linkage(const Manifest *manifest)
 
 Probe manifest_probe(const char *path)
 {
-    // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = file_open(path);
     if (descriptor < 0)
         return PROBE_BROKEN;
     ElfFile file;

@@ -4,9 +4,9 @@
 #include "os/files.h"
 #include "os/stamp.h"
 #include "os/thread.h"
+#include "os/wait.h"
 #include "plugin/trial.h"
 
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 static bool make_build(Job *job, const char *file)
@@ -46,7 +46,7 @@ static bool prepare_sources(Job *job)
                                                &job->compilation,
                                                &job->diag) &&
                                     make_build(job, output.bytes);
-    copies_remove_folder(folder);
+    folder_remove(folder);
     text_free(&output);
     free(folder);
     return done;
@@ -62,7 +62,7 @@ static void *work(void *argument)
         job->succeeded = job->recipe.source_count ? prepare_sources(job) : prepare_object(job);
     job->ended_at = clock_now();
     job->done = true;
-    eventfd_write(job->workshop->bell, 1);
+    bell_ring(job->workshop->bell);
     return NULL;
 }
 
@@ -88,12 +88,11 @@ static Job *start(const Workshop *workshop, const Recipe *recipe, Build *build, 
     job->is_trial = build != NULL;
     job->build = build ? build_retain(build) : NULL;
     job->started_at = stamp_clock();
-    job->cancel = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (job->cancel < 0)
-        diag_set_errno(diag, "cannot make an event descriptor");
-    else if (recipe && !recipe_copy(&job->arena, &job->recipe, recipe))
-        diag_no_memory(diag);
-    else if (thread_start(&job->thread, "rehull job", work, job, diag))
+    job->cancel = bell_open(diag);
+    bool is_ready =
+        job->cancel >= 0 &&
+        (!recipe || recipe_copy(&job->arena, &job->recipe, recipe) || diag_no_memory(diag));
+    if (is_ready && thread_start(&job->thread, "rehull job", work, job, diag))
         return job;
     release(job);
     return NULL;
@@ -114,7 +113,7 @@ void job_cancel(Job *job)
     if (!job)
         return;
     job->cancelled = true;
-    eventfd_write(job->cancel, 1);
+    bell_ring(job->cancel);
 }
 
 void job_free(Job *job)

@@ -12,7 +12,7 @@ typedef struct Workshop {
     Compiler *compiler;
     Copies *copies;
     const char *trial_program;
-    int bell; // An eventfd, which a job rings as it ends.
+    int bell; // A job rings it as it ends.
 } Workshop;
 
 typedef struct Job {

@@ -6,13 +6,13 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/thread.h"
+#include "os/wait.h"
 #include "reload/groups.h"
 #include "reload/outcomes.h"
 #include "reload/requests.h"
 #include "reload/watcher.h"
 
 #include <errno.h>
-#include <poll.h>
 
 struct Loader {
     Mailbox mailbox;
@@ -28,7 +28,7 @@ static int64_t round_deadline(const Pipeline *pipeline)
 {
     if (pipeline->round_due)
         return 0;
-    return pipeline->tracker.watch ? watch_deadline(pipeline->tracker.watch) : INT64_MAX;
+    return pipeline->tracker.watch ? watch_deadline(pipeline->tracker.watch) : NEVER;
 }
 
 static void wait_for_news(Pipeline *pipeline, int64_t deadline)
@@ -38,9 +38,7 @@ static void wait_for_news(Pipeline *pipeline, int64_t deadline)
         {.fd = pipeline->mailbox->loader_bell, .events = POLLIN},
         {.fd = watch ? watch_descriptor(watch) : -1, .events = POLLIN},
     };
-    int64_t left = deadline - clock_now();
-    struct timespec timeout = clock_timespec(left > 0 ? left : 0);
-    ppoll(sources, LENGTH(sources), deadline == INT64_MAX ? NULL : &timeout, NULL);
+    wait_until(deadline, sources, LENGTH(sources));
     bell_silence(pipeline->mailbox->loader_bell);
 }
 
@@ -144,7 +142,7 @@ int loader_descriptor(const Loader *loader)
 int64_t loader_deadline(const Loader *loader)
 {
     bool owes_census = loader->mailbox.roster->changes != loader->mailbox.changes_seen;
-    return loader->started && owes_census ? 0 : INT64_MAX;
+    return loader->started && owes_census ? 0 : NEVER;
 }
 
 void loader_poll(Loader *loader)
@@ -204,7 +202,7 @@ bool loader_finish(Loader *loader, LoadRequest *request, json_t **report, Diag *
 {
     while (!request->done) {
         struct pollfd bell = {.fd = loader_descriptor(loader), .events = POLLIN};
-        poll(&bell, 1, loader_deadline(loader) ? -1 : 0);
+        wait_until(loader_deadline(loader), &bell, 1);
         loader_poll(loader);
     }
     bool loaded = !request->failed_count;

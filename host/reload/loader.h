@@ -27,7 +27,7 @@ void loader_destroy(Loader *loader);
 // Readable when loader_poll has work.
 int loader_descriptor(const Loader *loader);
 // The clock_now by which loader_poll should be called although the descriptor is not readable, or
-// INT64_MAX. Ask again after anything that may have changed the roster.
+// NEVER. Ask again after anything that may have changed the roster.
 int64_t loader_deadline(const Loader *loader);
 // Does one short step, such as a load. With nothing to do it makes no system call.
 void loader_poll(Loader *loader);

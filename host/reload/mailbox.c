@@ -1,7 +1,8 @@
 #include "reload/mailbox.h"
 
-#include <sys/eventfd.h>
 #include <unistd.h>
+
+#include "os/wait.h"
 
 bool mailbox_init(Mailbox *mailbox, Roster *roster, Diag *diag)
 {
@@ -9,10 +10,10 @@ bool mailbox_init(Mailbox *mailbox, Roster *roster, Diag *diag)
         .roster = roster,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .answered = PTHREAD_COND_INITIALIZER,
-        .host_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .host_bell = bell_open(diag),
     };
-    mailbox->loader_bell = mailbox->host_bell < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return mailbox->loader_bell >= 0 || diag_errno(diag, "cannot make an event descriptor");
+    mailbox->loader_bell = mailbox->host_bell < 0 ? -1 : bell_open(diag);
+    return mailbox->loader_bell >= 0;
 }
 
 void mailbox_free(Mailbox *mailbox)
@@ -26,17 +27,6 @@ void mailbox_free(Mailbox *mailbox)
         close(mailbox->loader_bell);
     pthread_cond_destroy(&mailbox->answered);
     pthread_mutex_destroy(&mailbox->lock);
-}
-
-void bell_ring(int bell)
-{
-    eventfd_write(bell, 1);
-}
-
-void bell_silence(int bell)
-{
-    eventfd_t rings;
-    eventfd_read(bell, &rings);
 }
 
 void census_free(Census *census)

@@ -37,7 +37,7 @@ typedef void Errand(Mailbox *mailbox, void *argument);
 
 struct Mailbox {
     Roster *roster;
-    int host_bell; // Two eventfds.
+    int host_bell;
     int loader_bell;
     uint64_t changes_seen; // The roster's, at the last census. For the host's thread.
     atomic_bool has_errand;
@@ -54,9 +54,6 @@ struct Mailbox {
 // Free it either way.
 bool mailbox_init(Mailbox *mailbox, Roster *roster, Diag *diag);
 void mailbox_free(Mailbox *mailbox);
-
-void bell_ring(int bell);
-void bell_silence(int bell);
 
 // ---- For the host's thread ----
 

@@ -81,7 +81,7 @@ static int64_t ripe_at(const Unit *unit)
 
 int64_t outcomes_check_jobs(Pipeline *pipeline)
 {
-    int64_t deadline = INT64_MAX;
+    int64_t deadline = NEVER;
     for (uint32_t i = 0; i < pipeline->units.count; i++) {
         Unit *unit = pipeline->units.items[i];
         if (!unit->job || !unit->job->done || unit->job->cancelled)

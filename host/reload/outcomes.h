@@ -9,7 +9,7 @@ void outcomes_start_jobs(Pipeline *pipeline);
 
 // Takes the results of trials. A build that has been made
 // needs a round first, to show that its files have not changed since; this makes one due. Gives the
-// clock_now at which to call it again although no job has ended, or INT64_MAX.
+// clock_now at which to call it again although no job has ended, or NEVER.
 int64_t outcomes_check_jobs(Pipeline *pipeline);
 
 // Takes those builds, or the reasons why there are none. Call it in that round, after the survey.

@@ -1,9 +1,9 @@
 #include "reload/tracker.h"
 
+#include "os/files.h"
 #include "plugin/manifest.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -23,7 +23,7 @@ void tracker_free(Tracker *tracker)
 
 uint64_t hash_file_start(const char *path, uint64_t size)
 {
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int file = file_open(path);
     if (file < 0)
         return errno == ENOENT ? HASH_ABSENT : HASH_UNREADABLE;
     char bytes[CHUNK_SIZE];

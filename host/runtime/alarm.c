@@ -15,7 +15,7 @@ static bool listen_to(const Alarm *alarm, int descriptor)
 
 bool alarm_open(Alarm *alarm, const int *descriptors, size_t count, Diag *diag)
 {
-    *alarm = (Alarm){.is_open = true, .timer = -1, .deadline = INT64_MAX};
+    *alarm = (Alarm){.is_open = true, .timer = -1, .deadline = NEVER};
     alarm->descriptor = epoll_create1(EPOLL_CLOEXEC);
     if (alarm->descriptor >= 0)
         alarm->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
@@ -40,7 +40,7 @@ void alarm_set(Alarm *alarm, int64_t deadline)
         return;
     // Setting a timer also forgets that it had expired. A time of zero would disarm it.
     struct itimerspec setting = {0};
-    if (deadline != INT64_MAX)
+    if (deadline != NEVER)
         setting.it_value = clock_timespec(deadline > 0 ? deadline : 1);
     if (timerfd_settime(alarm->timer, TFD_TIMER_ABSTIME, &setting, NULL) == 0)
         alarm->deadline = deadline;

@@ -9,7 +9,7 @@ typedef struct Alarm {
     bool is_open;
     int descriptor;
     int timer;
-    int64_t deadline; // By clock_now. INT64_MAX: none.
+    int64_t deadline; // By clock_now. NEVER: none.
 } Alarm;
 
 // Close it either way.

@@ -26,7 +26,7 @@ static bool has_begun(const rh_host *host)
 static void set_alarm(rh_host *host)
 {
     int64_t load = loader_deadline(host->loader);
-    int64_t save = has_begun(host) ? saver_deadline(host->saver) : INT64_MAX;
+    int64_t save = has_begun(host) ? saver_deadline(host->saver) : NEVER;
     alarm_set(&host->alarm, load < save ? load : save);
 }
 

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -29,18 +28,10 @@ void scratch_enter(void)
     cr_assert(folder && mkdtemp(folder) && chdir(folder) == 0, "%s", strerror(errno));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
 void scratch_leave(void)
 {
     if (folder && chdir("/") == 0)
-        nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+        folder_remove(folder);
 }
 
 const char *formatted(const char *format, ...)
