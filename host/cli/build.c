@@ -119,7 +119,6 @@ static int report(const Command *command, const char *output, Text *messages)
                                  "warnings",
                                  json_printable(text_string(messages)));
         printed = output_json(json, 0);
-        json_decref(json);
     } else {
         output_styled(stderr, STYLE_PLAIN, "%s", text_string(messages));
     }

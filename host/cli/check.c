@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "cli/cli.h"
 #include "cli/declared.h"
+#include "layout/json_build.h"
 #include "layout/json_text.h"
 #include "layout/keys.h"
 
@@ -149,58 +150,39 @@ static const char *verdict_of(const Plan *plan)
     return plan->refused ? "refused" : plan->loses ? "loss" : "safe";
 }
 
-static bool add_item(const Check *check, const PlanItem *item, json_t *report)
+static json_t *list_items(const Check *check, rh_role role)
 {
-    static const char *const lists[] = {
-        [RH_ROLE_COMPONENT] = "components",
-        [RH_ROLE_EVENT] = "events",
-        [RH_ROLE_SERVICE] = "services",
-    };
-    json_t *json = plan_item_to_json(item);
-    if (json_array_append_new(json_object_get(report, lists[role_of(check, item)]), json) != 0)
-        return false;
-    if (!check->old.values || role_of(check, item) != RH_ROLE_COMPONENT)
-        return true;
-    return json_object_set_new(json, "values", json_integer(values_of(check, item))) == 0;
-}
-
-static bool fill_report(const Check *check, json_t *report)
-{
-    const Plan *plan = &check->plan;
-    for (uint32_t i = 0; i < plan->items.count; i++) {
-        if (!add_item(check, &plan->items.items[i], report))
-            return false;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < check->plan.items.count; i++) {
+        const PlanItem *item = &check->plan.items.items[i];
+        if (role_of(check, item) != role)
+            continue;
+        json_t *json = plan_item_to_json(item);
+        if (check->old.values && role == RH_ROLE_COMPONENT)
+            json_put(&json, "values", json_integer(values_of(check, item)));
+        json_push(&list, json);
     }
-    json_t *unchecked = json_object_get(report, "unchecked");
-    for (uint32_t i = 0; i < plan->unchecked.count; i++) {
-        if (json_array_append_new(unchecked, json_string(plan->unchecked.items[i])) != 0)
-            return false;
-    }
-    if (plan->refused)
-        return json_object_set_new(report,
-                                   "refusal",
-                                   json_printable(text_string(&plan->refusal))) == 0;
-    return true;
+    return list;
 }
 
 static bool print_json(const Check *check)
 {
-    json_t *report = json_pack("{s:s, s:s, s:[], s:[], s:[], s:[]}",
-                               "verdict",
-                               verdict_of(&check->plan),
-                               "policy",
-                               policy_name(check->policy),
-                               "components",
-                               "events",
-                               "services",
-                               "unchecked");
-    bool is_whole =
-        report && fill_report(check, report) &&
-        (!check->old.values ||
-         json_object_set_new(report, "values_lost", json_integer(values_lost(check))) == 0);
-    bool printed = output_json(is_whole ? report : NULL, 0);
-    json_decref(report);
-    return printed;
+    const Plan *plan = &check->plan;
+    json_t *unchecked = json_array();
+    for (uint32_t i = 0; i < plan->unchecked.count; i++)
+        json_push(&unchecked, json_string(plan->unchecked.items[i]));
+    json_t *report = json_object();
+    json_put(&report, "verdict", json_string(verdict_of(plan)));
+    json_put(&report, "policy", json_string(policy_name(check->policy)));
+    json_put(&report, "components", list_items(check, RH_ROLE_COMPONENT));
+    json_put(&report, "events", list_items(check, RH_ROLE_EVENT));
+    json_put(&report, "services", list_items(check, RH_ROLE_SERVICE));
+    json_put(&report, "unchecked", unchecked);
+    if (plan->refused)
+        json_put(&report, "refusal", json_printable(text_string(&plan->refusal)));
+    if (check->old.values)
+        json_put(&report, "values_lost", json_integer(values_lost(check)));
+    return output_json(report, 0);
 }
 
 static Style style_of(const PlanItem *item)

@@ -44,7 +44,7 @@ static Status ask(const Command *command, Client *client, const char *line, uint
         return command_fail(command, STATUS_USAGE, &diag);
     bool is_ok = answer_is_ok(answer, &diag);
     if (command->json)
-        output_json(answer, 0);
+        output_json(json_incref(answer), 0);
     else if (is_ok)
         print_result(line, answer);
     else if (number)

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/declared.h"
 #include "layout/declaration_json.h"
+#include "layout/json_build.h"
 #include "layout/layout_print.h"
 #include "persist/summary.h"
 
@@ -117,20 +118,14 @@ static json_t *plugins_to_json(const Declared *declared, InputKind kind)
     if (declared->plugins.count == 1 && (kind == INPUT_FILE || kind == INPUT_BASELINE))
         return plugin_decl_to_json(declared->plugins.items[0]);
     json_t *list = json_array();
-    for (uint32_t i = 0; list && i < declared->plugins.count; i++) {
-        if (json_array_append_new(list, plugin_decl_to_json(declared->plugins.items[i])) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    }
+    for (uint32_t i = 0; list && i < declared->plugins.count; i++)
+        json_push(&list, plugin_decl_to_json(declared->plugins.items[i]));
     return json_pack("{s:i, s:o}", "format", BASELINE_FORMAT, "plugins", list);
 }
 
 static int print_json(json_t *json)
 {
-    bool printed = output_json(json, JSON_INDENT);
-    json_decref(json);
-    return printed ? STATUS_OK : STATUS_FAILED;
+    return output_json(json, JSON_INDENT) ? STATUS_OK : STATUS_FAILED;
 }
 
 static int inspect_plugins(const Command *command, const char *path, InputKind kind)

@@ -50,9 +50,7 @@ static int print_version(const Command *command)
         return STATUS_OK;
     }
     json_t *version = json_pack("{s:s, s:i}", "version", REHULL_VERSION, "abi_level", RH_ABI_LEVEL);
-    bool printed = output_json(version, 0);
-    json_decref(version);
-    return printed ? STATUS_OK : STATUS_FAILED;
+    return output_json(version, 0) ? STATUS_OK : STATUS_FAILED;
 }
 
 static int run_verb(const Command *command, int count, char **words)

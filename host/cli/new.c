@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include "control/embedded.h"
+#include "layout/json_text.h"
 #include "layout/keys.h"
 #include "os/files.h"
 
@@ -85,15 +86,10 @@ static bool create_plugin(const NewPlugin *plugin, Diag *diag)
 
 static bool report(const Command *command, const NewPlugin *plugin)
 {
-    if (command->json) {
-        Text folder = {0};
-        text_add_printable(&folder, plugin->folder);
-        json_t *result = json_pack("{ss ss}", "name", plugin->name, "folder", folder.bytes);
-        bool printed = output_json(result, 0);
-        json_decref(result);
-        text_free(&folder);
-        return printed;
-    }
+    if (command->json)
+        return output_json(
+            json_pack("{ss so}", "name", plugin->name, "folder", json_printable(plugin->folder)),
+            0);
     output_text("Made %s. Run it, then edit %s.c and save:\n\n", plugin->folder, plugin->name);
     output_text("    rehull run %s\n", plugin->folder);
     output_text("    rehull test %s/%s.rh\n", plugin->folder, plugin->name);

@@ -275,13 +275,10 @@ bool command_parse(Command *command, int count, char **words)
 
 int command_fail(const Command *command, Status status, const Diag *diag)
 {
-    if (command->json) {
-        json_t *answer = answer_failure(diag);
-        output_json(answer, 0);
-        json_decref(answer);
-    } else {
+    if (command->json)
+        output_json(answer_failure(diag), 0);
+    else
         log_error(&output_errors, "%s", diag->message);
-    }
     return (int)status;
 }
 

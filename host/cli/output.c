@@ -62,16 +62,16 @@ void output_styled(FILE *stream, Style style, const char *format, ...)
     print_and_free(&shown, stream);
 }
 
-static bool print_json(const json_t *json, unsigned indent, FILE *stream)
+static bool print_json(json_t *json, unsigned indent, FILE *stream)
 {
-    Text text = {.failed = !json};
-    if (json)
-        json_text_write(json, indent, &text);
+    Text text = {0};
+    json_text_write(json, indent, &text);
+    json_decref(json);
     text_add(&text, "\n");
     return print_and_free(&text, stream);
 }
 
-bool output_json(const json_t *json, unsigned indent)
+bool output_json(json_t *json, unsigned indent)
 {
     return print_json(json, indent, stdout);
 }
@@ -94,7 +94,5 @@ void output_log_json(void *user, rh_log_level level, const char *message)
     const char *name = level == RH_LOG_ERROR     ? "error"
                        : level == RH_LOG_WARNING ? "warning"
                                                  : "info";
-    json_t *line = json_pack("{s:s, s:s}", "level", name, "message", message);
-    print_json(line, 0, stderr);
-    json_decref(line);
+    print_json(json_pack("{s:s, s:s}", "level", name, "message", message), 0, stderr);
 }

@@ -25,9 +25,9 @@ bool output_has_colour(FILE *stream);
 PRINTF(3) void output_styled(FILE *stream, Style style, const char *format, ...);
 #define output_text(...) output_styled(stdout, STYLE_PLAIN, __VA_ARGS__)
 
-// Prints the value and a newline to standard output: on one line if `indent` is zero. False if
-// `json` is NULL or memory runs out, which it has then reported.
-bool output_json(const json_t *json, unsigned indent);
+// Prints the value and a newline to standard output, on one line if `indent` is zero, and releases
+// it. False if `json` is NULL or memory runs out, which it has then reported.
+bool output_json(json_t *json, unsigned indent);
 
 // A Log's `write`, for standard error. It needs no `user`.
 void output_log(void *user, rh_log_level level, const char *message);

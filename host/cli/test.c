@@ -3,6 +3,7 @@
 
 #include "cli/script.h"
 #include "control/answer.h"
+#include "layout/json_build.h"
 #include "layout/json_text.h"
 
 #include <inttypes.h>
@@ -50,10 +51,8 @@ static json_t *describe_outcome(const char *path, const ScriptOutcome *outcome)
                   (json_int_t)outcome->commands,
                   "line",
                   outcome->line ? json_integer((json_int_t)outcome->line) : json_null());
-    if (json_object_update_new(script, answer) == 0)
-        return script;
-    json_decref(script);
-    return NULL;
+    json_merge(&script, answer);
+    return script;
 }
 
 static void add_place(const char *path, ScriptOutcome *outcome)
@@ -85,9 +84,7 @@ static bool print_summary(const Command *command, int failed, json_t *scripts)
                                failed,
                                "scripts",
                                scripts);
-    bool printed = output_json(report, 0);
-    json_decref(report);
-    return printed;
+    return output_json(report, 0);
 }
 
 static Status run_scripts(const Command *command, const Settings *settings)
@@ -102,12 +99,10 @@ static Status run_scripts(const Command *command, const Settings *settings)
         add_place(path, &outcome);
         failed += outcome.status != STATUS_OK;
         worst = outcome.status > worst ? outcome.status : worst;
-        if (!command->json) {
+        if (command->json)
+            json_push(&scripts, describe_outcome(path, &outcome));
+        else
             print_outcome(path, &outcome);
-        } else if (json_array_append_new(scripts, describe_outcome(path, &outcome)) != 0) {
-            json_decref(scripts);
-            scripts = NULL;
-        }
     }
     bool printed = print_summary(command, failed, scripts);
     json_decref(scripts);

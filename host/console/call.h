@@ -3,8 +3,8 @@
 #ifndef CONSOLE_CALL_H
 #define CONSOLE_CALL_H
 
-#include "console/answers.h"
 #include "console/console.h"
+#include "layout/json_build.h"
 #include "layout/value_json.h"
 
 // The head of what a command keeps while its answer is pending.

@@ -97,9 +97,8 @@ static json_t *help_entry(const char *name, Text *usage, const char *help)
 {
     json_t *entry = json_object();
     json_put(&entry, "name", json_printable(name));
-    json_put(&entry, "usage", usage->failed ? NULL : json_printable(text_string(usage)));
+    json_put(&entry, "usage", json_take_text(usage));
     json_put(&entry, "help", json_printable(help ? help : ""));
-    text_free(usage);
     return entry;
 }
 

@@ -188,13 +188,11 @@ static json_t *list_matches(Completion *completion)
     uint32_t count = completion->matches.count;
     sort_by_string(completion->matches.items, count, sizeof(const char *), 0);
     json_t *list = completion->failed ? NULL : json_array();
-    Text spelling = {0};
     for (uint32_t i = 0; i < count && i < MAX_COMPLETIONS; i++) {
-        text_clear(&spelling);
+        Text spelling = {0};
         word_quote(completion->matches.items[i + 1 < MAX_COMPLETIONS ? i : count - 1], &spelling);
-        json_push(&list, spelling.failed ? NULL : json_printable(text_string(&spelling)));
+        json_push(&list, json_take_text(&spelling));
     }
-    text_free(&spelling);
     return list;
 }
 

@@ -4,7 +4,9 @@
 #include "ecs/entity.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
+#include "layout/json_build.h"
 #include "layout/keys.h"
+#include "layout/value_json.h"
 
 static bool check_name_is_free(Call *call, const World *world, const char *name)
 {
@@ -31,7 +33,7 @@ static bool answer_new_entity(Call *call, rh_entity entity, const char *name, co
 {
     if (!entity || (name && !name_give(call->ecs, call->world, entity, name)))
         return call_ecs_failure(call, action);
-    return call_answer(call, json_handle(entity));
+    return call_answer(call, handle_to_json(entity));
 }
 
 static bool read_initial(Call *call, const char *key, const json_t *json, Initial *initial)
@@ -166,7 +168,7 @@ bool run_move(Call *call)
     if (!destination)
         return false;
     if (destination == call->world)
-        return call_answer(call, json_handle(entity));
+        return call_answer(call, handle_to_json(entity));
     const char *name = name_of(call->ecs, entity);
     if (name && !check_name_is_free(call, destination, name))
         return false;

@@ -1,10 +1,15 @@
 // `expect`, which makes a file of commands a test.
 #include "base/nearest.h"
 #include "console/commands.h"
+#include "console/json_match.h"
 #include "ecs/entity.h"
 #include "layout/json_text.h"
 
 #include <inttypes.h>
+
+enum {
+    SHOWN_BYTES = DIAG_MESSAGE_SIZE / 3 // Of a value, so that a long one leaves room for the other.
+};
 
 static bool fail_usage(Call *call)
 {
@@ -14,24 +19,12 @@ static bool fail_usage(Call *call)
                      "expect error CODE COMMAND, or expect result VALUE COMMAND");
 }
 
-static void append_json(Diag *diag, const json_t *json)
-{
-    // Short enough that a long value leaves room for the other one.
-    enum {
-        SHOWN = DIAG_MESSAGE_SIZE / 3
-    };
-    Text text = {0};
-    json_text_write(json, 0, &text);
-    diag_append(diag, "%.*s%s", SHOWN, text_string(&text), text.length > SHOWN ? "..." : "");
-    text_free(&text);
-}
-
 static bool fail_unequal(Diag *diag, const json_t *expected, const json_t *found)
 {
     diag_set(diag, RH_ERROR_EXPECTATION, "expected ");
-    append_json(diag, expected);
+    diag_append_json(diag, expected, SHOWN_BYTES);
     diag_append(diag, ", found ");
-    append_json(diag, found);
+    diag_append_json(diag, found, SHOWN_BYTES);
     return false;
 }
 
@@ -121,7 +114,7 @@ static bool judge(const Expectation *expectation, Diag *diag)
     diag_set(diag, RH_ERROR_EXPECTATION, "expected the error %s, ", error_name(expectation->code));
     if (found == RH_OK) {
         diag_append(diag, "found the result ");
-        append_json(diag, inner->result);
+        diag_append_json(diag, inner->result, SHOWN_BYTES);
     } else {
         diag_append(diag, "found %s: %s", error_name(found), inner->diag.message);
     }

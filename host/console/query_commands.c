@@ -5,8 +5,10 @@
 #include "ecs/names.h"
 #include "ecs/query.h"
 #include "ecs/table.h"
+#include "layout/json_build.h"
 #include "layout/json_text.h"
 #include "layout/migrate.h"
+#include "layout/value_json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -71,7 +73,7 @@ static json_t *describe_entity(Ecs *ecs, rh_entity entity)
 {
     const char *name = name_of(ecs, entity);
     json_t *json = json_object();
-    json_put(&json, "entity", json_handle(entity));
+    json_put(&json, "entity", handle_to_json(entity));
     json_put(&json, "name", name ? json_string(name) : json_null());
     json_put(&json, "components", entity_to_json(ecs, entity, true));
     return json;
@@ -212,7 +214,7 @@ static void add_point(json_t **points, const Axis axes[2], const Table *table, u
             return;
     }
     json_t *point = json_object();
-    json_put(&point, "entity", json_handle(table_entities(table)[row]));
+    json_put(&point, "entity", handle_to_json(table_entities(table)[row]));
     json_put(&point, "x", json_real(place[0]));
     json_put(&point, "y", json_real(place[1]));
     json_push(points, point);

@@ -3,6 +3,7 @@
 #include "ecs/component.h"
 #include "ecs/query.h"
 #include "ecs/table.h"
+#include "layout/json_build.h"
 #include "layout/json_text.h"
 #include "layout/keys.h"
 #include "layout/layout_json.h"
@@ -41,7 +42,7 @@ static json_t *describe_cost(const char *name, Cost cost)
 {
     json_t *json = json_object();
     json_put(&json, "name", json_printable(name));
-    json_put(&json, "time_us", json_microseconds(cost.nanoseconds));
+    json_put(&json, "time_us", microseconds_to_json(cost.nanoseconds));
     json_put(&json, "entities", json_integer((json_int_t)cost.entities));
     return json;
 }

@@ -1,10 +1,16 @@
 #include "console/tick_times.h"
 
 #include "base/sort.h"
-#include "console/answers.h"
+#include "layout/json_build.h"
+#include "os/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+json_t *microseconds_to_json(int64_t nanoseconds)
+{
+    return json_real((double)nanoseconds / MICROSECOND);
+}
 
 static int compare_times(const void *left, const void *right)
 {
@@ -14,7 +20,7 @@ static int compare_times(const void *left, const void *right)
 // By nearest rank: the least time that `percent` of them do not exceed.
 static json_t *percentile(const int64_t *sorted, size_t count, size_t percent)
 {
-    return json_microseconds(count ? sorted[(count * percent + 99) / 100 - 1] : 0);
+    return microseconds_to_json(count ? sorted[(count * percent + 99) / 100 - 1] : 0);
 }
 
 json_t *tick_times_to_json(const TickTimes *times)
@@ -27,7 +33,7 @@ json_t *tick_times_to_json(const TickTimes *times)
     json_t *series = json_array();
     uint64_t first = times->count > TICK_SERIES ? times->count - TICK_SERIES : 0;
     for (uint64_t at = first; at < times->count; at++)
-        json_push(&series, json_microseconds(times->nanoseconds[at % TICK_WINDOW]));
+        json_push(&series, microseconds_to_json(times->nanoseconds[at % TICK_WINDOW]));
 
     json_t *json = json_object();
     json_put(&json, "samples", json_integer((json_int_t)count));

@@ -24,4 +24,7 @@ static inline void tick_times_add(TickTimes *times, int64_t nanoseconds)
 // of memory.
 json_t *tick_times_to_json(const TickTimes *times);
 
+// NULL if out of memory.
+json_t *microseconds_to_json(int64_t nanoseconds);
+
 #endif

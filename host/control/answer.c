@@ -17,9 +17,7 @@ json_t *answer_failure(const Diag *diag)
 void answer_write_failure(const Diag *diag, Text *text)
 {
     json_t *answer = answer_failure(diag);
-    if (answer)
-        json_text_write(answer, 0, text);
-    text->failed |= !answer;
+    json_text_write(answer, 0, text);
     text_add(text, "\n");
     json_decref(answer);
 }

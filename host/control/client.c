@@ -56,9 +56,8 @@ static bool send_folder(Client *client, Diag *diag)
     const char *folder = path && utf8_is_valid(path, strlen(path)) ? path : link;
     json_t *object = json_pack("{s:s}", "folder", folder);
     free(path);
-    Text line = {.failed = !object};
-    if (object)
-        json_text_write(object, 0, &line);
+    Text line = {0};
+    json_text_write(object, 0, &line);
     json_decref(object);
     json_t *answer = exchange(client, &line, diag);
     bool is_accepted = answer && answer_is_ok(answer, diag);

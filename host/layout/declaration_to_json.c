@@ -3,13 +3,6 @@
 #include "layout/json_text.h"
 #include "layout/layout_json.h"
 
-static json_t *take_text(Text *text)
-{
-    json_t *json = text->failed ? NULL : json_printable(text_string(text));
-    text_free(text);
-    return json;
-}
-
 static json_t *describe_dependencies(const PluginDecl *plugin)
 {
     json_t *list = json_array();
@@ -35,12 +28,7 @@ static json_t *describe_key(const KeyDecl *key)
         json_put(&json, "transient", json_boolean(key->transient));
         json_put(&json, "owner_writes", json_boolean(key->owner_writes));
     }
-    json_t *layout = layout_to_json(key->layout);
-    if (json_object_update(json, layout) != 0) {
-        json_decref(json);
-        json = NULL;
-    }
-    json_decref(layout);
+    json_merge(&json, layout_to_json(key->layout));
     return json;
 }
 
@@ -58,7 +46,7 @@ static void put_terms(json_t **json, Terms terms)
 {
     Text text = {0};
     terms_describe(terms, &text);
-    json_put(json, "query", take_text(&text));
+    json_put(json, "query", json_take_text(&text));
     json_t *list = json_array();
     for (uint32_t i = 0; i < terms.count; i++) {
         json_t *term = json_object();
@@ -81,7 +69,7 @@ static json_t *describe_orders(const CallbackDecl *system, bool before)
         text_add(&text, order->plugin);
         if (order->system)
             text_format(&text, ":%s", order->system);
-        json_push(&list, take_text(&text));
+        json_push(&list, json_take_text(&text));
     }
     return list;
 }

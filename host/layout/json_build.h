@@ -1,4 +1,4 @@
-// Builds JSON without a check at each step. Both functions take over `value`. If it is NULL or
+// Builds JSON without a check at each step. These take over `value`. If it is NULL or
 // cannot be added, the container is released and becomes NULL, and later additions do nothing.
 #ifndef LAYOUT_JSON_BUILD_H
 #define LAYOUT_JSON_BUILD_H
@@ -19,6 +19,15 @@ static inline void json_push(json_t **array, json_t *value)
         return;
     json_decref(*array);
     *array = NULL;
+}
+
+// Adds every member of the object `value`.
+static inline void json_merge(json_t **object, json_t *value)
+{
+    if (json_object_update_new(*object, value) == 0)
+        return;
+    json_decref(*object);
+    *object = NULL;
 }
 
 #endif

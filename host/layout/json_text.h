@@ -29,7 +29,7 @@ void json_text_blame(const char *origin,
 size_t json_text_token_length(const char *text);
 
 // Adds the value on one line or, with an indent, on several. A real has the fewest digits that
-// read back as the same number.
+// read back as the same number. NULL, for a value that could not be made, fails the text.
 void json_text_write(const json_t *json, unsigned indent, Text *text);
 
 // Adds UTF-8 as a JSON string, with every control character escaped.
@@ -47,5 +47,11 @@ TextPlace text_place(const char *bytes, size_t offset);
 
 // A JSON string of any bytes, made printable first. NULL if out of memory.
 json_t *json_printable(const char *string);
+
+// The same of a text, which it frees.
+json_t *json_take_text(Text *text);
+
+// Adds the value to the message, cut short after `limit` bytes.
+void diag_append_json(Diag *diag, const json_t *json, int limit);
 
 #endif

@@ -153,6 +153,7 @@ static void write_value(const json_t *json, unsigned indent, unsigned depth, Tex
 
 void json_text_write(const json_t *json, unsigned indent, Text *text)
 {
+    text->failed |= !json;
     write_value(json, indent, 0, text);
 }
 
@@ -163,4 +164,23 @@ json_t *json_printable(const char *string)
     json_t *json = text.failed ? NULL : json_string(text_string(&text));
     text_free(&text);
     return json;
+}
+
+json_t *json_take_text(Text *text)
+{
+    json_t *json = text->failed ? NULL : json_printable(text_string(text));
+    text_free(text);
+    return json;
+}
+
+void diag_append_json(Diag *diag, const json_t *json, int limit)
+{
+    Text text = {0};
+    json_text_write(json, 0, &text);
+    diag_append(diag,
+                "%.*s%s",
+                limit,
+                text_string(&text),
+                text.length > (size_t)limit ? "..." : "");
+    text_free(&text);
 }

@@ -31,9 +31,8 @@ void field_print_type(const Field *field, Text *text)
 static void print_default(const Field *field, const char *defaults, Text *text)
 {
     json_t *json = field_to_json(field, defaults + field->offset);
-    Text value = {.failed = !json};
-    if (json)
-        json_text_write(json, 0, &value);
+    Text value = {0};
+    json_text_write(json, 0, &value);
     text->failed |= value.failed;
     text_format(text, " = %s", value.length > LONGEST_DEFAULT ? "..." : text_string(&value));
     text_free(&value);

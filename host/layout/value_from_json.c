@@ -83,18 +83,10 @@ static bool blame_item(Reading *reading, size_t index)
 
 static void append_value(Diag *diag, const json_t *json)
 {
-    if (json_is_object(json) || json_is_array(json)) {
+    if (json_is_object(json) || json_is_array(json))
         diag_append(diag, json_is_object(json) ? "an object" : "an array");
-        return;
-    }
-    Text text = {0};
-    json_text_write(json, 0, &text);
-    diag_append(diag,
-                "%.*s%s",
-                SHOWN_BYTES,
-                text_string(&text),
-                text.length > SHOWN_BYTES ? "..." : "");
-    text_free(&text);
+    else
+        diag_append_json(diag, json, SHOWN_BYTES);
 }
 
 static bool unexpected(Reading *reading, const char *wanted, const json_t *json)

@@ -17,6 +17,8 @@ enum {
 // "@INDEX.GENERATION". The index is an rh_entity's low half.
 void handle_format(rh_entity entity, char text[HANDLE_TEXT_SIZE]);
 bool handle_parse(const char *text, rh_entity *entity);
+// That text, or null for no entity. NULL if out of memory.
+json_t *handle_to_json(rh_entity entity);
 
 typedef struct ValueReader {
     // Gives the entity for the text of an entity field, be it a handle or a name, or fails with the

@@ -29,7 +29,7 @@ static json_t *real_to_json(const Type *type, const void *value)
     return json_real(type->size == sizeof(float) ? float_shortest((float)real) : real);
 }
 
-static json_t *entity_to_json(rh_entity entity)
+json_t *handle_to_json(rh_entity entity)
 {
     if (!entity)
         return json_null();
@@ -78,7 +78,7 @@ json_t *value_to_json(const Type *type, const void *value)
     case RH_KIND_FLOAT:
         return real_to_json(type, value);
     case RH_KIND_ENTITY:
-        return entity_to_json((rh_entity)integer_load(type, value));
+        return handle_to_json((rh_entity)integer_load(type, value));
     case RH_KIND_ENUM:
         return enum_to_json(type, integer_load(type, value));
     default:

@@ -4,6 +4,7 @@
 #include "ecs/entity.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
+#include "layout/json_build.h"
 #include "layout/json_text.h"
 #include "layout/keys.h"
 #include "layout/layout_json.h"
@@ -43,34 +44,28 @@ bool dump_check_size(const Ecs *ecs, Diag *diag)
                      MAX_JSON_VALUES);
 }
 
-static bool
-add_component(const Ecs *ecs, json_t *entry, json_t *tags, const char *key, json_t *value)
-{
-    if (key_is_string_tag(key))
-        return json_array_append_new(tags, json_string(key + strlen(TAG_PREFIX))) == 0;
-    return component_find(ecs, key)->options.transient || json_object_set(entry, key, value) == 0;
-}
-
 static json_t *dump_entity(Ecs *ecs, rh_entity entity)
 {
-    char handle[HANDLE_TEXT_SIZE];
-    handle_format(entity, handle);
     const char *name = name_of(ecs, entity);
-    json_t *entry = json_pack("{ss}", "handle", handle);
     json_t *components = entity_to_json(ecs, entity, true);
+    json_t *entry = components ? json_object() : NULL;
     json_t *tags = json_array();
-    bool done = entry && components && tags &&
-                (!name || json_object_set_new(entry, "name", json_string(name)) == 0);
+    json_put(&entry, "handle", handle_to_json(entity));
+    if (name)
+        json_put(&entry, "name", json_string(name));
     const char *key;
     json_t *value;
-    json_object_foreach (components, key, value)
-        done = done && add_component(ecs, entry, tags, key, value);
-    done = done && (!json_array_size(tags) || json_object_set(entry, "tags", tags) == 0);
+    json_object_foreach (components, key, value) {
+        if (key_is_string_tag(key))
+            json_push(&tags, json_string(key + strlen(TAG_PREFIX)));
+        else if (!component_find(ecs, key)->options.transient)
+            json_put(&entry, key, json_incref(value));
+    }
+    if (!tags || json_array_size(tags))
+        json_put(&entry, "tags", json_incref(tags));
     json_decref(components);
     json_decref(tags);
-    if (!done)
-        json_decref(entry);
-    return done ? entry : NULL;
+    return entry;
 }
 
 static bool dump_entities(Ecs *ecs, json_t *worlds)

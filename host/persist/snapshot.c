@@ -267,19 +267,17 @@ bool snapshot_take(Snapshot *snapshot, const Schedule *schedule)
     return taken;
 }
 
-static bool finish_key(Text *section, const SnapshotKey *key)
+static void finish_key(Text *section, const SnapshotKey *key)
 {
     put_string(section, key->key);
     if (key_is_string_tag(key->key))
-        return true;
+        return;
     json_t *json = layout_to_json(key->layout);
-    if (json)
-        json_text_write(json, 0, section);
+    json_text_write(json, 0, section);
     json_decref(json);
     put_string(section, "");
     put_u32(section, key->layout->type->size);
     text_add_bytes(section, key->layout->defaults, key->layout->type->size);
-    return json != NULL;
 }
 
 // Clears the holes of `count` values of the type, which lie `stride` bytes apart.
@@ -315,10 +313,8 @@ static void finish_column(Snapshot *snapshot, const PaddedColumn *column)
 
 bool snapshot_finish(Snapshot *snapshot, Bytes sections[SECTION_COUNT])
 {
-    for (uint32_t i = 0; i < snapshot->keys.count; i++) {
-        if (!finish_key(&snapshot->sections[SECTION_KEYS], &snapshot->keys.items[i]))
-            return false;
-    }
+    for (uint32_t i = 0; i < snapshot->keys.count; i++)
+        finish_key(&snapshot->sections[SECTION_KEYS], &snapshot->keys.items[i]);
     for (uint32_t i = 0; i < snapshot->padded.count; i++)
         finish_column(snapshot, &snapshot->padded.items[i]);
     if (snapshot->index.slots)

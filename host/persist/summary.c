@@ -113,11 +113,8 @@ static json_t *component_to_json(const Component *component)
 {
     json_int_t values = (json_int_t)component_count(component);
     json_t *json = json_pack("{sssI}", "key", component->key, "values", values);
-    if (component->options.orphan &&
-        json_object_update_new(json, layout_to_json(component->layout)) != 0) {
-        json_decref(json);
-        return NULL;
-    }
+    if (component->options.orphan)
+        json_merge(&json, layout_to_json(component->layout));
     return json;
 }
 

@@ -206,10 +206,7 @@ static json_t *list_components(const Transaction *transaction)
             json_put(&json,
                      "restored",
                      json_integer((json_int_t)count_restored(transaction, item->key)));
-        if (json_array_append_new(components, json) != 0) {
-            json_decref(components);
-            return NULL;
-        }
+        json_push(&components, json);
     }
     return components;
 }

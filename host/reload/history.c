@@ -1,5 +1,6 @@
 #include "reload/history.h"
 
+#include "layout/json_build.h"
 #include "layout/json_text.h"
 
 #include <time.h>
@@ -38,12 +39,8 @@ json_t *history_since(const History *history, uint64_t after)
 {
     uint64_t oldest = history->count > HISTORY_LENGTH ? history->count - HISTORY_LENGTH : 0;
     json_t *events = json_array();
-    for (uint64_t at = after > oldest ? after : oldest; events && at < history->count; at++) {
-        if (json_array_append(events, history->events[at % HISTORY_LENGTH]) != 0) {
-            json_decref(events);
-            return NULL;
-        }
-    }
+    for (uint64_t at = after > oldest ? after : oldest; events && at < history->count; at++)
+        json_push(&events, json_incref(history->events[at % HISTORY_LENGTH]));
     return events;
 }
 

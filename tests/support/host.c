@@ -1,6 +1,6 @@
 #include "support/host.h"
 
-#include "console/answers.h"
+#include "console/json_match.h"
 #include "console/render.h"
 #include "layout/json_text.h"
 

@@ -1,19 +1,4 @@
-#include "console/answers.h"
-
-#include "layout/value_json.h"
-#include "os/clock.h"
-
-json_t *json_handle(rh_entity entity)
-{
-    char text[HANDLE_TEXT_SIZE];
-    handle_format(entity, text);
-    return json_string(text);
-}
-
-json_t *json_microseconds(int64_t nanoseconds)
-{
-    return json_real((double)nanoseconds / MICROSECOND);
-}
+#include "console/json_match.h"
 
 static bool objects_match(const json_t *actual, const json_t *expected)
 {
