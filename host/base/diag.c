@@ -87,6 +87,15 @@ const char *error_name(rh_error code)
     return code < LENGTH(errors) ? errors[code].name : "unknown";
 }
 
+rh_error error_named(const char *name)
+{
+    for (rh_error code = RH_OK; name && code < LENGTH(errors); code++) {
+        if (strcmp(errors[code].name, name) == 0)
+            return code;
+    }
+    return RH_OK;
+}
+
 const char *error_meaning(rh_error code)
 {
     return code < LENGTH(errors) ? errors[code].meaning : "an unknown error";

@@ -27,6 +27,14 @@ PRINTF(2) void diag_set_errno(Diag *diag, const char *format, ...);
 #define diag_errno(diag, ...) (diag_set_errno(diag, __VA_ARGS__), diag_false())
 #define diag_no_memory(diag) diag_fail(diag, RH_ERROR_NO_MEMORY, "out of memory")
 
+// Gives `memory` back, having set the failure if it is NULL.
+static inline void *diag_allocated(Diag *diag, void *memory)
+{
+    if (!memory)
+        diag_set(diag, RH_ERROR_NO_MEMORY, "out of memory");
+    return memory;
+}
+
 static inline bool diag_false(void)
 {
     return false;
@@ -34,6 +42,8 @@ static inline bool diag_false(void)
 
 // "load_failed", as the console spells it.
 const char *error_name(rh_error code);
+// The code that is spelt so, or RH_OK if no error is.
+rh_error error_named(const char *name);
 // A phrase that explains the code.
 const char *error_meaning(rh_error code);
 

@@ -88,10 +88,7 @@ static Status ask_input(const Command *command, Client *client)
 static bool is_quit(const char *line)
 {
     Arena arena = {0};
-    Words words;
-    Diag diag;
-    bool is = words_split(&arena, line, strlen(line), &words, &diag) && words.count &&
-              strcmp(words.items[0].text, "quit") == 0;
+    bool is = words_have(words_of_command(&arena, line, strlen(line)), 0, "quit");
     arena_free(&arena);
     return is;
 }

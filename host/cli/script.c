@@ -5,7 +5,6 @@
 #include "os/files.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -22,32 +21,17 @@ static bool run_command(rh_host *host, const Text *line, const char *folder, Dia
 {
     Request request;
     request_start(&request, host_console(host), line->bytes, line->length, folder);
-    while (!request_poll(&request)) {
-        struct pollfd work = {.fd = rh_host_descriptor(host), .events = POLLIN};
-        if (poll(&work, 1, request_is_eager(&request) ? 0 : -1) > 0)
-            rh_host_poll(host);
-    }
+    host_finish_request(host, &request);
     *diag = request.diag;
     request_free(&request);
     return diag->code == RH_OK;
 }
 
-static bool has_word(const Words *words, uint32_t index, const char *text)
-{
-    return index < words->count && strcmp(words->items[index].text, text) == 0;
-}
-
 static bool expects_error(const Text *line)
 {
     Arena arena = {0};
-    Words words;
-    Diag diag;
-    bool is_split = words_split(&arena, line->bytes, line->length, &words, &diag);
-    uint32_t first = 0;
-    while (is_split && has_word(&words, first, "in"))
-        first += 2;
-    bool expects =
-        is_split && has_word(&words, first, "expect") && has_word(&words, first + 1, "error");
+    Words words = words_of_command(&arena, line->bytes, line->length);
+    bool expects = words_have(words, 0, "expect") && words_have(words, 1, "error");
     arena_free(&arena);
     return expects;
 }

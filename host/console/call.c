@@ -33,14 +33,6 @@ bool call_ecs_failure(Call *call, const char *action)
     return diag_fail(call->diag, code, "cannot %s: %s", action, error_meaning(code));
 }
 
-// Gives `allocated` back, having set the failure if it is NULL.
-static void *or_no_memory(Call *call, void *allocated)
-{
-    if (!allocated)
-        (void)diag_no_memory(call->diag);
-    return allocated;
-}
-
 bool call_number(Call *call, uint32_t at, const char *what, uint64_t most, uint64_t *number)
 {
     const char *text = call->words[at].text;
@@ -96,7 +88,7 @@ const char *call_path(Call *call, uint32_t at)
     char *joined = path_join(call->folder, call->words[at].text);
     char *path = joined ? arena_string(call->arena, joined) : NULL;
     free(joined);
-    return or_no_memory(call, path);
+    return diag_allocated(call->diag, path);
 }
 
 const char *call_text(Call *call, uint32_t first, uint32_t end)
@@ -110,7 +102,7 @@ const char *call_text(Call *call, uint32_t first, uint32_t end)
     }
     char *joined = text.failed ? NULL : arena_string(call->arena, text_string(&text));
     text_free(&text);
-    return or_no_memory(call, joined);
+    return diag_allocated(call->diag, joined);
 }
 
 bool call_component(Call *call, const char *key, Component **component)
@@ -134,7 +126,7 @@ Component **call_sorted_components(Call *call, uint32_t *count)
     const Ecs *ecs = call->ecs;
     Component **sorted = arena_new(call->arena, Component *, ecs->components.count);
     *count = 0;
-    if (!or_no_memory(call, sorted))
+    if (!diag_allocated(call->diag, sorted))
         return NULL;
     for (uint32_t id = 1; id < ecs->components.count; id++) {
         if (ecs->components.items[id]->layout)
@@ -172,7 +164,7 @@ void *call_copy_value(Call *call, const Layout *layout, const void *value)
 {
     const Type *type = layout->type;
     void *copy = arena_take(call->arena, type->size + 1, type->align);
-    return or_no_memory(call, copy) ? memcpy(copy, value, type->size) : NULL;
+    return diag_allocated(call->diag, copy) ? memcpy(copy, value, type->size) : NULL;
 }
 
 void *call_merged_value(Call *call, const Layout *layout, const void *base, const json_t *json)

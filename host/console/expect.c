@@ -169,12 +169,11 @@ static bool expect_answer(Call *call, rh_error code, json_t *result)
 static bool expect_error(Call *call)
 {
     const char *name = call->words[1].text;
+    if (error_named(name))
+        return expect_answer(call, error_named(name), NULL);
     Nearest nearest = {.typed = name};
-    for (rh_error code = RH_OK + 1; code <= RH_ERROR_EXPECTATION; code++) {
-        if (!strcmp(error_name(code), name))
-            return expect_answer(call, code, NULL);
+    for (rh_error code = RH_OK + 1; code <= RH_ERROR_EXPECTATION; code++)
         nearest_offer(&nearest, error_name(code));
-    }
     diag_set(call->diag, RH_ERROR_USAGE, "there is no error code '%s'", name);
     nearest_suggest(&nearest, call->diag);
     return false;

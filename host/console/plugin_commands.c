@@ -86,10 +86,7 @@ static json_t *string_argument(Call *call, const Field *field, const char *text)
         diag_set(call->diag, RH_ERROR_BAD_VALUE, "field '%s': the text is not UTF-8", field->name);
         return NULL;
     }
-    json_t *string = json_string(text);
-    if (!string)
-        (void)diag_no_memory(call->diag);
-    return string;
+    return diag_allocated(call->diag, json_string(text));
 }
 
 static json_t *read_argument(Call *call, const Callback *command, uint32_t at)

@@ -195,24 +195,12 @@ static const struct {
     {"help", .render = render_help},
 };
 
-static const char *find_command(Arena *arena, const char *line, size_t length)
-{
-    Words words;
-    Diag diag;
-    if (!words_split(arena, line, length, &words, &diag))
-        return "";
-    uint32_t at = 0;
-    while (at < words.count && !strcmp(words.items[at].text, "in"))
-        at += 2;
-    return at < words.count ? words.items[at].text : "";
-}
-
 void render_result(const char *line, size_t length, const json_t *result, Text *text)
 {
     Arena arena = {0};
-    const char *command = find_command(&arena, line, length);
+    Words words = words_of_command(&arena, line, length);
     size_t at = 0;
-    while (at < LENGTH(renderings) && strcmp(renderings[at].command, command) != 0)
+    while (at < LENGTH(renderings) && !words_have(words, 0, renderings[at].command))
         at++;
     arena_free(&arena);
     if (at == LENGTH(renderings))

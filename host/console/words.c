@@ -161,6 +161,21 @@ bool words_split(Arena *arena, const char *line, size_t length, Words *words, Di
     return done;
 }
 
+Words words_of_command(Arena *arena, const char *line, size_t length)
+{
+    Words words;
+    Diag ignored;
+    words_split(arena, line, length, &words, &ignored);
+    while (words.count > 2 && words_have(words, 0, "in"))
+        words = (Words){words.items + 2, words.count - 2};
+    return words;
+}
+
+bool words_have(Words words, uint32_t at, const char *text)
+{
+    return at < words.count && strcmp(words.items[at].text, text) == 0;
+}
+
 bool line_is_blank(const char *line, size_t length)
 {
     Scanner scanner = scanner_make(line, length);

@@ -31,6 +31,11 @@ typedef struct Words {
 // the cause.
 bool words_split(Arena *arena, const char *line, size_t length, Words *words, Diag *diag);
 
+// The words of the command that the line runs, past any `in WORLD`. None if it cannot be split.
+Words words_of_command(Arena *arena, const char *line, size_t length);
+// Whether there is a word number `at`, and it has that text.
+bool words_have(Words words, uint32_t at, const char *text);
+
 // Whether the line has only white space and a comment.
 bool line_is_blank(const char *line, size_t length);
 

@@ -2,8 +2,6 @@
 
 #include "layout/json_text.h"
 
-#include <string.h>
-
 json_t *answer_failure(const Diag *diag)
 {
     json_t *error = json_pack("{s:s, s:o}",
@@ -29,21 +27,14 @@ void answer_write_stopped(Text *text)
     answer_write_failure(&diag, text);
 }
 
-// A newer host may have codes that this program has not.
-static rh_error code_named(const char *name)
-{
-    for (rh_error code = RH_OK + 1; name && strcmp(error_name(code), "unknown") != 0; code++)
-        if (strcmp(error_name(code), name) == 0)
-            return code;
-    return RH_ERROR_IO;
-}
-
 bool answer_is_ok(const json_t *answer, Diag *diag)
 {
     if (json_is_true(json_object_get(answer, "ok")))
         return true;
     const json_t *error = json_object_get(answer, "error");
     const char *message = json_string_value(json_object_get(error, "message"));
-    rh_error code = code_named(json_string_value(json_object_get(error, "code")));
+    rh_error code = error_named(json_string_value(json_object_get(error, "code")));
+    // A newer host may have codes that this program has not.
+    code = code ? code : RH_ERROR_IO;
     return diag_fail(diag, code, "%s", message ? message : error_meaning(code));
 }

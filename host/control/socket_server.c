@@ -152,11 +152,9 @@ static bool start_listening(SocketServer *self, const char *path, Diag *diag)
 
 Server *socket_server_create(Console *console, const char *path, Diag *diag)
 {
-    SocketServer *self = malloc(sizeof *self);
-    if (!self) {
-        diag_set(diag, RH_ERROR_NO_MEMORY, "out of memory");
+    SocketServer *self = diag_allocated(diag, malloc(sizeof *self));
+    if (!self)
         return NULL;
-    }
     *self = (SocketServer){
         .server = {-1, deadline, serve, stop, destroy},
         .console = console,

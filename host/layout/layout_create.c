@@ -86,10 +86,7 @@ copy_members(Copier *copier, const void *members, uint32_t count, size_t size, c
         diag_set(copier->diag, RH_ERROR_BAD_VALUE, "the %s are missing", what);
         return NULL;
     }
-    void *copy = arena_copy(&copier->arena, members, count * size);
-    if (!copy)
-        (void)diag_no_memory(copier->diag);
-    return copy;
+    return diag_allocated(copier->diag, arena_copy(&copier->arena, members, count * size));
 }
 
 static bool copy_enum(Copier *copier, const Type *type, Type *copy)

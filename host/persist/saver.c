@@ -356,11 +356,9 @@ static bool open_file(Saver *saver, const char *path, Diag *diag)
 
 Saver *saver_create(Schedule *schedule, SaverOptions options, Diag *diag)
 {
-    Saver *saver = calloc(1, sizeof *saver);
-    if (!saver) {
-        diag_set(diag, RH_ERROR_NO_MEMORY, "out of memory");
+    Saver *saver = diag_allocated(diag, calloc(1, sizeof *saver));
+    if (!saver)
         return NULL;
-    }
     saver->schedule = schedule;
     saver->file.lock = -1;
     saver->original = -1;

@@ -133,11 +133,9 @@ static bool make_own_folder(Copies *copies, Diag *diag)
 
 Copies *copies_create(Diag *diag)
 {
-    Copies *copies = calloc(1, sizeof *copies);
-    if (!copies) {
-        (void)diag_no_memory(diag);
+    Copies *copies = diag_allocated(diag, calloc(1, sizeof *copies));
+    if (!copies)
         return NULL;
-    }
     copies->references = 1;
     if (make_own_folder(copies, diag))
         return copies;

@@ -174,11 +174,9 @@ static void fill_slots(const Image *image)
 
 Image *image_open(Build *build, void (*on_exit)(int status), const Log *log, Diag *diag)
 {
-    Image *image = calloc(1, sizeof *image);
-    if (!image) {
-        (void)diag_no_memory(diag);
+    Image *image = diag_allocated(diag, calloc(1, sizeof *image));
+    if (!image)
         return NULL;
-    }
     image->build = build_retain(build);
     if (build->copy_path && (!map(image, manifest_linkage(build->manifest), diag) ||
                              !bind_symbols(image, on_exit, log, diag))) {

@@ -38,10 +38,7 @@ void *reading_allocate(Reading *reading, Arena *arena, size_t count, size_t size
 {
     if (!reading_charge(reading, (uint64_t)count * size))
         return NULL;
-    void *memory = arena_array(arena, count, size);
-    if (!memory)
-        (void)diag_no_memory(reading->diag);
-    return memory;
+    return diag_allocated(reading->diag, arena_array(arena, count, size));
 }
 
 static bool leads_nowhere(Reading *reading, uint64_t address)
@@ -152,10 +149,7 @@ const char *reading_keep(Reading *reading, const char *text)
 {
     if (!text)
         return NULL;
-    const char *copy = arena_string(&reading->plugin->arena, text);
-    if (!copy)
-        (void)diag_no_memory(reading->diag);
-    return copy;
+    return diag_allocated(reading->diag, arena_string(&reading->plugin->arena, text));
 }
 
 static bool has_access(const Reading *reading, uint64_t address, uint64_t size, uint32_t flag)

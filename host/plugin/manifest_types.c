@@ -264,11 +264,9 @@ static TypeCopy *read_type(Reading *reading, const rh_type *pointer, unsigned de
     copy->weight += copy->type.size + strlen(copy->type.name);
     if (copy->weight > MAX_MANIFEST_BYTES)
         copy->weight = MAX_MANIFEST_BYTES;
-    MapEntry *entry = map_put(&reading->types, ADDRESS(pointer));
-    if (!entry) {
-        (void)diag_no_memory(reading->diag);
+    MapEntry *entry = diag_allocated(reading->diag, map_put(&reading->types, ADDRESS(pointer)));
+    if (!entry)
         return NULL;
-    }
     entry->pointer = copy;
     return copy;
 }

@@ -79,11 +79,9 @@ static void release(Job *job)
 // It has either a recipe or a build.
 static Job *start(const Workshop *workshop, const Recipe *recipe, Build *build, Diag *diag)
 {
-    Job *job = calloc(1, sizeof *job);
-    if (!job) {
-        diag_no_memory(diag);
+    Job *job = diag_allocated(diag, calloc(1, sizeof *job));
+    if (!job)
         return NULL;
-    }
     job->workshop = workshop;
     job->is_trial = build != NULL;
     job->build = build ? build_retain(build) : NULL;

@@ -109,11 +109,9 @@ static bool set_up(Loader *loader, const LoaderOptions *options, Diag *diag)
 
 Loader *loader_create(Roster *roster, const LoaderOptions *options, Diag *diag)
 {
-    Loader *loader = calloc(1, sizeof *loader);
-    if (!loader) {
-        diag_no_memory(diag);
+    Loader *loader = diag_allocated(diag, calloc(1, sizeof *loader));
+    if (!loader)
         return NULL;
-    }
     if (mailbox_init(&loader->mailbox, roster, diag) && set_up(loader, options, diag))
         return loader;
     loader_destroy(loader);

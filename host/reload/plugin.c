@@ -88,11 +88,9 @@ static bool fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, Diag
 
 Plugin *plugin_open(Schedule *schedule, Build *build, const Plugin *earlier, Diag *diag)
 {
-    Plugin *plugin = calloc(1, sizeof *plugin);
-    if (!plugin) {
-        diag_set(diag, RH_ERROR_NO_MEMORY, "out of memory");
+    Plugin *plugin = diag_allocated(diag, calloc(1, sizeof *plugin));
+    if (!plugin)
         return NULL;
-    }
     Mapping mapping = {.schedule = schedule, .build = build, .diag = diag};
     if (run_guarded(&mapping, map_image, "a constructor") == OUTCOME_FAULT)
         diag_set(diag, RH_ERROR_LOAD_FAILED, "%s: a constructor faulted", build->origin);

@@ -88,10 +88,8 @@ static Context *attach(rh_host *host, Build *build, Diag *diag)
     }
     if (!roster_load(&host->roster, &build, 1, NULL, diag))
         return NULL;
-    Context *context = module_context(roster_find(&host->roster, name)->module, host->ecs.main);
-    if (!context)
-        (void)diag_no_memory(diag);
-    return context;
+    return diag_allocated(diag,
+                          module_context(roster_find(&host->roster, name)->module, host->ecs.main));
 }
 
 rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest)

@@ -105,11 +105,9 @@ rh_host *host_create(const rh_host_options *options, Diag *diag)
     rh_host_options settings;
     if (!settings_read(options, &settings, diag))
         return NULL;
-    rh_host *host = calloc(1, sizeof *host);
-    if (!host) {
-        (void)diag_no_memory(diag);
+    rh_host *host = diag_allocated(diag, calloc(1, sizeof *host));
+    if (!host)
         return NULL;
-    }
     if (assemble(host, &settings, diag))
         return host;
     host_discard(host);

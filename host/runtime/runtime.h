@@ -25,8 +25,8 @@ typedef enum StartState {
 } StartState;
 
 // Begins to load what it can of the plugins at these paths, and with `watch` keeps them loaded.
-// Fails, unlogged, only for want of memory or a thread. Then poll the host for as long as
-// host_start_state is pending. Call it once.
+// Fails, unlogged, only for a path that cannot be read, or for want of memory or a thread. Then
+// poll the host for as long as host_start_state is pending. Call it once.
 bool host_start(rh_host *host, const char *const *paths, uint32_t count, bool watch, Diag *diag);
 StartState host_start_state(rh_host *host);
 
