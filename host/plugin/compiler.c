@@ -18,8 +18,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_DEPFILE = 16 << 20, // Bytes.
-    MAX_HELPERS = 63,       // Threads that compile one plugin's sources beside the caller.
+    MAX_HELPERS = 63, // Threads that compile one plugin's sources beside the caller.
     SCRATCH_PATH_SIZE = PATH_MAX + 32,
 };
 
@@ -126,87 +125,6 @@ static bool make(const Task *task,
     return diag_fail(diag, RH_ERROR_BAD_PLUGIN, "does not %s", verb);
 }
 
-// ---- What a source reads ----
-
-static void add_input(Words *inputs, const char *path)
-{
-    char here[PATH_MAX];
-    if (path[0] == '/')
-        words_add(inputs, path);
-    else if (getcwd(here, sizeof here))
-        words_format(inputs, "%s/%s", here, path);
-}
-
-static bool read_depfile(const char *depfile, Words *paths, Diag *diag)
-{
-    // Not every compiler writes one.
-    if (access(depfile, F_OK) != 0)
-        return true;
-    Text text = {0};
-    bool done = file_read(depfile, MAX_DEPFILE, &text, diag);
-    depfile_parse(text_string(&text), paths);
-    text_free(&text);
-    return done && (!paths->failed || diag_no_memory(diag));
-}
-
-static bool is_missing(const char *path)
-{
-    return access(path, F_OK) != 0;
-}
-
-// A header that was not found is listed as the source spells it. It could turn up on the include
-// path, or beside any file that was read.
-static void add_places_of_missing(const Task *task, const Words *listed, Words *inputs)
-{
-    Words folders = {0};
-    flags_include_folders(&task->flags, &folders);
-    for (uint32_t i = 0; i < inputs->list.count; i++) {
-        const char *path = inputs->list.items[i];
-        words_add_bytes(&folders, path, (size_t)(path_name(path) - path - 1));
-    }
-    words_sort(&folders);
-    Words places = {.failed = folders.failed};
-    for (uint32_t i = 0; i < listed->list.count; i++) {
-        const char *name = listed->list.items[i];
-        if (name[0] == '/' || !is_missing(name))
-            continue;
-        for (uint32_t k = 0; k < folders.list.count; k++)
-            words_format(&places, "%s/%s", folders.list.items[k], name);
-    }
-    inputs->failed |= places.failed;
-    for (uint32_t i = 0; i < places.list.count; i++)
-        add_input(inputs, places.list.items[i]);
-    words_free(&places);
-    words_free(&folders);
-}
-
-static bool is_systems(const char *path)
-{
-    static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/usr/bin/../lib/"};
-    for (size_t i = 0; i < LENGTH(folders); i++)
-        if (has_prefix(path, folders[i]))
-            return true;
-    return false;
-}
-
-static bool collect_inputs(const Task *task, const char *depfile, Words *inputs, Diag *diag)
-{
-    Words listed = {0};
-    bool done = read_depfile(depfile, &listed, diag);
-    bool some_missing = false;
-    for (uint32_t i = 0; i < listed.list.count; i++) {
-        const char *path = listed.list.items[i];
-        if (path[0] != '/' && is_missing(path))
-            some_missing = true;
-        else if (!is_systems(path))
-            add_input(inputs, path);
-    }
-    if (some_missing)
-        add_places_of_missing(task, &listed, inputs);
-    words_free(&listed);
-    return done;
-}
-
 // A compiler that misses a header stops, and writes no depfile. With -MG it goes on. (With -MM it
 // would leave out a missing <header>.)
 static void list_inputs_anyway(const Task *task, const Words *start, const char *depfile)
@@ -220,8 +138,6 @@ static void list_inputs_anyway(const Task *task, const Words *start, const char 
     text_free(&result.output);
     words_free(&command);
 }
-
-// ---- Compiling and linking ----
 
 static bool compile_source(Task *task, uint32_t index, Step *step)
 {
@@ -241,11 +157,11 @@ static bool compile_source(Task *task, uint32_t index, Step *step)
     words_add_all(&command, &start);
     words_add_each(&command, "-c", "-pipe", "-MMD", "-MT", "object", "-MF", depfile);
     bool made = make(task, &command, object, "compile", &step->messages, &step->diag);
-    if (!made && step->diag.code == RH_ERROR_BAD_PLUGIN && is_missing(depfile))
+    if (!made && step->diag.code == RH_ERROR_BAD_PLUGIN && access(depfile, F_OK) != 0)
         list_inputs_anyway(task, &start, depfile);
     words_free(&command);
     words_free(&start);
-    return collect_inputs(task, depfile, &step->inputs, &step->diag) && made;
+    return depfile_read_inputs(depfile, &task->flags, &step->inputs, &step->diag) && made;
 }
 
 static void *compile_sources(void *argument)

@@ -3,6 +3,15 @@
 #include "plugin/depfile.h"
 
 #include "base/text.h"
+#include "os/files.h"
+#include "plugin/flags.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+enum {
+    MAX_DEPFILE = 16 << 20 // Bytes.
+};
 
 static const char *read_backslashes(const char *at, Text *path)
 {
@@ -37,4 +46,83 @@ void depfile_parse(const char *text, Words *paths)
         text_clear(&path);
     }
     text_free(&path);
+}
+
+static void add_input(Words *inputs, const char *path)
+{
+    char here[PATH_MAX];
+    if (path[0] == '/')
+        words_add(inputs, path);
+    else if (getcwd(here, sizeof here))
+        words_format(inputs, "%s/%s", here, path);
+}
+
+static bool read_depfile(const char *depfile, Words *paths, Diag *diag)
+{
+    // Not every compiler writes one.
+    if (access(depfile, F_OK) != 0)
+        return true;
+    Text text = {0};
+    bool done = file_read(depfile, MAX_DEPFILE, &text, diag);
+    depfile_parse(text_string(&text), paths);
+    text_free(&text);
+    return done && (!paths->failed || diag_no_memory(diag));
+}
+
+static bool is_missing(const char *path)
+{
+    return access(path, F_OK) != 0;
+}
+
+// A header that was not found is listed as the source spells it. It could turn up on the include
+// path, or beside any file that was read.
+static void add_places_of_missing(const Words *flags, const Words *listed, Words *inputs)
+{
+    Words folders = {0};
+    flags_include_folders(flags, &folders);
+    for (uint32_t i = 0; i < inputs->list.count; i++) {
+        const char *path = inputs->list.items[i];
+        words_add_bytes(&folders, path, (size_t)(path_name(path) - path - 1));
+    }
+    words_sort(&folders);
+    Words places = {.failed = folders.failed};
+    for (uint32_t i = 0; i < listed->list.count; i++) {
+        const char *name = listed->list.items[i];
+        if (name[0] == '/' || !is_missing(name))
+            continue;
+        for (uint32_t k = 0; k < folders.list.count; k++)
+            words_format(&places, "%s/%s", folders.list.items[k], name);
+    }
+    inputs->failed |= places.failed;
+    for (uint32_t i = 0; i < places.list.count; i++)
+        add_input(inputs, places.list.items[i]);
+    words_free(&places);
+    words_free(&folders);
+}
+
+static bool is_systems(const char *path)
+{
+    static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/usr/bin/../lib/"};
+    for (size_t i = 0; i < LENGTH(folders); i++)
+        if (has_prefix(path, folders[i]))
+            return true;
+    return false;
+}
+
+bool depfile_read_inputs(const char *depfile, const Words *flags, Words *inputs, Diag *diag)
+{
+    Words listed = {0};
+    bool done = read_depfile(depfile, &listed, diag);
+    bool some_missing = false;
+    for (uint32_t i = 0; i < listed.list.count; i++) {
+        const char *path = listed.list.items[i];
+        if (path[0] != '/' && is_missing(path))
+            some_missing = true;
+        else if (!is_systems(path))
+            add_input(inputs, path);
+    }
+    if (some_missing)
+        add_places_of_missing(flags, &listed, inputs);
+    words_free(&listed);
+    return done;
 }
