@@ -1,8 +1,8 @@
 // `rehull run`: hosts and watches plugins.
 #include "cli/cli.h"
 
+#include "cli/host_options.h"
 #include "cli/loop.h"
-#include "cli/settings.h"
 #include "cli/stop.h"
 #include "control/socket_server.h"
 #include "control/web_server.h"
@@ -14,7 +14,7 @@
 
 typedef struct Run {
     Command command;
-    Settings settings;
+    HostOptions settings;
     double rate;
     double autosave;
     uint64_t ticks;
@@ -77,7 +77,7 @@ static bool parse(Run *run, int count, char **words)
          .most = 1e9, .help = "also write it this often; 0 is never (0)"},
         {.name = "scene", .value = "FILE", .read = option_text, .into = &run->scene,
          .help = "spawn this scene, unless a save was opened"},
-        SETTINGS_OPTIONS(&run->settings),
+        HOST_OPTION_ROWS(&run->settings),
         {.name = "web", .value = "PORT", .implied = "0", .read = option_integer,
          .into = &run->web_port, .most = UINT16_MAX, .given = &run->has_web,
          .help = "serve the web inspector on loopback (any free port)"},
@@ -102,7 +102,7 @@ static bool make_host(Run *run, Diag *diag)
         .save_file = run->save,
         .autosave_seconds = (float)run->autosave,
     };
-    run->loop.host = settings_make_host(&run->settings, options, run->command.json, diag);
+    run->loop.host = host_from_options(&run->settings, options, run->command.json, diag);
     if (!run->loop.host)
         return false;
     Console *console = host_console(run->loop.host);

@@ -58,11 +58,11 @@ static Status run_lines(rh_host *host, Lines *lines, const char *folder, ScriptO
 
 static Status run_stream(FILE *stream,
                          const char *folder,
-                         const Settings *settings,
+                         const HostOptions *settings,
                          bool json,
                          ScriptOutcome *outcome)
 {
-    rh_host *host = settings_make_host(settings, (rh_host_options){0}, json, &outcome->diag);
+    rh_host *host = host_from_options(settings, (rh_host_options){0}, json, &outcome->diag);
     if (!host)
         return STATUS_FAILED;
     host_console(host)->paused = true;
@@ -74,7 +74,7 @@ static Status run_stream(FILE *stream,
 }
 
 static Status
-run_file(const char *path, const Settings *settings, bool json, ScriptOutcome *outcome)
+run_file(const char *path, const HostOptions *settings, bool json, ScriptOutcome *outcome)
 {
     char *folder = path_folder(path);
     FILE *stream = folder ? fopen(path, "re") : NULL;
@@ -107,7 +107,7 @@ static void collect(pid_t child, const Progress *progress, ScriptOutcome *outcom
                  WEXITSTATUS(status));
 }
 
-void script_run(const char *path, const Settings *settings, bool json, ScriptOutcome *outcome)
+void script_run(const char *path, const HostOptions *settings, bool json, ScriptOutcome *outcome)
 {
     *outcome = (ScriptOutcome){.status = STATUS_FAILED};
     Progress *progress =

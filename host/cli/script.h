@@ -3,7 +3,7 @@
 #ifndef CLI_SCRIPT_H
 #define CLI_SCRIPT_H
 
-#include "cli/settings.h"
+#include "cli/host_options.h"
 
 typedef struct ScriptOutcome {
     Status status;     // STATUS_USAGE if the script could not be read.
@@ -13,6 +13,6 @@ typedef struct ScriptOutcome {
 } ScriptOutcome;
 
 // Stops at the first command that fails. Call it only while the process has one thread.
-void script_run(const char *path, const Settings *settings, bool json, ScriptOutcome *outcome);
+void script_run(const char *path, const HostOptions *settings, bool json, ScriptOutcome *outcome);
 
 #endif

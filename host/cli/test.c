@@ -87,7 +87,7 @@ static bool print_summary(const Command *command, int failed, json_t *scripts)
     return output_json(report, 0);
 }
 
-static Status run_scripts(const Command *command, const Settings *settings)
+static Status run_scripts(const Command *command, const HostOptions *settings)
 {
     json_t *scripts = json_array();
     Status worst = STATUS_OK;
@@ -111,8 +111,8 @@ static Status run_scripts(const Command *command, const Settings *settings)
 
 int verb_test(int count, char **words)
 {
-    Settings settings = {0};
-    const Option options[] = {SETTINGS_OPTIONS(&settings)};
+    HostOptions settings = {0};
+    const Option options[] = {HOST_OPTION_ROWS(&settings)};
     Command command = {
         .usage = "SCRIPT...",
         .description = description,

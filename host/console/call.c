@@ -16,24 +16,24 @@ bool request_answer(Request *request, json_t *result)
     return result || diag_no_memory(&request->diag);
 }
 
-bool call_answer(Call *call, json_t *result)
+bool call_answer(CommandCall *call, json_t *result)
 {
     return request_answer(call->request, result);
 }
 
-bool call_defer(Call *call, Pending *pending)
+bool call_defer(CommandCall *call, Pending *pending)
 {
     call->request->pending = pending;
     return true;
 }
 
-bool call_ecs_failure(Call *call, const char *action)
+bool call_ecs_failure(CommandCall *call, const char *action)
 {
     rh_error code = call->ecs->error;
     return diag_fail(call->diag, code, "cannot %s: %s", action, error_meaning(code));
 }
 
-bool call_number(Call *call, uint32_t at, const char *what, uint64_t most, uint64_t *number)
+bool call_number(CommandCall *call, uint32_t at, const char *what, uint64_t most, uint64_t *number)
 {
     const char *text = call->words[at].text;
     bool is_digits = *text && !text[strspn(text, "0123456789")];
@@ -48,12 +48,12 @@ bool call_number(Call *call, uint32_t at, const char *what, uint64_t most, uint6
                      text);
 }
 
-bool call_entity(Call *call, uint32_t at, rh_entity *entity)
+bool call_entity(CommandCall *call, uint32_t at, rh_entity *entity)
 {
     return entity_resolve(call->ecs, call->world, call->words[at].text, entity, call->diag);
 }
 
-World *call_world(Call *call, uint32_t at)
+World *call_world(CommandCall *call, uint32_t at)
 {
     const char *name = call->words[at].text;
     World *found = world_find(call->ecs, name);
@@ -69,7 +69,7 @@ World *call_world(Call *call, uint32_t at)
     return NULL;
 }
 
-json_t *call_json(Call *call, uint32_t at)
+json_t *call_json(CommandCall *call, uint32_t at)
 {
     const Word *word = &call->words[at];
     json_t *json =
@@ -79,7 +79,7 @@ json_t *call_json(Call *call, uint32_t at)
     return json;
 }
 
-const char *call_path(Call *call, uint32_t at)
+const char *call_path(CommandCall *call, uint32_t at)
 {
     if (!*call->words[at].text) {
         diag_set(call->diag, RH_ERROR_USAGE, "a path cannot be empty");
@@ -91,7 +91,7 @@ const char *call_path(Call *call, uint32_t at)
     return diag_allocated(call->diag, path);
 }
 
-const char *call_text(Call *call, uint32_t first, uint32_t end)
+const char *call_text(CommandCall *call, uint32_t first, uint32_t end)
 {
     Text text = {0};
     for (uint32_t i = first; i < end; i++) {
@@ -105,7 +105,7 @@ const char *call_text(Call *call, uint32_t first, uint32_t end)
     return diag_allocated(call->diag, joined);
 }
 
-bool call_component(Call *call, const char *key, Component **component)
+bool call_component(CommandCall *call, const char *key, Component **component)
 {
     // Merely asking about a string tag must not make it.
     if (key_is_string_tag(key)) {
@@ -121,7 +121,7 @@ static int compare_keys(const void *left, const void *right)
     return strcmp((*(Component *const *)left)->key, (*(Component *const *)right)->key);
 }
 
-Component **call_sorted_components(Call *call, uint32_t *count)
+Component **call_sorted_components(CommandCall *call, uint32_t *count)
 {
     const Ecs *ecs = call->ecs;
     Component **sorted = arena_new(call->arena, Component *, ecs->components.count);
@@ -136,7 +136,7 @@ Component **call_sorted_components(Call *call, uint32_t *count)
     return sorted;
 }
 
-bool call_terms(Call *call, uint32_t first, uint32_t end, Terms *terms)
+bool call_terms(CommandCall *call, uint32_t first, uint32_t end, Terms *terms)
 {
     const char *text = call_text(call, first, end);
     if (!text || !terms_parse(call->arena, text, terms, call->diag))
@@ -151,23 +151,24 @@ bool call_terms(Call *call, uint32_t first, uint32_t end, Terms *terms)
 
 static bool resolve_field(void *user, const char *text, rh_entity *entity, Diag *diag)
 {
-    const Call *call = user;
+    const CommandCall *call = user;
     return handle_parse(text, entity) || entity_resolve(call->ecs, call->world, text, entity, diag);
 }
 
-ValueReader call_reader(Call *call)
+ValueReader call_reader(CommandCall *call)
 {
     return (ValueReader){.resolve = resolve_field, .user = call};
 }
 
-void *call_copy_value(Call *call, const Layout *layout, const void *value)
+void *call_copy_value(CommandCall *call, const Layout *layout, const void *value)
 {
     const Type *type = layout->type;
     void *copy = arena_take(call->arena, type->size + 1, type->align);
     return diag_allocated(call->diag, copy) ? memcpy(copy, value, type->size) : NULL;
 }
 
-void *call_merged_value(Call *call, const Layout *layout, const void *base, const json_t *json)
+void *
+call_merged_value(CommandCall *call, const Layout *layout, const void *base, const json_t *json)
 {
     void *value = call_copy_value(call, layout, base);
     ValueReader reader = call_reader(call);

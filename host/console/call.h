@@ -16,7 +16,7 @@ typedef struct Pending {
     bool eager; // See request_is_eager.
 } Pending;
 
-typedef struct Call {
+typedef struct CommandCall {
     Request *request;
     Diag *diag; // The request's.
     Console *console;
@@ -28,42 +28,43 @@ typedef struct Call {
     uint32_t count;
     uint32_t depth; // Of commands within commands.
     Arena *arena;   // Lasts until the command returns.
-} Call;
+} CommandCall;
 
 // Takes the result. NULL means that there was no memory for it.
-bool call_answer(Call *call, json_t *result);
+bool call_answer(CommandCall *call, json_t *result);
 bool request_answer(Request *request, json_t *result);
 // Answers later. `pending` comes from malloc.
-bool call_defer(Call *call, Pending *pending);
+bool call_defer(CommandCall *call, Pending *pending);
 
 // Words the failure that an Ecs function has left in Ecs.error: "cannot ACTION: why".
-bool call_ecs_failure(Call *call, const char *action);
+bool call_ecs_failure(CommandCall *call, const char *action);
 
 // These read argument number `at`. `what` is its name in the usage.
-bool call_number(Call *call, uint32_t at, const char *what, uint64_t most, uint64_t *number);
-bool call_entity(Call *call, uint32_t at, rh_entity *entity);
-World *call_world(Call *call, uint32_t at);
+bool call_number(CommandCall *call, uint32_t at, const char *what, uint64_t most, uint64_t *number);
+bool call_entity(CommandCall *call, uint32_t at, rh_entity *entity);
+World *call_world(CommandCall *call, uint32_t at);
 // A new reference.
-json_t *call_json(Call *call, uint32_t at);
+json_t *call_json(CommandCall *call, uint32_t at);
 // From the client's folder.
-const char *call_path(Call *call, uint32_t at);
+const char *call_path(CommandCall *call, uint32_t at);
 // The arguments from `first` to before `end` as one text, unquoted, with the spaces between them.
-const char *call_text(Call *call, uint32_t first, uint32_t end);
+const char *call_text(CommandCall *call, uint32_t first, uint32_t end);
 
 // A string tag that nothing has ever had is no failure: *component is then NULL.
-bool call_component(Call *call, const char *key, Component **component);
+bool call_component(CommandCall *call, const char *key, Component **component);
 
 // Every component that is in use, by key.
-Component **call_sorted_components(Call *call, uint32_t *count);
+Component **call_sorted_components(CommandCall *call, uint32_t *count);
 
 // The arguments from `first` to before `end` as a query whose keys are all known.
-bool call_terms(Call *call, uint32_t first, uint32_t end, Terms *terms);
+bool call_terms(CommandCall *call, uint32_t first, uint32_t end, Terms *terms);
 
 // How JSON becomes a value here: entity fields take any handle and this world's names.
-ValueReader call_reader(Call *call);
+ValueReader call_reader(CommandCall *call);
 // A copy of a value of the layout.
-void *call_copy_value(Call *call, const Layout *layout, const void *value);
+void *call_copy_value(CommandCall *call, const Layout *layout, const void *value);
 // A copy with the JSON merged onto it.
-void *call_merged_value(Call *call, const Layout *layout, const void *base, const json_t *json);
+void *
+call_merged_value(CommandCall *call, const Layout *layout, const void *base, const json_t *json);
 
 #endif

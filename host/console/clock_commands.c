@@ -30,7 +30,7 @@ static void free_ticking(Pending *pending, Console *console)
     free(pending);
 }
 
-bool run_tick(Call *call)
+bool run_tick(CommandCall *call)
 {
     uint64_t count = 1;
     if (call->count && !call_number(call, 0, "N", MAX_EXACT_INTEGER, &count))
@@ -42,25 +42,25 @@ bool run_tick(Call *call)
     return call_defer(call, &ticking->pending);
 }
 
-bool run_pause(Call *call)
+bool run_pause(CommandCall *call)
 {
     call->console->paused = true;
     return true;
 }
 
-bool run_resume(Call *call)
+bool run_resume(CommandCall *call)
 {
     call->console->paused = false;
     return true;
 }
 
-bool run_quit(Call *call)
+bool run_quit(CommandCall *call)
 {
     call->console->quitting = true;
     return true;
 }
 
-bool run_status(Call *call)
+bool run_status(CommandCall *call)
 {
     const Console *console = call->console;
     json_t *status = json_object();

@@ -73,7 +73,7 @@ const Builtin *builtin_find(const char *name)
     return NULL;
 }
 
-static bool fail_unknown(Call *call, const char *name)
+static bool fail_unknown(CommandCall *call, const char *name)
 {
     Nearest nearest = {.typed = name};
     for (size_t i = 0; i < builtin_count; i++)
@@ -122,7 +122,7 @@ static json_t *plugin_help(const Callback *command)
     return help_entry(command->label, &usage, command->decl->help);
 }
 
-static bool run_help(Call *call)
+static bool run_help(CommandCall *call)
 {
     const char *only = call->count ? call->words[0].text : NULL;
     json_t *entries = json_array();
@@ -141,7 +141,7 @@ static bool run_help(Call *call)
     return fail_unknown(call, only);
 }
 
-static bool run_builtin(Call *call, const Builtin *builtin)
+static bool run_builtin(CommandCall *call, const Builtin *builtin)
 {
     if (call->count < builtin->least || call->count > builtin->most)
         return diag_fail(call->diag,
@@ -162,7 +162,7 @@ static bool run_builtin(Call *call, const Builtin *builtin)
     return true;
 }
 
-static bool run_named(Call *call, const char *name)
+static bool run_named(CommandCall *call, const char *name)
 {
     if (call->depth > MAX_COMMAND_DEPTH + 1)
         return diag_fail(call->diag,
@@ -176,10 +176,10 @@ static bool run_named(Call *call, const char *name)
     return command ? plugin_command_run(call, command) : fail_unknown(call, name);
 }
 
-bool commands_run(const Call *call, uint32_t first)
+bool commands_run(const CommandCall *call, uint32_t first)
 {
     Request *request = call->request;
-    Call inner = *call;
+    CommandCall inner = *call;
     inner.diag = &request->diag;
     inner.words += first + 1;
     inner.count -= first + 1;

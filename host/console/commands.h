@@ -9,7 +9,7 @@ enum {
     MAX_COMMAND_DEPTH = 16 // Of `in` and `expect` around a command.
 };
 
-typedef bool CommandRun(Call *call);
+typedef bool CommandRun(CommandCall *call);
 
 typedef struct Builtin {
     const char *name;
@@ -27,7 +27,7 @@ extern const size_t builtin_count;
 const Builtin *builtin_find(const char *name);
 
 // Runs the command that starts at the call's argument `first`, for call->request.
-bool commands_run(const Call *call, uint32_t first);
+bool commands_run(const CommandCall *call, uint32_t first);
 
 // clock_commands.c
 CommandRun run_tick, run_pause, run_resume, run_quit, run_status;
@@ -47,6 +47,6 @@ CommandRun run_stats, run_components;
 CommandRun run_expect, run_complete;
 
 // How many entities match the query that the arguments from `first` to before `end` spell.
-bool count_matches(Call *call, uint32_t first, uint32_t end, uint64_t *count);
+bool count_matches(CommandCall *call, uint32_t first, uint32_t end, uint64_t *count);
 
 #endif

@@ -167,7 +167,7 @@ static void offer_after(Completion *completion, const Word *words, uint32_t coun
 }
 
 // The last word may still lack its closing quote.
-static bool split_unfinished(Call *call, const char *text, Words *words)
+static bool split_unfinished(CommandCall *call, const char *text, Words *words)
 {
     size_t length = strlen(text);
     if (words_split(call->arena, text, length, words, call->diag))
@@ -196,7 +196,7 @@ static json_t *list_matches(Completion *completion)
     return list;
 }
 
-bool run_complete(Call *call)
+bool run_complete(CommandCall *call)
 {
     const char *text = call_text(call, 0, call->count);
     Words words;

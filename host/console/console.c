@@ -34,7 +34,7 @@ static void settle(Console *console)
     roster_handle_faults(console->roster);
 }
 
-static void run_line(Call *call, size_t length)
+static void run_line(CommandCall *call, size_t length)
 {
     Words words;
     if (!words_split(call->arena, call->line, length, &words, call->diag))
@@ -60,7 +60,7 @@ void request_start(Request *request,
 {
     *request = (Request){.console = console};
     Arena arena = {0};
-    Call call = {
+    CommandCall call = {
         .request = request,
         .diag = &request->diag,
         .console = console,

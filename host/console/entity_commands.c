@@ -8,7 +8,7 @@
 #include "layout/keys.h"
 #include "layout/value_json.h"
 
-static bool check_name_is_free(Call *call, const World *world, const char *name)
+static bool check_name_is_free(CommandCall *call, const World *world, const char *name)
 {
     rh_entity holder = name_find(call->ecs, world, name);
     if (!holder)
@@ -24,19 +24,20 @@ static bool check_name_is_free(Call *call, const World *world, const char *name)
 }
 
 // NULL, for no name, passes.
-static bool check_new_name(Call *call, const char *name)
+static bool check_new_name(CommandCall *call, const char *name)
 {
     return !name || (name_check(name, call->diag) && check_name_is_free(call, call->world, name));
 }
 
-static bool answer_new_entity(Call *call, rh_entity entity, const char *name, const char *action)
+static bool
+answer_new_entity(CommandCall *call, rh_entity entity, const char *name, const char *action)
 {
     if (!entity || (name && !name_give(call->ecs, call->world, entity, name)))
         return call_ecs_failure(call, action);
     return call_answer(call, handle_to_json(entity));
 }
 
-static bool read_initial(Call *call, const char *key, const json_t *json, Initial *initial)
+static bool read_initial(CommandCall *call, const char *key, const json_t *json, Initial *initial)
 {
     Component *component = component_resolve(call->ecs, key, call->diag);
     if (!component)
@@ -49,7 +50,7 @@ static bool read_initial(Call *call, const char *key, const json_t *json, Initia
 }
 
 // All the values are read first, so that observers see one spawn, with those values.
-static bool spawn_with(Call *call, const char *name, json_t *components)
+static bool spawn_with(CommandCall *call, const char *name, json_t *components)
 {
     if (components && !json_is_object(components))
         return diag_fail(call->diag,
@@ -74,7 +75,7 @@ static bool is_json_container(const Word *word)
     return !word->quoted && (*word->text == '{' || *word->text == '[');
 }
 
-bool run_spawn(Call *call)
+bool run_spawn(CommandCall *call)
 {
     bool has_name = call->count && !is_json_container(&call->words[0]);
     const char *name = has_name ? call->words[0].text : NULL;
@@ -91,7 +92,7 @@ bool run_spawn(Call *call)
 }
 
 // A handle that does not live here reads as absent, as it does for a plugin. A name may be a typo.
-bool run_get(Call *call)
+bool run_get(CommandCall *call)
 {
     rh_entity entity;
     if (!handle_parse(call->words[0].text, &entity) && !call_entity(call, 0, &entity))
@@ -106,7 +107,7 @@ bool run_get(Call *call)
     return !value || call_answer(call, value_to_json(component->layout->type, value));
 }
 
-bool run_set(Call *call)
+bool run_set(CommandCall *call)
 {
     const char *key = call->words[1].text;
     rh_entity entity;
@@ -127,7 +128,7 @@ bool run_set(Call *call)
     return done;
 }
 
-bool run_remove(Call *call)
+bool run_remove(CommandCall *call)
 {
     const char *key = call->words[1].text;
     rh_entity entity;
@@ -140,7 +141,7 @@ bool run_remove(Call *call)
            call_ecs_failure(call, "remove the component");
 }
 
-bool run_destroy(Call *call)
+bool run_destroy(CommandCall *call)
 {
     rh_entity entity;
     if (!call_entity(call, 0, &entity))
@@ -149,7 +150,7 @@ bool run_destroy(Call *call)
            call_ecs_failure(call, "destroy the entity");
 }
 
-bool run_copy(Call *call)
+bool run_copy(CommandCall *call)
 {
     const char *name = call->count == 2 ? call->words[1].text : NULL;
     rh_entity entity;
@@ -159,7 +160,7 @@ bool run_copy(Call *call)
     return answer_new_entity(call, copy, name, "copy the entity");
 }
 
-bool run_move(Call *call)
+bool run_move(CommandCall *call)
 {
     rh_entity entity;
     if (!call_entity(call, 0, &entity))

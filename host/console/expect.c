@@ -11,7 +11,7 @@ enum {
     SHOWN_BYTES = DIAG_MESSAGE_SIZE / 3 // Of a value, so that a long one leaves room for the other.
 };
 
-static bool fail_usage(Call *call)
+static bool fail_usage(CommandCall *call)
 {
     return diag_fail(call->diag,
                      RH_ERROR_USAGE,
@@ -30,7 +30,8 @@ static bool fail_unequal(Diag *diag, const json_t *expected, const json_t *found
 
 // The expected fields go through the component's own types, so 0.1 equals a float's 0.1, a name its
 // handle, and an enum's number its name. Comparing as JSON then makes -0 equal 0.
-static bool compare_value(Call *call, const Layout *layout, const void *value, json_t *expected)
+static bool
+compare_value(CommandCall *call, const Layout *layout, const void *value, json_t *expected)
 {
     json_t *wanted = json_null();
     if (!json_is_null(expected)) {
@@ -48,7 +49,7 @@ static bool compare_value(Call *call, const Layout *layout, const void *value, j
     return equal;
 }
 
-static bool expect_value(Call *call)
+static bool expect_value(CommandCall *call)
 {
     if (call->count != 3)
         return fail_usage(call);
@@ -69,7 +70,7 @@ static bool expect_value(Call *call)
     return equal;
 }
 
-static bool expect_count(Call *call)
+static bool expect_count(CommandCall *call)
 {
     uint32_t last = call->count - 1;
     uint64_t expected;
@@ -144,7 +145,7 @@ static void free_expectation(Pending *pending, Console *console)
 }
 
 // Takes `result`.
-static bool expect_answer(Call *call, rh_error code, json_t *result)
+static bool expect_answer(CommandCall *call, rh_error code, json_t *result)
 {
     Expectation *expectation = malloc(sizeof *expectation);
     if (!expectation) {
@@ -158,7 +159,7 @@ static bool expect_answer(Call *call, rh_error code, json_t *result)
         .inner.console = call->console,
         .history_mark = call->console->roster->history.count,
     };
-    Call inner = *call;
+    CommandCall inner = *call;
     inner.request = &expectation->inner;
     commands_run(&inner, 2);
     expectation->pending.eager =
@@ -166,7 +167,7 @@ static bool expect_answer(Call *call, rh_error code, json_t *result)
     return call_defer(call, &expectation->pending);
 }
 
-static bool expect_error(Call *call)
+static bool expect_error(CommandCall *call)
 {
     const char *name = call->words[1].text;
     if (error_named(name))
@@ -179,13 +180,13 @@ static bool expect_error(Call *call)
     return false;
 }
 
-static bool expect_result(Call *call)
+static bool expect_result(CommandCall *call)
 {
     json_t *result = call_json(call, 1);
     return result && expect_answer(call, RH_OK, result);
 }
 
-bool run_expect(Call *call)
+bool run_expect(CommandCall *call)
 {
     const Word *form = &call->words[0];
     if (word_is(form, "count"))

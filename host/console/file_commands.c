@@ -41,7 +41,7 @@ static void free_saving(Pending *pending, Console *console)
     free(pending);
 }
 
-bool run_save(Call *call)
+bool run_save(CommandCall *call)
 {
     const char *path = NULL;
     if (call->count && !(path = call_path(call, 0)))
@@ -59,7 +59,7 @@ bool run_save(Call *call)
     return false;
 }
 
-bool run_scene(Call *call)
+bool run_scene(CommandCall *call)
 {
     const char *path = call_path(call, 0);
     SceneCounts counts;
@@ -72,7 +72,7 @@ bool run_scene(Call *call)
     return call_answer(call, answer);
 }
 
-bool run_dump(Call *call)
+bool run_dump(CommandCall *call)
 {
     if (!dump_check_size(call->ecs, call->diag))
         return false;

@@ -80,7 +80,7 @@ void plugin_command_usage(const Callback *command, Text *usage)
     }
 }
 
-static json_t *string_argument(Call *call, const Field *field, const char *text)
+static json_t *string_argument(CommandCall *call, const Field *field, const char *text)
 {
     if (!utf8_is_valid(text, strlen(text))) {
         diag_set(call->diag, RH_ERROR_BAD_VALUE, "field '%s': the text is not UTF-8", field->name);
@@ -89,7 +89,7 @@ static json_t *string_argument(Call *call, const Field *field, const char *text)
     return diag_allocated(call->diag, json_string(text));
 }
 
-static json_t *read_argument(Call *call, const Callback *command, uint32_t at)
+static json_t *read_argument(CommandCall *call, const Callback *command, uint32_t at)
 {
     const Field *field = plugin_command_field(command, at);
     const Word *word = &call->words[at];
@@ -107,7 +107,7 @@ static json_t *read_argument(Call *call, const Callback *command, uint32_t at)
     return string_argument(call, field, word->text);
 }
 
-static bool check_count(Call *call, const Callback *command)
+static bool check_count(CommandCall *call, const Callback *command)
 {
     uint32_t most = field_count(command);
     if (call->count < required_count(command))
@@ -120,7 +120,7 @@ static bool check_count(Call *call, const Callback *command)
     return true;
 }
 
-static bool read_arguments(Call *call, const Callback *command, void **arguments)
+static bool read_arguments(CommandCall *call, const Callback *command, void **arguments)
 {
     const Layout *layout = command->decl->arguments;
     if (!check_count(call, command))
@@ -141,7 +141,7 @@ static bool read_arguments(Call *call, const Callback *command, void **arguments
     return done;
 }
 
-static bool answer_reply(Call *call, Text *reply)
+static bool answer_reply(CommandCall *call, Text *reply)
 {
     if (reply->length && reply->bytes[reply->length - 1] == '\n')
         reply->bytes[--reply->length] = '\0';
@@ -153,7 +153,7 @@ static bool answer_reply(Call *call, Text *reply)
     return call_answer(call, is_text ? json_string(reply->bytes) : json_printable(reply->bytes));
 }
 
-bool plugin_command_run(Call *call, Callback *command)
+bool plugin_command_run(CommandCall *call, Callback *command)
 {
     Text text = {0};
     void *arguments = NULL;

@@ -13,6 +13,6 @@ const Field *plugin_command_field(const Callback *command, uint32_t at);
 // Adds a line such as "players:kick WHO:entity [REASON:text...]".
 void plugin_command_usage(const Callback *command, Text *usage);
 
-bool plugin_command_run(Call *call, Callback *command);
+bool plugin_command_run(CommandCall *call, Callback *command);
 
 #endif

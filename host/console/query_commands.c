@@ -27,7 +27,7 @@ typedef struct Matches {
     uint64_t first;
 } Matches;
 
-static bool matches_open(Call *call, Terms terms, Matches *matches)
+static bool matches_open(CommandCall *call, Terms terms, Matches *matches)
 {
     Query *query = query_acquire(call->ecs, terms, true);
     if (!query)
@@ -37,7 +37,7 @@ static bool matches_open(Call *call, Terms terms, Matches *matches)
     return true;
 }
 
-static bool matches_read(Call *call, uint32_t first, uint32_t end, Matches *matches)
+static bool matches_read(CommandCall *call, uint32_t first, uint32_t end, Matches *matches)
 {
     Terms terms;
     return call_terms(call, first, end, &terms) && matches_open(call, terms, matches);
@@ -52,7 +52,7 @@ static const Table *matches_seek(Matches *matches, uint64_t number, uint32_t *ro
     return matches->tables.items[matches->table];
 }
 
-bool count_matches(Call *call, uint32_t first, uint32_t end, uint64_t *count)
+bool count_matches(CommandCall *call, uint32_t first, uint32_t end, uint64_t *count)
 {
     Matches matches = {0};
     if (!matches_read(call, first, end, &matches))
@@ -62,7 +62,7 @@ bool count_matches(Call *call, uint32_t first, uint32_t end, uint64_t *count)
     return true;
 }
 
-bool run_count(Call *call)
+bool run_count(CommandCall *call)
 {
     uint64_t count;
     return count_matches(call, 0, call->count, &count) &&
@@ -79,7 +79,7 @@ static json_t *describe_entity(Ecs *ecs, rh_entity entity)
     return json;
 }
 
-static bool check_listing(Call *call, Matches matches, uint64_t first, uint64_t end)
+static bool check_listing(CommandCall *call, Matches matches, uint64_t first, uint64_t end)
 {
     if (end - first > MAX_LISTED)
         return diag_fail(call->diag,
@@ -103,7 +103,7 @@ static bool check_listing(Call *call, Matches matches, uint64_t first, uint64_t 
 }
 
 static bool
-list_matches(Call *call, Matches *matches, uint64_t first, uint64_t limit, json_t **list)
+list_matches(CommandCall *call, Matches *matches, uint64_t first, uint64_t limit, json_t **list)
 {
     first = first < matches->total ? first : matches->total;
     uint64_t end = limit < matches->total - first ? first + limit : matches->total;
@@ -118,7 +118,7 @@ list_matches(Call *call, Matches *matches, uint64_t first, uint64_t limit, json_
     return true;
 }
 
-bool run_query(Call *call)
+bool run_query(CommandCall *call)
 {
     Matches matches = {0};
     if (!matches_read(call, 0, call->count, &matches))
@@ -129,14 +129,14 @@ bool run_query(Call *call)
     return done;
 }
 
-static bool answer_part(Call *call, const Matches *matches, const char *key, json_t *part)
+static bool answer_part(CommandCall *call, const Matches *matches, const char *key, json_t *part)
 {
     json_t *answer = json_pack("{sI}", "total", (json_int_t)matches->total);
     json_put(&answer, key, part);
     return call_answer(call, answer);
 }
 
-bool run_page(Call *call)
+bool run_page(CommandCall *call)
 {
     uint64_t offset;
     uint64_t limit;
@@ -164,7 +164,7 @@ static bool axis_read(const Axis *axis, const void *value, double *number)
 }
 
 // A key may have dots of its own, so the longest one that is known wins.
-static bool read_axis(Call *call, uint32_t at, Axis *axis)
+static bool read_axis(CommandCall *call, uint32_t at, Axis *axis)
 {
     const char *text = call->words[at].text;
     if (!strchr(text, '.'))
@@ -193,7 +193,7 @@ static bool read_axis(Call *call, uint32_t at, Axis *axis)
                      axis->path);
 }
 
-static bool require_axes(Call *call, const Axis axes[2], Terms *terms)
+static bool require_axes(CommandCall *call, const Axis axes[2], Terms *terms)
 {
     Term *items = arena_new(call->arena, Term, terms->count + 2);
     if (!items)
@@ -220,7 +220,7 @@ static void add_point(json_t **points, const Axis axes[2], const Table *table, u
     json_push(points, point);
 }
 
-bool run_sample(Call *call)
+bool run_sample(CommandCall *call)
 {
     uint64_t limit;
     Axis axes[2];

@@ -25,7 +25,7 @@ static json_t *describe_plugin(const Plugin *plugin, uint64_t tick)
     return json;
 }
 
-bool run_plugins(Call *call)
+bool run_plugins(CommandCall *call)
 {
     const Roster *roster = call->console->roster;
     json_t *plugins = json_array();
@@ -67,7 +67,7 @@ static void free_loading(Pending *pending, Console *console)
 }
 
 // `unload` and `rollback` take a plugin's name, so people try one here.
-static bool check_not_a_name(Call *call, uint32_t at, const char *path)
+static bool check_not_a_name(CommandCall *call, uint32_t at, const char *path)
 {
     const Plugin *plugin = roster_find(call->console->roster, call->words[at].text);
     if (!plugin || access(path, F_OK) == 0)
@@ -80,7 +80,7 @@ static bool check_not_a_name(Call *call, uint32_t at, const char *path)
                      plugin->image->build->origin);
 }
 
-bool run_load(Call *call)
+bool run_load(CommandCall *call)
 {
     const char **paths = arena_new(call->arena, const char *, call->count);
     if (!paths)
@@ -102,21 +102,21 @@ bool run_load(Call *call)
     return false;
 }
 
-bool run_unload(Call *call)
+bool run_unload(CommandCall *call)
 {
     json_t *report = NULL;
     return roster_unload(call->console->roster, call->words[0].text, &report, call->diag) &&
            answer_report(call->request, report);
 }
 
-bool run_rollback(Call *call)
+bool run_rollback(CommandCall *call)
 {
     json_t *report = NULL;
     return roster_rollback(call->console->roster, call->words[0].text, &report, call->diag) &&
            answer_report(call->request, report);
 }
 
-bool run_history(Call *call)
+bool run_history(CommandCall *call)
 {
     uint64_t after = 0;
     return (!call->count || call_number(call, 0, "AFTER", MAX_EXACT_INTEGER, &after)) &&
@@ -130,7 +130,7 @@ static json_t *describe_orphan(const Component *component)
     return json;
 }
 
-bool run_declarations(Call *call)
+bool run_declarations(CommandCall *call)
 {
     uint32_t count;
     Component **components = call_sorted_components(call, &count);

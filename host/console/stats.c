@@ -106,7 +106,7 @@ static json_t *describe_component(const Component *component)
     return json;
 }
 
-static json_t *list_components(Call *call, json_t *(*describe)(const Component *))
+static json_t *list_components(CommandCall *call, json_t *(*describe)(const Component *))
 {
     uint32_t count;
     Component **components = call_sorted_components(call, &count);
@@ -116,7 +116,7 @@ static json_t *list_components(Call *call, json_t *(*describe)(const Component *
     return list;
 }
 
-bool run_components(Call *call)
+bool run_components(CommandCall *call)
 {
     return call_answer(call, list_components(call, describe_component));
 }
@@ -139,7 +139,7 @@ static json_t *list_pauses(const History *history)
     return pauses;
 }
 
-bool run_stats(Call *call)
+bool run_stats(CommandCall *call)
 {
     const Console *console = call->console;
     const Callback *slowest = console_slowest_system(console);

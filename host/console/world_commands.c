@@ -5,7 +5,7 @@
 #include "layout/keys.h"
 #include "layout/layout_json.h"
 
-bool run_in(Call *call)
+bool run_in(CommandCall *call)
 {
     call->world = call_world(call, 0);
     return call->world && commands_run(call, 1);
@@ -19,7 +19,7 @@ static json_t *describe_world(const World *world)
     return json_pack("{sssI}", "name", world->name, "entities", entities);
 }
 
-bool run_worlds(Call *call)
+bool run_worlds(CommandCall *call)
 {
     json_t *worlds = json_array();
     for (const World *world = call->ecs->main; world; world = world->next) {
@@ -29,7 +29,7 @@ bool run_worlds(Call *call)
     return call_answer(call, worlds);
 }
 
-bool run_make_world(Call *call)
+bool run_make_world(CommandCall *call)
 {
     const char *name = call->words[0].text;
     if (!name_check(name, call->diag))
@@ -39,7 +39,7 @@ bool run_make_world(Call *call)
     return world_named(call->ecs, name) || call_ecs_failure(call, "make the world");
 }
 
-bool run_destroy_world(Call *call)
+bool run_destroy_world(CommandCall *call)
 {
     World *world = call_world(call, 0);
     if (!world)
@@ -53,7 +53,7 @@ bool run_destroy_world(Call *call)
            call_ecs_failure(call, "destroy the world");
 }
 
-bool run_hash(Call *call)
+bool run_hash(CommandCall *call)
 {
     return call_answer(call, hash_to_json(world_hash(call->ecs)));
 }

@@ -15,26 +15,26 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-typedef struct Request {
+typedef struct SaveRequest {
     SaveTicket ticket;
     bool own;      // It is for the host's file.
     bool started;  // The job is for it.
     bool released; // Nobody waits for it.
-} Request;
+} SaveRequest;
 
 // From its start until `finished`, the job and the host's SaveFile are the writer's.
-typedef struct Job {
+typedef struct SaveJob {
     bool running;
     bool threaded;
     atomic_bool finished;
     pthread_t thread;
-    const Request *request;
+    const SaveRequest *request;
     Snapshot snapshot;
     uint64_t tick;
     uint64_t bytes;
     Diag diag;
     char set_aside[PATH_MAX]; // Where a foreign file in the save's place went, if there was one.
-} Job;
+} SaveJob;
 
 struct Saver {
     Schedule *schedule;
@@ -46,15 +46,15 @@ struct Saver {
     int64_t autosave;
     int64_t autosave_due;
     Diag failure; // Of the latest save of the host's file.
-    ARRAY(Request *) requests;
-    Job job;
+    ARRAY(SaveRequest *) requests;
+    SaveJob job;
 };
 
 // Something else may have been put in the save's place while the host ran. To refuse for ever would
 // cost the world, so that file is moved aside.
 static bool write_own(Saver *saver, const Bytes *sections)
 {
-    Job *job = &saver->job;
+    SaveJob *job = &saver->job;
     if (!save_file_check(&saver->file, &job->diag)) {
         char kept[PATH_MAX];
         if (job->diag.code != RH_ERROR_BAD_SAVE ||
@@ -65,7 +65,7 @@ static bool write_own(Saver *saver, const Bytes *sections)
     return save_file_replace(&saver->file, sections, &job->bytes, &job->diag);
 }
 
-static bool write_other(Job *job, SaveFile *file, const Bytes *sections)
+static bool write_other(SaveJob *job, SaveFile *file, const Bytes *sections)
 {
     if (save_file_check(file, &job->diag))
         return save_file_replace(file, sections, &job->bytes, &job->diag);
@@ -75,7 +75,7 @@ static bool write_other(Job *job, SaveFile *file, const Bytes *sections)
 
 static bool write_job(Saver *saver)
 {
-    Job *job = &saver->job;
+    SaveJob *job = &saver->job;
     const char *path = job->request->ticket.path;
     SaveFile other = {.lock = -1};
     if (!job->request->own && !save_file_lock(&other, path, &job->diag))
@@ -92,7 +92,7 @@ static bool write_job(Saver *saver)
 
 static void end_job(Saver *saver, bool done)
 {
-    Job *job = &saver->job;
+    SaveJob *job = &saver->job;
     if (done)
         job->diag = (Diag){0};
     else
@@ -108,12 +108,12 @@ static void *run_job(void *saver)
     return NULL;
 }
 
-static void start_job(Saver *saver, const Request *first, int64_t now)
+static void start_job(Saver *saver, const SaveRequest *first, int64_t now)
 {
-    Job *job = &saver->job;
-    *job = (Job){.running = true, .request = first, .tick = saver->schedule->tick};
+    SaveJob *job = &saver->job;
+    *job = (SaveJob){.running = true, .request = first, .tick = saver->schedule->tick};
     for (uint32_t i = 0; i < saver->requests.count; i++) {
-        Request *request = saver->requests.items[i];
+        SaveRequest *request = saver->requests.items[i];
         request->started =
             !request->ticket.done && strcmp(request->ticket.path, first->ticket.path) == 0;
     }
@@ -132,10 +132,10 @@ static void start_job(Saver *saver, const Request *first, int64_t now)
 }
 
 // The first that is not done, of any file or of the host's.
-static Request *first_pending(const Saver *saver, bool only_own)
+static SaveRequest *first_pending(const Saver *saver, bool only_own)
 {
     for (uint32_t i = 0; i < saver->requests.count; i++) {
-        Request *request = saver->requests.items[i];
+        SaveRequest *request = saver->requests.items[i];
         if (!request->ticket.done && (request->own || !only_own))
             return request;
     }
@@ -144,12 +144,12 @@ static Request *first_pending(const Saver *saver, bool only_own)
 
 static void start_next(Saver *saver, int64_t now)
 {
-    const Request *request = saver->job.running ? NULL : first_pending(saver, false);
+    const SaveRequest *request = saver->job.running ? NULL : first_pending(saver, false);
     if (request)
         start_job(saver, request, now);
 }
 
-static void free_request(Request *request)
+static void free_request(SaveRequest *request)
 {
     if (request)
         free(request->ticket.path);
@@ -160,7 +160,7 @@ static void sweep_requests(Saver *saver)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < saver->requests.count; i++) {
-        Request *request = saver->requests.items[i];
+        SaveRequest *request = saver->requests.items[i];
         if (request->released && request->ticket.done)
             free_request(request);
         else
@@ -172,9 +172,9 @@ static void sweep_requests(Saver *saver)
 // Autosaves that keep failing in one way are reported once, and so is their recovery.
 static void log_job(Saver *saver)
 {
-    const Job *job = &saver->job;
+    const SaveJob *job = &saver->job;
     const Log *log = saver->schedule->log;
-    const Request *request = job->request;
+    const SaveRequest *request = job->request;
     if (*job->set_aside)
         log_warning(log,
                     "%s was damaged or replaced while the host ran; that file is kept as %s",
@@ -194,14 +194,14 @@ static void log_job(Saver *saver)
 // Waits for the job, if need be.
 static void collect_job(Saver *saver)
 {
-    Job *job = &saver->job;
+    SaveJob *job = &saver->job;
     if (job->threaded)
         pthread_join(job->thread, NULL);
     bell_silence(saver->completion);
     job->running = false;
     log_job(saver);
     for (uint32_t i = 0; i < saver->requests.count; i++) {
-        Request *request = saver->requests.items[i];
+        SaveRequest *request = saver->requests.items[i];
         if (!request->started)
             continue;
         request->started = false;
@@ -213,9 +213,9 @@ static void collect_job(Saver *saver)
     sweep_requests(saver);
 }
 
-static Request *add_request(Saver *saver, const char *resolved)
+static SaveRequest *add_request(Saver *saver, const char *resolved)
 {
-    Request *request = calloc(1, sizeof *request);
+    SaveRequest *request = calloc(1, sizeof *request);
     if (!request || !(request->ticket.path = strdup(resolved)) ||
         !array_push(&saver->requests, request)) {
         free_request(request);
@@ -247,7 +247,7 @@ SaveTicket *saver_request(Saver *saver, const char *path, Diag *diag)
     char resolved[PATH_MAX];
     if (!choose_target(saver, path, resolved, diag))
         return NULL;
-    Request *request = add_request(saver, resolved);
+    SaveRequest *request = add_request(saver, resolved);
     if (!request) {
         diag_set(diag, RH_ERROR_NO_MEMORY, "the save failed: %s: out of memory", resolved);
         return NULL;
@@ -258,13 +258,13 @@ SaveTicket *saver_request(Saver *saver, const char *path, Diag *diag)
 
 void saver_release(Saver *saver, SaveTicket *ticket)
 {
-    ((Request *)ticket)->released = true;
+    ((SaveRequest *)ticket)->released = true;
     sweep_requests(saver);
 }
 
 static void request_autosave(Saver *saver, int64_t now)
 {
-    Request *request = add_request(saver, saver->file.path);
+    SaveRequest *request = add_request(saver, saver->file.path);
     if (request) {
         request->released = true;
         return;

@@ -26,13 +26,13 @@ void choice_change(Pipeline *pipeline, Choice from, Choice to)
 }
 
 // The plan borrows from the roster, so it does not leave the host's thread.
-static void plan_on_host(Mailbox *mailbox, void *argument)
+static void plan_on_host(Rendezvous *rendezvous, void *argument)
 {
     Proposal *proposal = argument;
     Pipeline *pipeline = proposal->pipeline;
     Build *const *builds = pipeline->builds.items;
     Plan plan;
-    proposal->answered = roster_plan(mailbox->roster, builds, pipeline->builds.count, &plan);
+    proposal->answered = roster_plan(rendezvous->roster, builds, pipeline->builds.count, &plan);
     proposal->accepted = proposal->answered && !plan.refused;
     proposal->has_partners = plan.partners.count > 0;
     for (uint32_t i = 0; proposal->answered && plan.refused && i < pipeline->units.count; i++) {
@@ -42,7 +42,7 @@ static void plan_on_host(Mailbox *mailbox, void *argument)
             unit->wanted |= strcmp(plan.partners.items[k], unit->name) == 0;
     }
     if (proposal->answered && plan.refused && proposal->report_refusal)
-        roster_report_refusal(mailbox->roster,
+        roster_report_refusal(rendezvous->roster,
                               builds,
                               pipeline->builds.count,
                               &plan,

@@ -43,18 +43,18 @@ static bool start_trials(Pipeline *pipeline, uint64_t group)
     return started;
 }
 
-static void load_on_host(Mailbox *mailbox, void *argument)
+static void load_on_host(Rendezvous *rendezvous, void *argument)
 {
     Load *load = argument;
     Pipeline *pipeline = load->pipeline;
     json_t *report = NULL;
-    load->done = roster_load(mailbox->roster,
+    load->done = roster_load(rendezvous->roster,
                              pipeline->builds.items,
                              pipeline->builds.count,
                              load->request ? &report : NULL,
                              &load->diag);
     if (!load->done) {
-        load->blamed = mailbox->roster->blamed;
+        load->blamed = rendezvous->roster->blamed;
     } else if (load->request) {
         json_decref(load->request->report);
         load->request->report = report;
@@ -191,7 +191,7 @@ void groups_wake_untold(Pipeline *pipeline)
 
 void groups_advance(Pipeline *pipeline)
 {
-    while (!pipeline->mailbox->closing) {
+    while (!pipeline->rendezvous->closing) {
         wake_for_new_roster(pipeline);
         Unit *leader = find_leader(pipeline);
         if (!leader)

@@ -1,6 +1,6 @@
 // Three kinds of thread share the work. The loader's own holds all the state (pipeline.h) and makes
 // every decision. Jobs do what is slow (job.h). The host's thread only runs the errands that need
-// the roster (mailbox.h), so a poll costs it a plan, a load or a message.
+// the roster (rendezvous.h), so a poll costs it a plan, a load or a message.
 #include "reload/loader.h"
 
 #include "os/clock.h"
@@ -15,7 +15,7 @@
 #include <errno.h>
 
 struct Loader {
-    Mailbox mailbox;
+    Rendezvous rendezvous;
     Pipeline pipeline;
     char *trial_program;
     pthread_t thread;
@@ -35,11 +35,11 @@ static void wait_for_news(Pipeline *pipeline, int64_t deadline)
 {
     Watch *watch = pipeline->tracker.watch;
     struct pollfd sources[] = {
-        {.fd = pipeline->mailbox->loader_bell, .events = POLLIN},
+        {.fd = pipeline->rendezvous->loader_bell, .events = POLLIN},
         {.fd = watch ? watch_descriptor(watch) : -1, .events = POLLIN},
     };
     wait_until(deadline, sources, LENGTH(sources));
-    bell_silence(pipeline->mailbox->loader_bell);
+    bell_silence(pipeline->rendezvous->loader_bell);
 }
 
 static void run_round(Pipeline *pipeline, bool has_new_request)
@@ -60,7 +60,7 @@ static int64_t work(Pipeline *pipeline)
 {
     pipeline_take_census(pipeline);
     bool has_new_request =
-        !pipeline->request && (pipeline->request = mailbox_take_request(pipeline->mailbox));
+        !pipeline->request && (pipeline->request = rendezvous_take_request(pipeline->rendezvous));
     int64_t jobs_deadline = outcomes_check_jobs(pipeline);
     if (pipeline->tracker.watch)
         watch_read(pipeline->tracker.watch);
@@ -79,7 +79,7 @@ static int64_t work(Pipeline *pipeline)
 static void *run_thread(void *argument)
 {
     Pipeline *pipeline = argument;
-    while (!pipeline->mailbox->closing)
+    while (!pipeline->rendezvous->closing)
         wait_for_news(pipeline, work(pipeline));
     return NULL;
 }
@@ -92,12 +92,12 @@ static bool set_up(Loader *loader, const LoaderOptions *options, Diag *diag)
         return diag_no_memory(diag);
     CompilerOptions compiler = {.include_folder = options->include_folder, .native = true};
     loader->pipeline = (Pipeline){
-        .mailbox = &loader->mailbox,
+        .rendezvous = &loader->rendezvous,
         .workshop =
             {
                 .compiler = compiler_create(&compiler),
                 .trial_program = loader->trial_program,
-                .bell = loader->mailbox.loader_bell,
+                .bell = loader->rendezvous.loader_bell,
             },
         // The compiler counts the cores itself. A few more jobs keep them busy.
         .job_limit = process_core_count() + 2,
@@ -112,7 +112,7 @@ Loader *loader_create(Roster *roster, const LoaderOptions *options, Diag *diag)
     Loader *loader = diag_allocated(diag, calloc(1, sizeof *loader));
     if (!loader)
         return NULL;
-    if (mailbox_init(&loader->mailbox, roster, diag) && set_up(loader, options, diag))
+    if (rendezvous_init(&loader->rendezvous, roster, diag) && set_up(loader, options, diag))
         return loader;
     loader_destroy(loader);
     return NULL;
@@ -123,30 +123,30 @@ void loader_destroy(Loader *loader)
     if (!loader)
         return;
     if (loader->started) {
-        mailbox_close(&loader->mailbox);
+        rendezvous_close(&loader->rendezvous);
         pthread_join(loader->thread, NULL);
     }
     pipeline_free(&loader->pipeline);
-    mailbox_free(&loader->mailbox);
+    rendezvous_free(&loader->rendezvous);
     free(loader->trial_program);
     free(loader);
 }
 
 int loader_descriptor(const Loader *loader)
 {
-    return loader->mailbox.host_bell;
+    return loader->rendezvous.host_bell;
 }
 
 int64_t loader_deadline(const Loader *loader)
 {
-    bool owes_census = loader->mailbox.roster->changes != loader->mailbox.changes_seen;
+    bool owes_census = loader->rendezvous.roster->changes != loader->rendezvous.changes_seen;
     return loader->started && owes_census ? 0 : NEVER;
 }
 
 void loader_poll(Loader *loader)
 {
     if (loader->started)
-        mailbox_serve(&loader->mailbox);
+        rendezvous_serve(&loader->rendezvous);
 }
 
 // A path that cannot be made absolute is kept as it is, for the search to say what is wrong.
@@ -180,14 +180,14 @@ loader_request(Loader *loader, const char *const *paths, uint32_t count, unsigne
             thread_start(&loader->thread, "rehull loader", run_thread, &loader->pipeline, diag);
     if (filled && loader->started) {
         request->how = how;
-        mailbox_add_request(&loader->mailbox, request);
+        rendezvous_add_request(&loader->rendezvous, request);
         return request;
     }
     if (request)
         arena_free(&request->arena);
     free(request);
     diag->code = RH_ERROR_LOAD_FAILED;
-    log_error(loader->mailbox.roster->log, "cannot start a load: %s", diag->message);
+    log_error(loader->rendezvous.roster->log, "cannot start a load: %s", diag->message);
     return NULL;
 }
 
@@ -208,7 +208,7 @@ bool loader_finish(Loader *loader, LoadRequest *request, json_t **report, Diag *
         *diag = request->failure;
     if (report)
         *report = loaded ? json_incref(request->report) : NULL;
-    mailbox_free_request(&loader->mailbox, request);
+    rendezvous_free_request(&loader->rendezvous, request);
     return loaded;
 }
 
@@ -216,5 +216,5 @@ void loader_abandon(Loader *loader, LoadRequest *request)
 {
     request->abandoned = true;
     if (request->done)
-        mailbox_free_request(&loader->mailbox, request);
+        rendezvous_free_request(&loader->rendezvous, request);
 }

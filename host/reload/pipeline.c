@@ -30,21 +30,21 @@ typedef struct Visit {
     void *argument;
 } Visit;
 
-static void visit_host(Mailbox *mailbox, void *argument)
+static void visit_host(Rendezvous *rendezvous, void *argument)
 {
     const Visit *visit = argument;
     for (uint32_t i = 0; i < visit->pipeline->notes.count; i++) {
         const Note *note = &visit->pipeline->notes.items[i];
-        log_write(mailbox->roster->log, note->level, "%s", note->text);
+        log_write(rendezvous->roster->log, note->level, "%s", note->text);
     }
     if (visit->errand)
-        visit->errand(mailbox, visit->argument);
+        visit->errand(rendezvous, visit->argument);
 }
 
 bool pipeline_ask(Pipeline *pipeline, Errand *errand, void *argument)
 {
     Visit visit = {pipeline, errand, argument};
-    bool ran = mailbox_ask(pipeline->mailbox, visit_host, &visit);
+    bool ran = rendezvous_ask(pipeline->rendezvous, visit_host, &visit);
     while (pipeline->notes.count)
         free(pipeline->notes.items[--pipeline->notes.count].text);
     pipeline_take_census(pipeline);
@@ -53,7 +53,7 @@ bool pipeline_ask(Pipeline *pipeline, Errand *errand, void *argument)
 
 void pipeline_take_census(Pipeline *pipeline)
 {
-    Census *census = mailbox_take_census(pipeline->mailbox);
+    Census *census = rendezvous_take_census(pipeline->rendezvous);
     if (!census)
         return;
     census_free(pipeline->census);
@@ -212,10 +212,10 @@ typedef struct Complaint {
     const char *message;
 } Complaint;
 
-static void report_failure(Mailbox *mailbox, void *argument)
+static void report_failure(Rendezvous *rendezvous, void *argument)
 {
     const Complaint *complaint = argument;
-    Roster *roster = mailbox->roster;
+    Roster *roster = rendezvous->roster;
     log_error(roster->log, "%s", complaint->message);
     json_t *event =
         history_add(&roster->history, roster->schedule->tick, complaint->kind, complaint->message);

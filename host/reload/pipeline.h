@@ -7,7 +7,7 @@
 #ifndef RELOAD_PIPELINE_H
 #define RELOAD_PIPELINE_H
 
-#include "reload/mailbox.h"
+#include "reload/rendezvous.h"
 #include "reload/unit.h"
 
 typedef struct Note {
@@ -16,7 +16,7 @@ typedef struct Note {
 } Note;
 
 typedef struct Pipeline {
-    Mailbox *mailbox;
+    Rendezvous *rendezvous;
     Workshop workshop;
     uint32_t job_limit; // For compiling, and again for the quick jobs.
     bool poll_files;

@@ -100,12 +100,12 @@ static void report_nothing_found(Pipeline *pipeline)
     fail_request(pipeline, &diag);
 }
 
-static void answer(Mailbox *mailbox, void *argument)
+static void answer(Rendezvous *rendezvous, void *argument)
 {
     LoadRequest *request = argument;
     request->done = true;
     if (request->abandoned)
-        mailbox_free_request(mailbox, request);
+        rendezvous_free_request(rendezvous, request);
 }
 
 void request_answer_if_done(Pipeline *pipeline)

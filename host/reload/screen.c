@@ -7,10 +7,10 @@ typedef struct Question {
     bool is_running;
 } Question;
 
-static void ask_if_running(Mailbox *mailbox, void *argument)
+static void ask_if_running(Rendezvous *rendezvous, void *argument)
 {
     Question *question = argument;
-    const Plugin *plugin = roster_find(mailbox->roster, question->build->plugin->name);
+    const Plugin *plugin = roster_find(rendezvous->roster, question->build->plugin->name);
     question->is_running =
         plugin && plugin->image->build->id == question->build->id && !plugin->module->suspended;
 }

@@ -154,11 +154,11 @@ static void group_by_cause(Pipeline *pipeline)
 
 // ---- Data files ----
 
-static void refresh_data(Mailbox *mailbox, void *name)
+static void refresh_data(Rendezvous *rendezvous, void *name)
 {
-    Plugin *plugin = roster_find(mailbox->roster, name);
+    Plugin *plugin = roster_find(rendezvous->roster, name);
     if (plugin)
-        roster_refresh_data(mailbox->roster, plugin);
+        roster_refresh_data(rendezvous->roster, plugin);
 }
 
 static bool data_has_changed(Pipeline *pipeline, const Build *build)

@@ -1,12 +1,12 @@
 // The options of a host that `run` and `test` share, and making the host from them.
-#ifndef CLI_SETTINGS_H
-#define CLI_SETTINGS_H
+#ifndef CLI_HOST_OPTIONS_H
+#define CLI_HOST_OPTIONS_H
 
 #include "cli/options.h"
 #include "runtime/runtime.h"
 
-// A zeroed Settings has every default.
-typedef struct Settings {
+// A zeroed HostOptions has every default.
+typedef struct HostOptions {
     uint32_t policy;
     bool checked;
     bool has_budget;
@@ -14,11 +14,11 @@ typedef struct Settings {
     uint64_t budget_ms;
     uint64_t probation_ticks;
     uint64_t threads;
-} Settings;
+} HostOptions;
 
 // Rows for a table of options.
 // clang-format off
-#define SETTINGS_OPTIONS(settings)                                                                \
+#define HOST_OPTION_ROWS(settings)                                                                \
     OPTION_POLICY(&(settings)->policy, NULL),                                                     \
     {.name = "checked", .read = option_flag, .into = &(settings)->checked,                        \
      .help = "fault at the first use of a stale component pointer; slow"},                        \
@@ -35,6 +35,6 @@ typedef struct Settings {
 // Makes a host that catches faults, tries builds with this program and logs to standard error, as
 // JSON lines if asked. `options` gives what the settings do not: the step and the save.
 rh_host *
-settings_make_host(const Settings *settings, rh_host_options options, bool json, Diag *diag);
+host_from_options(const HostOptions *settings, rh_host_options options, bool json, Diag *diag);
 
 #endif

@@ -1,7 +1,7 @@
 // Where the host's thread and the loader's meet. The roster belongs to the host's thread, so the
 // loader's sends it errands, one at a time, and sleeps until each is done.
-#ifndef RELOAD_MAILBOX_H
-#define RELOAD_MAILBOX_H
+#ifndef RELOAD_RENDEZVOUS_H
+#define RELOAD_RENDEZVOUS_H
 
 #include "reload/loader.h"
 
@@ -30,12 +30,12 @@ typedef struct Census {
     Build *builds[]; // Retained.
 } Census;
 
-typedef struct Mailbox Mailbox;
+typedef struct Rendezvous Rendezvous;
 
 // Runs on the host's thread, while the loader's sleeps.
-typedef void Errand(Mailbox *mailbox, void *argument);
+typedef void Errand(Rendezvous *rendezvous, void *argument);
 
-struct Mailbox {
+struct Rendezvous {
     Roster *roster;
     int host_bell;
     int loader_bell;
@@ -52,25 +52,25 @@ struct Mailbox {
 };
 
 // Free it either way.
-bool mailbox_init(Mailbox *mailbox, Roster *roster, Diag *diag);
-void mailbox_free(Mailbox *mailbox);
+bool rendezvous_init(Rendezvous *rendezvous, Roster *roster, Diag *diag);
+void rendezvous_free(Rendezvous *rendezvous);
 
 // ---- For the host's thread ----
 
 // Runs the errand, if there is one, and takes a census if the roster has changed.
-void mailbox_serve(Mailbox *mailbox);
-void mailbox_add_request(Mailbox *mailbox, LoadRequest *request);
-void mailbox_free_request(Mailbox *mailbox, LoadRequest *request);
+void rendezvous_serve(Rendezvous *rendezvous);
+void rendezvous_add_request(Rendezvous *rendezvous, LoadRequest *request);
+void rendezvous_free_request(Rendezvous *rendezvous, LoadRequest *request);
 // From now no errand is run.
-void mailbox_close(Mailbox *mailbox);
+void rendezvous_close(Rendezvous *rendezvous);
 
 // ---- For the loader's thread ----
 
-// False if the mailbox closed before the errand ran.
-bool mailbox_ask(Mailbox *mailbox, Errand *errand, void *argument);
+// False if the rendezvous closed before the errand ran.
+bool rendezvous_ask(Rendezvous *rendezvous, Errand *errand, void *argument);
 // These give NULL if there is no new one.
-LoadRequest *mailbox_take_request(Mailbox *mailbox);
-Census *mailbox_take_census(Mailbox *mailbox);
+LoadRequest *rendezvous_take_request(Rendezvous *rendezvous);
+Census *rendezvous_take_census(Rendezvous *rendezvous);
 
 // NULL does nothing.
 void census_free(Census *census);

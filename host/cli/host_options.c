@@ -1,4 +1,4 @@
-#include "cli/settings.h"
+#include "cli/host_options.h"
 
 #include "cli/output.h"
 #include "cli/paths.h"
@@ -9,7 +9,7 @@ static uint32_t amount(bool is_given, uint64_t value)
 }
 
 rh_host *
-settings_make_host(const Settings *settings, rh_host_options options, bool json, Diag *diag)
+host_from_options(const HostOptions *settings, rh_host_options options, bool json, Diag *diag)
 {
     // A program that was copied away from its SDK can still host shared objects.
     char *sdk = paths_find_sdk(diag);
