@@ -4,15 +4,6 @@
 #include "console/render.h"
 #include "layout/json_text.h"
 
-// What the test has been given. Holding it here keeps it from counting as a leak.
-static ARRAY(void *) given;
-
-static void *keep(void *pointer)
-{
-    cr_assert(pointer && array_push(&given, pointer));
-    return pointer;
-}
-
 static void capture(void *user, rh_log_level level, const char *message)
 {
     static const char *const names[] = {
@@ -26,7 +17,7 @@ static void capture(void *user, rh_log_level level, const char *message)
 
 TestHost *test_host(rh_host_options options)
 {
-    TestHost *host = keep(calloc(1, sizeof *host));
+    TestHost *host = keep_memory(calloc(1, sizeof *host));
     options.struct_size = sizeof options;
     options.log = capture;
     options.log_user = host;
@@ -52,22 +43,6 @@ const char *test_take_log(TestHost *host)
     return log;
 }
 
-static const char *keep_text(Text *text)
-{
-    cr_assert(!text->failed);
-    return text->bytes ? keep(text->bytes) : "";
-}
-
-#define FORMAT_LINE(line, format)               \
-    do {                                        \
-        Text text = {0};                        \
-        va_list arguments;                      \
-        va_start(arguments, format);            \
-        text_vformat(&text, format, arguments); \
-        va_end(arguments);                      \
-        (line) = keep_text(&text);              \
-    } while (0)
-
 static json_t *answer_to(TestHost *host, const char *line, bool ok)
 {
     const char *text = rh_host_command(host->host, line);
@@ -77,19 +52,17 @@ static json_t *answer_to(TestHost *host, const char *line, bool ok)
               line,
               text,
               text_string(&host->log));
-    return json_object_get(keep(answer), ok ? "result" : "error");
+    return json_object_get(keep_memory(answer), ok ? "result" : "error");
 }
 
 json_t *test_run(TestHost *host, const char *format, ...)
 {
-    const char *line;
     FORMAT_LINE(line, format);
     return answer_to(host, line, true);
 }
 
 const char *test_text(TestHost *host, const char *format, ...)
 {
-    const char *line;
     FORMAT_LINE(line, format);
     Text rendered = {0};
     render_result(line, strlen(line), answer_to(host, line, true), &rendered);
@@ -100,7 +73,6 @@ const char *test_text(TestHost *host, const char *format, ...)
 
 const char *test_fail(TestHost *host, const char *code, const char *format, ...)
 {
-    const char *line;
     FORMAT_LINE(line, format);
     const json_t *error = answer_to(host, line, false);
     cr_assert(!strcmp(json_string_value(json_object_get(error, "code")), code),
@@ -150,13 +122,13 @@ json_t *json_find(const json_t *array, const char *key, const char *string)
 
 void assert_json_at(const char *file, int line, const json_t *actual, const char *expected)
 {
-    char *text = keep(strdup(expected));
+    char *text = keep_memory(strdup(expected));
     for (char *quote = text; (quote = strchr(quote, '\''));)
         *quote = '"';
     json_error_t error;
     json_t *json = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
     cr_assert(json, "%s:%d: %s in %s", file, line, error.text, text);
-    cr_assert(json_matches(actual, keep(json)),
+    cr_assert(json_matches(actual, keep_memory(json)),
               "%s:%d: expected %s\nfound %s",
               file,
               line,

@@ -37,7 +37,6 @@ struct Live {
 // Here they last until the test ends, as far as a leak checker is concerned too.
 static Live hosts[MAX_HOSTS];
 static size_t host_count;
-static json_t *answers;
 
 int64_t live_deadline(void)
 {
@@ -57,11 +56,6 @@ static int make_stream(void)
     int stream = memfd_create("stream", MFD_CLOEXEC);
     cr_assert(stream >= 0 && fcntl(stream, F_SETFL, O_APPEND) == 0);
     return stream;
-}
-
-static const char *read_stream(int stream)
-{
-    return read_file(formatted("/proc/self/fd/%d", stream), NULL);
 }
 
 Live *live_spawn_on(const int streams[3], const char *const *arguments)
@@ -167,9 +161,7 @@ const char *live_receive(int connection)
         cr_assert(got > 0);
         text_add_bytes(&line, bytes, (size_t)got - is_whole);
     }
-    const char *kept = formatted("%s", text_string(&line));
-    text_free(&line);
-    return kept;
+    return keep_text(&line);
 }
 
 static json_t *ask(Live *live, const char *line)
@@ -179,10 +171,8 @@ static json_t *ask(Live *live, const char *line)
     const char *text = is_sent ? live_receive(live->connection) : NULL;
     cr_assert(text, "no answer to: %s\n%s", line, live_log(live));
     json_t *answer = json_loads(text, JSON_ALLOW_NUL, NULL);
-    if (!answers)
-        answers = json_array();
-    cr_assert(json_array_append_new(answers, answer) == 0, "not JSON: %s", text);
-    return answer;
+    cr_assert(answer, "not JSON: %s", text);
+    return keep_memory(answer);
 }
 
 // NULL if it succeeded.
@@ -204,21 +194,9 @@ static json_t *result_of(Live *live, const char *line)
     return json_object_get(answer, "result");
 }
 
-#define FORMAT_LINE(line, format)                     \
-    const char *line;                                 \
-    {                                                 \
-        Text text = {0};                              \
-        va_list arguments;                            \
-        va_start(arguments, format);                  \
-        text_vformat(&text, format, arguments);       \
-        va_end(arguments);                            \
-        (line) = formatted("%s", text_string(&text)); \
-        text_free(&text);                             \
-    }
-
 json_t *live_json(Live *live, const char *format, ...)
 {
-    FORMAT_LINE(line, format)
+    FORMAT_LINE(line, format);
     return result_of(live, line);
 }
 
@@ -237,20 +215,19 @@ static const char *without_spaces(const json_t *json)
         if (in_string || *from != ' ')
             *to++ = *from;
     }
-    const char *kept = formatted("%.*s", (int)(to - text.bytes), text.bytes);
-    text_free(&text);
-    return kept;
+    *to = '\0';
+    return keep_text(&text);
 }
 
 const char *live_do(Live *live, const char *format, ...)
 {
-    FORMAT_LINE(line, format)
+    FORMAT_LINE(line, format);
     return without_spaces(result_of(live, line));
 }
 
 const char *live_error(Live *live, const char *format, ...)
 {
-    FORMAT_LINE(line, format)
+    FORMAT_LINE(line, format);
     const char *error = error_of(ask(live, line));
     cr_assert(error, "%s\nshould have failed\n%s", line, live_log(live));
     return error;
@@ -258,7 +235,7 @@ const char *live_error(Live *live, const char *format, ...)
 
 void live_await(Live *live, const char *format, ...)
 {
-    FORMAT_LINE(line, format)
+    FORMAT_LINE(line, format);
     int64_t deadline = live_deadline();
     for (const char *error; (error = error_of(ask(live, line)));)
         keep_waiting(live, false, deadline, formatted("%s (%s)", line, error));
@@ -266,12 +243,12 @@ void live_await(Live *live, const char *format, ...)
 
 const char *live_log(const Live *live)
 {
-    return read_stream(live->log);
+    return read_descriptor(live->log);
 }
 
 const char *live_output(const Live *live)
 {
-    return read_stream(live->output);
+    return read_descriptor(live->output);
 }
 
 const char *live_await_log(Live *live, const char *text)

@@ -13,12 +13,18 @@
 #include <unistd.h>
 
 static char *folder;
-static ARRAY(char *) kept;
+static ARRAY(void *) kept;
 
-static const char *keep(Text *text)
+void *keep_memory(void *memory)
 {
-    cr_assert(text_reserve(text, 1) && array_push(&kept, text->bytes));
-    return text->bytes;
+    cr_assert(memory && array_push(&kept, memory));
+    return memory;
+}
+
+const char *keep_text(Text *text)
+{
+    cr_assert(text_reserve(text, 1));
+    return keep_memory(text->bytes);
 }
 
 void scratch_enter(void)
@@ -34,14 +40,17 @@ void scratch_leave(void)
         folder_remove(folder);
 }
 
-const char *formatted(const char *format, ...)
+const char *formatted_list(const char *format, va_list arguments)
 {
     Text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
     text_vformat(&text, format, arguments);
-    va_end(arguments);
-    return keep(&text);
+    return keep_text(&text);
+}
+
+const char *formatted(const char *format, ...)
+{
+    FORMAT_LINE(line, format);
+    return line;
 }
 
 void write_bytes(const char *path, const void *bytes, size_t size)
@@ -65,12 +74,17 @@ const char *read_file(const char *path, size_t *size)
     cr_assert(file_read(path, SIZE_MAX, &text, &diag), "%s", diag.message);
     if (size)
         *size = text.length;
-    return keep(&text);
+    return keep_text(&text);
+}
+
+const char *read_descriptor(int descriptor)
+{
+    return read_file(formatted("/proc/self/fd/%d", descriptor), NULL);
 }
 
 static const char *read_and_close(int descriptor)
 {
-    const char *text = read_file(formatted("/proc/self/fd/%d", descriptor), NULL);
+    const char *text = read_descriptor(descriptor);
     close(descriptor);
     return text;
 }

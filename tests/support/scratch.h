@@ -4,6 +4,7 @@
 #define SUPPORT_SCRATCH_H
 
 #include "base/hints.h"
+#include "base/text.h"
 
 #include <criterion/criterion.h>
 #include <stdint.h>
@@ -16,11 +17,26 @@ void scratch_leave(void);
 
 PRINTF(1) const char *formatted(const char *format, ...);
 
+// In a function that ends in `format, ...`: declares `line` as what those spell.
+#define FORMAT_LINE(line, format)                          \
+    va_list arguments_;                                    \
+    va_start(arguments_, format);                          \
+    const char *line = formatted_list(format, arguments_); \
+    va_end(arguments_)
+const char *formatted_list(const char *format, va_list arguments);
+
+// These hold memory until the test ends, so that it does not count as a leak.
+void *keep_memory(void *memory);
+const char *keep_text(Text *text);
+
 // Makes the file's folders too.
 void write_file(const char *path, const char *text);
 void write_bytes(const char *path, const void *bytes, size_t size);
 // Ends in a NUL. `size` may be NULL.
 const char *read_file(const char *path, size_t *size);
+
+// All that a regular file holds, wherever the descriptor stands in it.
+const char *read_descriptor(int descriptor);
 
 typedef struct Outcome {
     int status; // The exit status, or 128 and the signal.

@@ -8,12 +8,10 @@
 
 typedef ARRAY(const char *) List;
 
-static ARRAY(const char **) kept;
-
 static const char *const *finish(List *list)
 {
-    cr_assert(array_push(list, NULL) && array_push(&kept, list->items));
-    return list->items;
+    cr_assert(array_push(list, NULL));
+    return keep_memory(list->items);
 }
 
 const char *const *search_all(const char *text, const char *pattern)
