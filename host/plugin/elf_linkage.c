@@ -50,6 +50,8 @@ static void note_import(Linkage *linkage, const char *name)
 {
     if (name_matches(name, "__cxa_thread_atexit*"))
         linkage->has_thread_destructors = true;
+    if (name_matches(name, "__asan_register_*"))
+        linkage->is_sanitized = true;
     for (size_t i = 0; i < LENGTH(risks) && !linkage->risk; i++) {
         if (is_listed(name, risks[i].imports)) {
             linkage->risky_import = name;

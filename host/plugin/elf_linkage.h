@@ -31,6 +31,7 @@ typedef struct Linkage {
     const char *risk;
     // What makes the loader keep an image.
     bool is_nodelete;
+    bool is_sanitized; // It tells AddressSanitizer of its variables.
     bool has_thread_destructors;
     const char *unique_symbol;
 

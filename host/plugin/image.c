@@ -219,7 +219,11 @@ static bool unmap(const Image *image, const Log *log)
     const Build *build = image->build;
     const Linkage *linkage = manifest_linkage(build->manifest);
     Text why = {0};
-    if (linkage->risk) {
+    if (linkage->is_sanitized) {
+        text_add(&why,
+                 "AddressSanitizer would crash on its list of variables in a later report\n"
+                 "this costs only its memory; a build without the sanitizer is unmapped");
+    } else if (linkage->risk) {
         text_format(
             &why,
             "it uses %s, so %s might still run its code\n"

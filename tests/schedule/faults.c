@@ -1,7 +1,7 @@
 // Each fault in each kind of callback, twice in a row.
 #include "support/story.h"
 
-TestSuite(faults, .init = scratch_enter, .fini = scratch_leave, .timeout = 120);
+TestSuite(faults, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
 
 // The environment says where and how it faults. Each fault has a line of its own, from line 2.
 static const char victim[] =

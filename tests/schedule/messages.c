@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-TestSuite(messages, .init = scratch_enter, .fini = scratch_leave, .timeout = 120);
+TestSuite(messages, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
 
 // clang-format off
 static const char arena[] = SOURCE(

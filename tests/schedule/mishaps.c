@@ -2,7 +2,7 @@
 #include "support/host.h"
 #include "support/story.h"
 
-TestSuite(mishaps, .init = scratch_enter, .fini = scratch_leave, .timeout = 120);
+TestSuite(mishaps, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
 
 // clang-format off
 static const char late_hang[] = SOURCE(

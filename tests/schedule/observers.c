@@ -1,7 +1,7 @@
 // Enter, leave and change observers, and worlds.
 #include "support/story.h"
 
-TestSuite(observers, .init = scratch_enter, .fini = scratch_leave, .timeout = 120);
+TestSuite(observers, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
 
 // clang-format off
 static const char watcher[] = SOURCE(

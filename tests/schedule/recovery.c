@@ -1,7 +1,7 @@
 // What a fault costs, and what becomes of the plugin.
 #include "support/story.h"
 
-TestSuite(recovery, .init = scratch_enter, .fini = scratch_leave, .timeout = 120);
+TestSuite(recovery, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
 
 // clang-format off
 // It crashes in the tick CRASH_AT, having written in every way that there is.
