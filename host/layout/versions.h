@@ -1,4 +1,4 @@
-// Semantic versions, and the ranges of them that a dependency accepts. docs/layouts.md has the
+// Semantic versions, and the ranges of them that a dependency accepts. docs/sdk.md has the
 // grammar.
 #ifndef LAYOUT_VERSIONS_H
 #define LAYOUT_VERSIONS_H
