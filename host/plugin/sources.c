@@ -91,7 +91,7 @@ static bool note_entry(Listing *listing, const struct dirent *entry, Recipes *re
 
 static void sort_paths(Paths *paths)
 {
-    paths->count = sort_without_repeats(paths->items, paths->count);
+    sort_by_string(paths->items, paths->count, sizeof *paths->items, 0);
 }
 
 static bool read_entries(DIR *stream, Listing *listing, Recipes *recipes, Diag *diag)
