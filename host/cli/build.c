@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool add_sources(const char *path, Recipes *found, Words *sources, Diag *diag)
+static bool add_sources(const char *path, Recipes *found, Strings *sources, Diag *diag)
 {
     uint32_t before = found->list.count;
     if (!sources_find(path, NULL, found, diag))
@@ -26,7 +26,7 @@ static bool add_sources(const char *path, Recipes *found, Words *sources, Diag *
                              path);
         plugin_count += recipe->source_count > 0;
         for (uint32_t k = 0; k < recipe->source_count; k++)
-            words_add(sources, recipe->sources[k]);
+            strings_add(sources, recipe->sources[k]);
     }
     if (plugin_count != 1)
         return diag_fail(diag,
@@ -39,7 +39,7 @@ static bool add_sources(const char *path, Recipes *found, Words *sources, Diag *
 
 // The first plugin or source that was named gives the origin, and so the compile_flags.txt.
 static bool
-find_recipe(const Command *command, Recipes *found, Words *sources, Recipe *recipe, Diag *diag)
+find_recipe(const Command *command, Recipes *found, Strings *sources, Recipe *recipe, Diag *diag)
 {
     for (int i = 0; i < command->argument_count; i++)
         if (!add_sources(command->arguments[i], found, sources, diag))
@@ -47,7 +47,7 @@ find_recipe(const Command *command, Recipes *found, Words *sources, Recipe *reci
     for (uint32_t i = found->list.count; i-- > 0;)
         if (found->list.items[i].source_count)
             *recipe = found->list.items[i];
-    words_sort(sources);
+    strings_sort(sources);
     recipe->sources = sources->list.items;
     recipe->source_count = sources->list.count;
     return true;
@@ -140,14 +140,14 @@ static Compiler *create_compiler(const Command *command, Diag *diag)
     char *sdk = paths_find_sdk(diag);
     if (!sdk)
         return NULL;
-    Words flags = {0};
+    Strings flags = {0};
     for (int i = 0; i < command->passed_count; i++)
-        words_add(&flags, command->passed[i]);
+        strings_add(&flags, command->passed[i]);
     CompilerOptions options = {.include_folder = sdk, .flags = flags.list.items};
     Compiler *compiler = flags.failed ? NULL : compiler_create(&options);
     if (!compiler)
         diag_no_memory(diag);
-    words_free(&flags);
+    strings_free(&flags);
     free(sdk);
     return compiler;
 }
@@ -196,14 +196,14 @@ int verb_build(int count, char **words)
     if (!output)
         return command_misused(&command, "name the file to write with -o FILE");
     Recipes found = {0};
-    Words sources = {0};
+    Strings sources = {0};
     Recipe recipe = {0};
     Diag diag;
     bool usable = find_recipe(&command, &found, &sources, &recipe, &diag) &&
                   may_replace(output, &recipe, &diag);
     int status = usable ? build_recipe(&command, &recipe, output)
                         : command_fail(&command, STATUS_USAGE, &diag);
-    words_free(&sources);
+    strings_free(&sources);
     recipes_free(&found);
     return status;
 }

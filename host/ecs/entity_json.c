@@ -1,6 +1,5 @@
 #include "ecs/entity_json.h"
 
-#include "base/limits.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "ecs/component.h"
@@ -8,6 +7,7 @@
 #include "ecs/journal.h"
 #include "ecs/names.h"
 #include "layout/keys.h"
+#include "layout/value.h"
 
 #include <stdio.h>
 
@@ -128,8 +128,7 @@ static bool merge_value(const Merge *merge, Component *component, const json_t *
                              component,
                              entity_remove(ecs, merge->world, merge->entity, component));
 
-    void *value = aligned_alloc(MAX_TYPE_ALIGN,
-                                ((size_t)component->size / MAX_TYPE_ALIGN + 1) * MAX_TYPE_ALIGN);
+    void *value = value_allocate(component->layout);
     if (!value)
         return diag_no_memory(merge->diag);
     memcpy(value, present ? present : component->layout->defaults, component->size);

@@ -1,9 +1,11 @@
 #include "layout/value.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "layout/number.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -36,6 +38,12 @@ static bool field_equal(const Field *field, const char *a, const char *b)
             return false;
     }
     return true;
+}
+
+void *value_allocate(const Layout *layout)
+{
+    return aligned_alloc(MAX_TYPE_ALIGN,
+                         ((size_t)layout->type->size / MAX_TYPE_ALIGN + 1) * MAX_TYPE_ALIGN);
 }
 
 bool value_equal(const Layout *layout, const void *a, const void *b)

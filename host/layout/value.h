@@ -5,6 +5,9 @@
 
 #include "layout/type.h"
 
+// Room for one value, to free. NULL if out of memory.
+void *value_allocate(const Layout *layout);
+
 bool value_equal(const Layout *layout, const void *a, const void *b);
 
 // Equal for equal values, in every process. It never allocates.

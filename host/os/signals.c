@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "os/files.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -133,31 +132,4 @@ bool signals_prepare_thread(void)
     pthread_once(&key_once, make_stack_key);
     pthread_setspecific(stack_key, memory);
     return sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = ALTERNATE_STACK}, NULL) == 0;
-}
-
-void thread_stack(uintptr_t *low, size_t *size)
-{
-    pthread_attr_t attributes;
-    void *start = NULL;
-    *size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &start, size);
-        pthread_attr_destroy(&attributes);
-    }
-    *low = (uintptr_t)start;
-}
-
-// This allocates nothing: the thread that is being asked about may hold the heap's lock.
-bool debugger_is_attached(void)
-{
-    static const char label[] = "TracerPid:\t";
-    char status[2048];
-    int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t length = read(file, status, sizeof status - 1);
-    close(file);
-    status[length > 0 ? length : 0] = '\0';
-    const char *line = strstr(status, label);
-    return line && line[sizeof label - 1] != '0';
 }

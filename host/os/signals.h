@@ -36,9 +36,4 @@ Registers signal_registers(const void *context, bool with_return_address);
 // Gives the calling thread an alternate stack if it lacks one, and lets our signals reach it.
 bool signals_prepare_thread(void);
 
-// The lowest address and the size of the calling thread's stack, or zeroes.
-void thread_stack(uintptr_t *low, size_t *size);
-
-bool debugger_is_attached(void);
-
 #endif

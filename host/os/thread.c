@@ -3,7 +3,9 @@
 #include "base/array.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 bool thread_start(pthread_t *thread,
                   const char *name,
@@ -26,4 +28,31 @@ bool thread_start(pthread_t *thread,
     }
     pthread_setname_np(*thread, name);
     return true;
+}
+
+void thread_stack(uintptr_t *low, size_t *size)
+{
+    pthread_attr_t attributes;
+    void *start = NULL;
+    *size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &start, size);
+        pthread_attr_destroy(&attributes);
+    }
+    *low = (uintptr_t)start;
+}
+
+// This allocates nothing: the thread that is being asked about may hold the heap's lock.
+bool debugger_is_attached(void)
+{
+    static const char label[] = "TracerPid:\t";
+    char status[2048];
+    int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, status, sizeof status - 1);
+    close(file);
+    status[length > 0 ? length : 0] = '\0';
+    const char *line = strstr(status, label);
+    return line && line[sizeof label - 1] != '0';
 }

@@ -1,4 +1,4 @@
-// The host's own threads.
+// The host's own threads, and what there is to know of any.
 #ifndef OS_THREAD_H
 #define OS_THREAD_H
 
@@ -13,5 +13,10 @@ bool thread_start(pthread_t *thread,
                   void *(*run)(void *),
                   void *argument,
                   Diag *diag);
+
+// The lowest address and the size of the calling thread's stack, or zeroes.
+void thread_stack(uintptr_t *low, size_t *size);
+
+bool debugger_is_attached(void);
 
 #endif

@@ -24,8 +24,8 @@ enum {
 
 struct Compiler {
     Toolchain toolchain;
-    Words sdk_flags;
-    Words flags;
+    Strings sdk_flags;
+    Strings flags;
     sem_t slots; // One for each compiler that may run.
     uint32_t slot_count;
 };
@@ -33,7 +33,7 @@ struct Compiler {
 // The making of one object.
 typedef struct Step {
     Text messages;
-    Words inputs;
+    Strings inputs;
     bool succeeded;
     Diag diag;
 } Step;
@@ -42,7 +42,7 @@ typedef struct Task {
     Compiler *compiler;
     const Recipe *recipe;
     int cancel;
-    Words flags; // The include path, and the user's.
+    Strings flags; // The include path, and the user's.
     char scratch[PATH_MAX];
     Step *steps; // One for each source.
     atomic_uint next_step;
@@ -58,8 +58,8 @@ Compiler *compiler_create(const CompilerOptions *options)
     compiler->slot_count = cores > 2 ? cores : 2;
     sem_init(&compiler->slots, 0, compiler->slot_count);
     if (options->include_folder)
-        words_add_each(&compiler->sdk_flags, "-I", options->include_folder);
-    words_add_list(&compiler->flags, options->flags);
+        strings_add_each(&compiler->sdk_flags, "-I", options->include_folder);
+    strings_add_list(&compiler->flags, options->flags);
     if (toolchain_init(&compiler->toolchain, options->native) && !compiler->sdk_flags.failed &&
         !compiler->flags.failed)
         return compiler;
@@ -72,8 +72,8 @@ void compiler_destroy(Compiler *compiler)
     if (!compiler)
         return;
     toolchain_free(&compiler->toolchain);
-    words_free(&compiler->sdk_flags);
-    words_free(&compiler->flags);
+    strings_free(&compiler->sdk_flags);
+    strings_free(&compiler->flags);
     sem_destroy(&compiler->slots);
     free(compiler);
 }
@@ -83,7 +83,7 @@ static void scratch_path(const Task *task, uint32_t index, const char *ending, c
     snprintf(path, SCRATCH_PATH_SIZE, "%s/%u%s", task->scratch, index, ending);
 }
 
-static bool run_in_slot(const Task *task, const Words *command, ProcessResult *result, Diag *diag)
+static bool run_in_slot(const Task *task, const Strings *command, ProcessResult *result, Diag *diag)
 {
     while (sem_wait(&task->compiler->slots) != 0 && errno == EINTR)
         continue;
@@ -98,13 +98,13 @@ static bool run_in_slot(const Task *task, const Words *command, ProcessResult *r
 
 // Runs a command that should make `product`. `verb` says what it does.
 static bool make(const Task *task,
-                 Words *command,
+                 Strings *command,
                  const char *product,
                  const char *verb,
                  Text *messages,
                  Diag *diag)
 {
-    words_add_each(command, "-o", product);
+    strings_add_each(command, "-o", product);
     ProcessResult result;
     bool ran = run_in_slot(task, command, &result, diag);
     text_add(messages, text_string(&result.output));
@@ -127,16 +127,16 @@ static bool make(const Task *task,
 
 // A compiler that misses a header stops, and writes no depfile. With -MG it goes on. (With -MM it
 // would leave out a missing <header>.)
-static void list_inputs_anyway(const Task *task, const Words *start, const char *depfile)
+static void list_inputs_anyway(const Task *task, const Strings *start, const char *depfile)
 {
-    Words command = {0};
-    words_add_all(&command, start);
-    words_add_each(&command, "-M", "-MG", "-MT", "object", "-MF", depfile);
+    Strings command = {0};
+    strings_add_all(&command, start);
+    strings_add_each(&command, "-M", "-MG", "-MT", "object", "-MF", depfile);
     ProcessResult result;
     Diag ignored;
     run_in_slot(task, &command, &result, &ignored);
     text_free(&result.output);
-    words_free(&command);
+    strings_free(&command);
 }
 
 static bool compile_source(Task *task, uint32_t index, Step *step)
@@ -148,19 +148,19 @@ static bool compile_source(Task *task, uint32_t index, Step *step)
     scratch_path(task, index, ".o", object);
     scratch_path(task, index, ".d", depfile);
 
-    Words start = {0};
+    Strings start = {0};
     if (!toolchain_command(&task->compiler->toolchain, language, task->cancel, &start, &step->diag))
         return false;
     flags_select(&task->flags, language, &start);
-    words_add(&start, source);
-    Words command = {0};
-    words_add_all(&command, &start);
-    words_add_each(&command, "-c", "-pipe", "-MMD", "-MT", "object", "-MF", depfile);
+    strings_add(&start, source);
+    Strings command = {0};
+    strings_add_all(&command, &start);
+    strings_add_each(&command, "-c", "-pipe", "-MMD", "-MT", "object", "-MF", depfile);
     bool made = make(task, &command, object, "compile", &step->messages, &step->diag);
     if (!made && step->diag.code == RH_ERROR_BAD_PLUGIN && access(depfile, F_OK) != 0)
         list_inputs_anyway(task, &start, depfile);
-    words_free(&command);
-    words_free(&start);
+    strings_free(&command);
+    strings_free(&start);
     return depfile_read_inputs(depfile, &task->flags, &step->inputs, &step->diag) && made;
 }
 
@@ -201,15 +201,15 @@ static bool compile_all(Task *task, Compilation *compilation, Diag *diag)
         }
         compilation->messages.failed |= step->messages.failed;
         text_add(&compilation->messages, text_string(&step->messages));
-        words_add_all(&compilation->inputs, &step->inputs);
+        strings_add_all(&compilation->inputs, &step->inputs);
         text_free(&step->messages);
-        words_free(&step->inputs);
+        strings_free(&step->inputs);
     }
     free(task->steps);
     return done;
 }
 
-static bool has_sanitizer(const Words *command)
+static bool has_sanitizer(const Strings *command)
 {
     for (uint32_t i = 0; i < command->list.count; i++)
         if (has_prefix(command->list.items[i], "-fsanitize"))
@@ -223,39 +223,39 @@ static bool link_objects(Task *task, const char *product, Text *messages, Diag *
     for (uint32_t i = 0; i < task->recipe->source_count; i++)
         if (source_language(task->recipe->sources[i]) == LANGUAGE_CXX)
             language = LANGUAGE_CXX;
-    Words command = {0};
+    Strings command = {0};
     if (!toolchain_command(&task->compiler->toolchain, language, task->cancel, &command, diag))
         return false;
-    words_add_each(&command, "-shared", "-Wl,-Bsymbolic", "-Wno-unused-command-line-argument");
+    strings_add_each(&command, "-shared", "-Wl,-Bsymbolic", "-Wno-unused-command-line-argument");
     // The linker names the line that calls a missing function, which dlopen cannot. But clang
     // leaves a sanitizer's functions for the program to supply.
     if (!has_sanitizer(&command) && !has_sanitizer(&task->flags))
-        words_add(&command, "-Wl,-z,defs");
+        strings_add(&command, "-Wl,-z,defs");
     for (uint32_t i = 0; i < task->recipe->source_count; i++) {
         char object[SCRATCH_PATH_SIZE];
         scratch_path(task, i, ".o", object);
-        words_add(&command, object);
+        strings_add(&command, object);
     }
     flags_select(&task->flags, LANGUAGE_NONE, &command);
-    words_add(&command, "-lm");
+    strings_add(&command, "-lm");
     bool made = make(task, &command, product, "link", messages, diag);
-    words_free(&command);
+    strings_free(&command);
     return made;
 }
 
-static void add_include_path(Words *flags, const char *folder, size_t length)
+static void add_include_path(Strings *flags, const char *folder, size_t length)
 {
-    words_add(flags, "-I");
-    words_add_bytes(flags, folder, length ? length : 1);
+    strings_add(flags, "-I");
+    strings_add_bytes(flags, folder, length ? length : 1);
     const char *slash = memrchr(folder, '/', length);
-    words_add(flags, "-I");
-    words_add_bytes(flags, folder, slash && slash > folder ? (size_t)(slash - folder) : 1);
+    strings_add(flags, "-I");
+    strings_add_bytes(flags, folder, slash && slash > folder ? (size_t)(slash - folder) : 1);
 }
 
 // The SDK comes first, so that a plugin is never built against a stray copy of it.
-static bool gather_flags(Task *task, Words *inputs, Diag *diag)
+static bool gather_flags(Task *task, Strings *inputs, Diag *diag)
 {
-    words_add_all(&task->flags, &task->compiler->sdk_flags);
+    strings_add_all(&task->flags, &task->compiler->sdk_flags);
     const char *previous = NULL;
     for (uint32_t i = 0; i < task->recipe->source_count; i++) {
         const char *source = task->recipe->sources[i];
@@ -264,16 +264,16 @@ static bool gather_flags(Task *task, Words *inputs, Diag *diag)
             memcmp(previous, source, length) != 0)
             add_include_path(&task->flags, source, length - 1);
         previous = source;
-        words_add(inputs, source);
+        strings_add(inputs, source);
     }
     char *flags_file = path_join(task->recipe->folder, FLAGS_FILE);
     if (!flags_file)
         return diag_no_memory(diag);
-    words_add(inputs, flags_file);
+    strings_add(inputs, flags_file);
     bool done = flags_read(flags_file, &task->flags, diag);
     free(flags_file);
     flags_input_files(&task->flags, inputs);
-    words_add_all(&task->flags, &task->compiler->flags);
+    strings_add_all(&task->flags, &task->compiler->flags);
     return done && (!task->flags.failed || diag_no_memory(diag));
 }
 
@@ -322,8 +322,8 @@ bool compiler_build(Compiler *compiler,
         done = build_in_scratch(&task, output, compilation, diag);
         folder_remove(task.scratch);
     }
-    words_free(&task.flags);
-    words_sort(&compilation->inputs);
+    strings_free(&task.flags);
+    strings_sort(&compilation->inputs);
     if (!done && misses_sdk(compiler, compilation))
         diag_append(diag, "; to find rehull/plugin.h, set sdk_include in the host's options");
     if (!done)
@@ -334,5 +334,5 @@ bool compiler_build(Compiler *compiler,
 void compilation_free(Compilation *compilation)
 {
     text_free(&compilation->messages);
-    words_free(&compilation->inputs);
+    strings_free(&compilation->inputs);
 }

@@ -2,9 +2,9 @@
 #ifndef PLUGIN_COMPILER_H
 #define PLUGIN_COMPILER_H
 
+#include "base/strings.h"
 #include "os/process.h"
 #include "plugin/sources.h"
-#include "plugin/words.h"
 
 enum {
     COMPILER_TIMEOUT_SECONDS = 600 // For one source, or for the link.
@@ -26,7 +26,7 @@ void compiler_destroy(Compiler *compiler);
 typedef struct Compilation {
     Text messages; // What the compiler said: its warnings, or its errors.
     // Every file whose change, or arrival, could change the outcome. Absolute, sorted, each once.
-    Words inputs;
+    Strings inputs;
 } Compilation;
 
 // Compiles the recipe's sources and replaces `output` atomically, with scratch files beside it.

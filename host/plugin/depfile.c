@@ -25,7 +25,7 @@ static const char *read_backslashes(const char *at, Text *path)
     return at + count + (escapes || next == '\n');
 }
 
-void depfile_parse(const char *text, Words *paths)
+void depfile_parse(const char *text, Strings *paths)
 {
     const char *at = strchr(text, ':');
     if (!at)
@@ -42,22 +42,22 @@ void depfile_parse(const char *text, Words *paths)
         }
         paths->failed |= path.failed;
         if (path.length)
-            words_add(paths, path.bytes);
+            strings_add(paths, path.bytes);
         text_clear(&path);
     }
     text_free(&path);
 }
 
-static void add_input(Words *inputs, const char *path)
+static void add_input(Strings *inputs, const char *path)
 {
     char here[PATH_MAX];
     if (path[0] == '/')
-        words_add(inputs, path);
+        strings_add(inputs, path);
     else if (getcwd(here, sizeof here))
-        words_format(inputs, "%s/%s", here, path);
+        strings_format(inputs, "%s/%s", here, path);
 }
 
-static bool read_depfile(const char *depfile, Words *paths, Diag *diag)
+static bool read_depfile(const char *depfile, Strings *paths, Diag *diag)
 {
     // Not every compiler writes one.
     if (access(depfile, F_OK) != 0)
@@ -76,28 +76,28 @@ static bool is_missing(const char *path)
 
 // A header that was not found is listed as the source spells it. It could turn up on the include
 // path, or beside any file that was read.
-static void add_places_of_missing(const Words *flags, const Words *listed, Words *inputs)
+static void add_places_of_missing(const Strings *flags, const Strings *listed, Strings *inputs)
 {
-    Words folders = {0};
+    Strings folders = {0};
     flags_include_folders(flags, &folders);
     for (uint32_t i = 0; i < inputs->list.count; i++) {
         const char *path = inputs->list.items[i];
-        words_add_bytes(&folders, path, (size_t)(path_name(path) - path - 1));
+        strings_add_bytes(&folders, path, (size_t)(path_name(path) - path - 1));
     }
-    words_sort(&folders);
-    Words places = {.failed = folders.failed};
+    strings_sort(&folders);
+    Strings places = {.failed = folders.failed};
     for (uint32_t i = 0; i < listed->list.count; i++) {
         const char *name = listed->list.items[i];
         if (name[0] == '/' || !is_missing(name))
             continue;
         for (uint32_t k = 0; k < folders.list.count; k++)
-            words_format(&places, "%s/%s", folders.list.items[k], name);
+            strings_format(&places, "%s/%s", folders.list.items[k], name);
     }
     inputs->failed |= places.failed;
     for (uint32_t i = 0; i < places.list.count; i++)
         add_input(inputs, places.list.items[i]);
-    words_free(&places);
-    words_free(&folders);
+    strings_free(&places);
+    strings_free(&folders);
 }
 
 static bool is_systems(const char *path)
@@ -109,9 +109,9 @@ static bool is_systems(const char *path)
     return false;
 }
 
-bool depfile_read_inputs(const char *depfile, const Words *flags, Words *inputs, Diag *diag)
+bool depfile_read_inputs(const char *depfile, const Strings *flags, Strings *inputs, Diag *diag)
 {
-    Words listed = {0};
+    Strings listed = {0};
     bool done = read_depfile(depfile, &listed, diag);
     bool some_missing = false;
     for (uint32_t i = 0; i < listed.list.count; i++) {
@@ -123,6 +123,6 @@ bool depfile_read_inputs(const char *depfile, const Words *flags, Words *inputs,
     }
     if (some_missing)
         add_places_of_missing(flags, &listed, inputs);
-    words_free(&listed);
+    strings_free(&listed);
     return done;
 }

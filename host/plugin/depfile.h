@@ -3,13 +3,13 @@
 #define PLUGIN_DEPFILE_H
 
 #include "base/diag.h"
-#include "plugin/words.h"
+#include "base/strings.h"
 
 // Adds the prerequisites of the first rule, unescaped. Its target has no colon.
-void depfile_parse(const char *text, Words *paths);
+void depfile_parse(const char *text, Strings *paths);
 
 // Adds the absolute path of each file that the depfile lists, but for the system's, and of each
 // place where one that is missing could turn up, given the flags. There need be no depfile.
-bool depfile_read_inputs(const char *depfile, const Words *flags, Words *inputs, Diag *diag);
+bool depfile_read_inputs(const char *depfile, const Strings *flags, Strings *inputs, Diag *diag);
 
 #endif

@@ -67,7 +67,7 @@ typedef struct Argument {
     const char *value;
 } Argument;
 
-static bool next_argument(const Words *flags, uint32_t *at, Argument *argument)
+static bool next_argument(const Strings *flags, uint32_t *at, Argument *argument)
 {
     if (*at >= flags->list.count)
         return false;
@@ -82,14 +82,14 @@ static bool next_argument(const Words *flags, uint32_t *at, Argument *argument)
     return true;
 }
 
-static void add_as_written(Words *words, const Argument *argument)
+static void add_as_written(Strings *words, const Argument *argument)
 {
     for (uint32_t i = 0; i < argument->word_count; i++)
-        words_add(words, argument->words[i]);
+        strings_add(words, argument->words[i]);
 }
 
 // `folder` is the start of `path`, with its final slash.
-static void add_from_folder(Words *flags, const Argument *argument, const char *path, int folder)
+static void add_from_folder(Strings *flags, const Argument *argument, const char *path, int folder)
 {
     // People write "-I include" on one line.
     const char *value = argument->value + strspn(argument->value, " \t");
@@ -100,12 +100,12 @@ static void add_from_folder(Words *flags, const Argument *argument, const char *
         (traits & SEARCHED && access(joined, F_OK) != 0))
         add_as_written(flags, argument);
     else if (traits & TAKES_VALUE)
-        words_add_each(flags, argument->flag->name, joined);
+        strings_add_each(flags, argument->flag->name, joined);
     else
-        words_format(flags, "%s%s", argument->flag->name, joined);
+        strings_format(flags, "%s%s", argument->flag->name, joined);
 }
 
-static void split_lines(const char *text, Words *lines)
+static void split_lines(const char *text, Strings *lines)
 {
     text += utf8_mark_length(text, strlen(text));
     while (*(text += strspn(text, " \t\n\v\f\r"))) {
@@ -114,29 +114,29 @@ static void split_lines(const char *text, Words *lines)
         while (isspace((unsigned char)text[length - 1]))
             length--;
         if (*text != '#')
-            words_add_bytes(lines, text, length);
+            strings_add_bytes(lines, text, length);
         text += line_length;
     }
 }
 
-static bool parse(const Text *text, const char *path, Words *flags, Diag *diag)
+static bool parse(const Text *text, const char *path, Strings *flags, Diag *diag)
 {
     if (strlen(text_string(text)) != text->length)
         return diag_fail(diag,
                          RH_ERROR_BAD_PLUGIN,
                          "%s: has NUL bytes, as UTF-16 does; save it as UTF-8",
                          path);
-    Words lines = {0};
+    Strings lines = {0};
     split_lines(text_string(text), &lines);
     Argument argument;
     for (uint32_t at = 0; next_argument(&lines, &at, &argument);)
         add_from_folder(flags, &argument, path, (int)(path_name(path) - path));
     flags->failed |= lines.failed;
-    words_free(&lines);
+    strings_free(&lines);
     return !flags->failed || diag_no_memory(diag);
 }
 
-bool flags_read(const char *path, Words *flags, Diag *diag)
+bool flags_read(const char *path, Strings *flags, Diag *diag)
 {
     if (access(path, F_OK) != 0)
         return true;
@@ -161,7 +161,7 @@ static bool suits(const Argument *argument, Language language)
     return true;
 }
 
-void flags_select(const Words *flags, Language language, Words *selected)
+void flags_select(const Strings *flags, Language language, Strings *selected)
 {
     Argument argument;
     for (uint32_t at = 0; next_argument(flags, &at, &argument);)
@@ -169,20 +169,20 @@ void flags_select(const Words *flags, Language language, Words *selected)
             add_as_written(selected, &argument);
 }
 
-static void add_values(const Words *flags, unsigned trait, Words *values)
+static void add_values(const Strings *flags, unsigned trait, Strings *values)
 {
     Argument argument;
     for (uint32_t at = 0; next_argument(flags, &at, &argument);)
         if (argument.flag->traits & trait)
-            words_add(values, argument.value);
+            strings_add(values, argument.value);
 }
 
-void flags_include_folders(const Words *flags, Words *folders)
+void flags_include_folders(const Strings *flags, Strings *folders)
 {
     add_values(flags, INCLUDES, folders);
 }
 
-void flags_input_files(const Words *flags, Words *files)
+void flags_input_files(const Strings *flags, Strings *files)
 {
     add_values(flags, INPUT, files);
 }

@@ -2,8 +2,8 @@
 #ifndef PLUGIN_FLAGS_H
 #define PLUGIN_FLAGS_H
 
+#include "base/strings.h"
 #include "plugin/sources.h"
-#include "plugin/words.h"
 
 #define FLAGS_FILE "compile_flags.txt"
 
@@ -13,14 +13,14 @@ enum {
 
 // Adds the flags of the file at the absolute path, if there is one, with the paths in them made
 // absolute. What the user must mend is RH_ERROR_BAD_PLUGIN.
-bool flags_read(const char *path, Words *flags, Diag *diag);
+bool flags_read(const char *path, Strings *flags, Diag *diag);
 
 // Adds those that are for compiling the language or, with LANGUAGE_NONE, for linking.
-void flags_select(const Words *flags, Language language, Words *selected);
+void flags_select(const Strings *flags, Language language, Strings *selected);
 
 // Adds the folders that the flags put on the include path.
-void flags_include_folders(const Words *flags, Words *folders);
+void flags_include_folders(const Strings *flags, Strings *folders);
 // Adds the files that they name for reading: archives, objects and response files.
-void flags_input_files(const Words *flags, Words *files);
+void flags_input_files(const Strings *flags, Strings *files);
 
 #endif

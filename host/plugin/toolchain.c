@@ -53,11 +53,11 @@ static bool driver_init(Driver *driver, const char *variable, const char *usual)
     const char *value = getenv(variable);
     // As in CMake, the path of a program may have spaces without being quoted.
     if (value && *value == '/' && access(value, X_OK) == 0)
-        words_add(&driver->command, value);
+        strings_add(&driver->command, value);
     else if (value)
-        words_add_split(&driver->command, value);
+        strings_add_split(&driver->command, value);
     if (!driver->command.list.count)
-        words_add(&driver->command, usual);
+        strings_add(&driver->command, usual);
     return !driver->command.failed;
 }
 
@@ -69,14 +69,14 @@ bool toolchain_init(Toolchain *toolchain, bool native)
 
 void toolchain_free(Toolchain *toolchain)
 {
-    words_free(&toolchain->c.command);
-    words_free(&toolchain->c.optional);
-    words_free(&toolchain->cxx.command);
-    words_free(&toolchain->cxx.optional);
+    strings_free(&toolchain->c.command);
+    strings_free(&toolchain->c.optional);
+    strings_free(&toolchain->cxx.command);
+    strings_free(&toolchain->cxx.optional);
     pthread_mutex_destroy(&toolchain->probing);
 }
 
-bool toolchain_run(const Words *command, int cancel, ProcessResult *result, Diag *diag)
+bool toolchain_run(const Strings *command, int cancel, ProcessResult *result, Diag *diag)
 {
     *result = (ProcessResult){0};
     if (command->failed)
@@ -101,10 +101,10 @@ bool toolchain_run(const Words *command, int cancel, ProcessResult *result, Diag
 // A compiler that has the flags preprocesses nothing to nothing, and complains of nothing.
 static bool add_if_accepted(Driver *driver, const char *const *flags, int cancel, Diag *diag)
 {
-    Words command = {0};
-    words_add_all(&command, &driver->command);
-    words_add_list(&command, flags);
-    words_add_each(&command, "-E", "-P", "-x", "c", "/dev/null");
+    Strings command = {0};
+    strings_add_all(&command, &driver->command);
+    strings_add_list(&command, flags);
+    strings_add_each(&command, "-E", "-P", "-x", "c", "/dev/null");
     ProcessResult result;
     bool ran = toolchain_run(&command, cancel, &result, diag);
     const char *said = text_string(&result.output);
@@ -112,9 +112,9 @@ static bool add_if_accepted(Driver *driver, const char *const *flags, int cancel
                          ? !said[strspn(said, " \n")]
                          : result.end == PROCESS_EXITED && !result.status;
     if (ran && succeeded && !strstr(said, flags[0]))
-        words_add_list(&driver->optional, flags);
+        strings_add_list(&driver->optional, flags);
     text_free(&result.output);
-    words_free(&command);
+    strings_free(&command);
     return ran && (!driver->optional.failed || diag_no_memory(diag));
 }
 
@@ -122,7 +122,7 @@ static bool probe(Toolchain *toolchain, Driver *driver, int cancel, Diag *diag)
 {
     pthread_mutex_lock(&toolchain->probing);
     if (!driver->probed) {
-        words_free(&driver->optional);
+        strings_free(&driver->optional);
         driver->probed =
             add_if_accepted(driver, brevity_flags, cancel, diag) &&
             (!toolchain->native || add_if_accepted(driver, native_flags, cancel, diag)) &&
@@ -136,15 +136,15 @@ static bool probe(Toolchain *toolchain, Driver *driver, int cancel, Diag *diag)
 bool toolchain_command(Toolchain *toolchain,
                        Language language,
                        int cancel,
-                       Words *command,
+                       Strings *command,
                        Diag *diag)
 {
     Driver *driver = language == LANGUAGE_CXX ? &toolchain->cxx : &toolchain->c;
     if (!probe(toolchain, driver, cancel, diag))
         return false;
-    words_add_all(command, &driver->command);
-    words_add_list(command, common_flags);
-    words_add_list(command, language == LANGUAGE_CXX ? cxx_flags : c_flags);
-    words_add_all(command, &driver->optional);
+    strings_add_all(command, &driver->command);
+    strings_add_list(command, common_flags);
+    strings_add_list(command, language == LANGUAGE_CXX ? cxx_flags : c_flags);
+    strings_add_all(command, &driver->optional);
     return true;
 }

@@ -3,15 +3,15 @@
 #ifndef PLUGIN_TOOLCHAIN_H
 #define PLUGIN_TOOLCHAIN_H
 
+#include "base/strings.h"
 #include "os/process.h"
 #include "plugin/sources.h"
-#include "plugin/words.h"
 
 #include <pthread.h>
 
 typedef struct Driver {
-    Words command;
-    Words optional; // The flags that not every compiler has, and this one does.
+    Strings command;
+    Strings optional; // The flags that not every compiler has, and this one does.
     bool probed;
 } Driver;
 
@@ -31,11 +31,11 @@ void toolchain_free(Toolchain *toolchain);
 bool toolchain_command(Toolchain *toolchain,
                        Language language,
                        int cancel,
-                       Words *command,
+                       Strings *command,
                        Diag *diag);
 
 // Runs such a command. True if it ran to its end, whatever that was. Free result->output either
 // way.
-bool toolchain_run(const Words *command, int cancel, ProcessResult *result, Diag *diag);
+bool toolchain_run(const Strings *command, int cancel, ProcessResult *result, Diag *diag);
 
 #endif

@@ -1,19 +1,13 @@
 #include "reload/data_files.h"
 
-#include "base/limits.h"
 #include "layout/json_text.h"
+#include "layout/value.h"
 #include "layout/value_json.h"
 #include "os/files.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
-
-static void *allocate_value(const Layout *layout)
-{
-    return aligned_alloc(MAX_TYPE_ALIGN,
-                         ((size_t)layout->type->size / MAX_TYPE_ALIGN + 1) * MAX_TYPE_ALIGN);
-}
 
 static bool parse(const DataFile *file, const Text *text, void *value, Diag *diag)
 {
@@ -34,7 +28,7 @@ static bool take(DataFile *file, const Text *text, Diag *diag)
 {
     Text good = {0};
     text_add_bytes(&good, text->bytes, text->length);
-    void *value = good.failed ? NULL : allocate_value(file->decl->layout);
+    void *value = good.failed ? NULL : value_allocate(file->decl->layout);
     bool taken = value ? parse(file, text, value, diag) : diag_no_memory(diag);
     if (taken) {
         memcpy(file->value, value, file->decl->layout->type->size);
@@ -68,7 +62,7 @@ bool data_file_open(DataFile *file,
                     const Log *log,
                     Diag *diag)
 {
-    *file = (DataFile){decl, path_join(folder, decl->path), .value = allocate_value(decl->layout)};
+    *file = (DataFile){decl, path_join(folder, decl->path), .value = value_allocate(decl->layout)};
     if (!file->path || !file->value)
         return diag_no_memory(diag);
     if (data_file_refresh(file, diag) == DATA_TAKEN)

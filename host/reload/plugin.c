@@ -31,15 +31,15 @@ static bool unmap_image(rh_invocation *invocation)
     return image_close(mapping->image, mapping->schedule->log);
 }
 
-static Outcome run_guarded(Mapping *mapping, bool (*run)(rh_invocation *), const char *what)
+static Ending run_guarded(Mapping *mapping, bool (*run)(rh_invocation *), const char *what)
 {
     Schedule *schedule = mapping->schedule;
     Module module = {.plugin = mapping->build->plugin, .schedule = schedule};
     Callback callback = {.module = &module, .label = what};
-    Outcome outcome = guard_run(schedule->guard, &callback, run, &mapping->invocation);
-    if (outcome == OUTCOME_FAULT)
+    Ending ending = guard_run(schedule->guard, &callback, run, &mapping->invocation);
+    if (ending == ENDING_FAULT)
         report_fault(schedule, &callback, &schedule->guard->fault, false);
-    return outcome;
+    return ending;
 }
 
 // ---- Opening and closing ----
@@ -92,7 +92,7 @@ Plugin *plugin_open(Schedule *schedule, Build *build, const Plugin *earlier, Dia
     if (!plugin)
         return NULL;
     Mapping mapping = {.schedule = schedule, .build = build, .diag = diag};
-    if (run_guarded(&mapping, map_image, "a constructor") == OUTCOME_FAULT)
+    if (run_guarded(&mapping, map_image, "a constructor") == ENDING_FAULT)
         diag_set(diag, RH_ERROR_LOAD_FAILED, "%s: a constructor faulted", build->origin);
     plugin->image = mapping.image;
     if (plugin->image && fill(schedule, plugin, earlier, diag))
@@ -127,7 +127,7 @@ static void close_image(Schedule *schedule, Plugin *plugin)
         module_retire(plugin->module);
     Mapping mapping = {.schedule = schedule, .build = build, .image = plugin->image};
     // Code that stays mapped may still hold its worlds.
-    bool unmapped = run_guarded(&mapping, unmap_image, "a destructor") == OUTCOME_TRUE;
+    bool unmapped = run_guarded(&mapping, unmap_image, "a destructor") == ENDING_TRUE;
     if (plugin->module && unmapped)
         module_free(plugin->module);
     else if (plugin->module)
@@ -152,19 +152,19 @@ void plugin_close(Schedule *schedule, Plugin *plugin)
 static bool
 run_hook(Schedule *schedule, const Callback *hook, World *world, rh_load_reason reason, Diag *diag)
 {
-    Outcome outcome = invoke_immediate(schedule, hook, world, (rh_invocation){.reason = reason});
+    Ending ending = invoke_immediate(schedule, hook, world, (rh_invocation){.reason = reason});
     const char *name = hook->module->plugin->name;
     const char *kind = callback_kind_name(hook->decl->kind);
     if (schedule->out_of_memory)
         return diag_fail(diag, RH_ERROR_LOAD_FAILED, "out of memory in the %s of '%s'", kind, name);
-    if (outcome == OUTCOME_FAULT || hook->module->faulted)
+    if (ending == ENDING_FAULT || hook->module->faulted)
         return diag_fail(diag,
                          RH_ERROR_LOAD_FAILED,
                          "'%s' faulted during its %s '%s'",
                          name,
                          kind,
                          hook->decl->name);
-    if (outcome == OUTCOME_FALSE && hook->decl->kind == RH_CALLBACK_LOAD)
+    if (ending == ENDING_FALSE && hook->decl->kind == RH_CALLBACK_LOAD)
         return diag_fail(diag,
                          RH_ERROR_LOAD_FAILED,
                          "the load hook '%s' of '%s' returned false",

@@ -21,7 +21,7 @@ typedef struct Carrier {
     const unsigned char *from;
     unsigned char *to;
     uint32_t count;
-    Outcome outcome;
+    Ending ending;
 } Carrier;
 
 static bool convert_rows(rh_invocation *invocation)
@@ -47,20 +47,20 @@ static bool carry(void *user, const rh_entity *entities, const void *from, void 
     Carrier *carrier = user;
     migration_run(carrier->migration, from, to, count);
     Schedule *schedule = carrier->schedule;
-    for (size_t first = 0; carrier->conversion && carrier->outcome == OUTCOME_TRUE && first < count;
+    for (size_t first = 0; carrier->conversion && carrier->ending == ENDING_TRUE && first < count;
          first += BLOCK_ROWS) {
         carrier->entities = entities + first;
         carrier->from = (const unsigned char *)from + first * carrier->item->old_layout->type->size;
         carrier->to = (unsigned char *)to + first * carrier->item->new_layout->type->size;
         carrier->count = count - first < BLOCK_ROWS ? (uint32_t)(count - first) : BLOCK_ROWS;
         schedule->conversion.layout = carrier->item->old_layout;
-        carrier->outcome =
+        carrier->ending =
             guard_run(schedule->guard, carrier->conversion, convert_rows, &carrier->invocation);
         schedule->conversion.layout = NULL;
     }
-    if (carrier->outcome == OUTCOME_FAULT)
+    if (carrier->ending == ENDING_FAULT)
         report_fault(schedule, carrier->conversion, &schedule->guard->fault, true);
-    return carrier->outcome == OUTCOME_TRUE;
+    return carrier->ending == ENDING_TRUE;
 }
 
 static void prepare_conversion(Carrier *carrier, Module *module)
@@ -85,7 +85,7 @@ migrate(Schedule *schedule, const PlanItem *item, Plugin *owner, bool backwards,
     Carrier carrier = {.schedule = schedule,
                        .item = item,
                        .migration = migration,
-                       .outcome = OUTCOME_TRUE};
+                       .ending = ENDING_TRUE};
     if (item->converts)
         prepare_conversion(&carrier, owner->module);
     Loss *loss = owner->losses;
@@ -96,11 +96,11 @@ migrate(Schedule *schedule, const PlanItem *item, Plugin *owner, bool backwards,
                                                    &carrier,
                                                    &loss->stash);
     migration_free(migration);
-    if (carrier.outcome == OUTCOME_TRUE)
+    if (carrier.ending == ENDING_TRUE)
         return migrated || diag_no_memory(diag);
     char handle[HANDLE_TEXT_SIZE];
     handle_format(carrier.invocation.entity, handle);
-    const char *what = carrier.outcome == OUTCOME_FAULT ? "faulted" : "returned false";
+    const char *what = carrier.ending == ENDING_FAULT ? "faulted" : "returned false";
     return diag_fail(diag,
                      RH_ERROR_LOAD_FAILED,
                      "the conversion '%s' of %s %s for entity %s",

@@ -77,7 +77,7 @@ bool unit_set_recipe(Unit *unit, const Recipe *recipe, Tracker *tracker)
 bool unit_adopt_inputs(Unit *unit, bool keep, Tracker *tracker)
 {
     // Those that are still read gather at the front, behind the origin.
-    const Words *paths = &unit->job->compilation.inputs;
+    const Strings *paths = &unit->job->compilation.inputs;
     uint32_t read_count = 1;
     for (uint32_t i = 0; i < paths->list.count; i++) {
         uint32_t at = add_input(unit, paths->list.items[i], tracker);

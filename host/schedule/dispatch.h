@@ -11,17 +11,17 @@
 #include "schedule/invoke.h"
 
 // Under probation, a callback that faults leaves no trace in the payload either.
-Outcome dispatch_keeping_payload(Schedule *schedule,
-                                 const Callback *callback,
-                                 rh_invocation *invocation,
-                                 uint32_t size);
+Ending dispatch_keeping_payload(Schedule *schedule,
+                                const Callback *callback,
+                                rh_invocation *invocation,
+                                uint32_t size);
 
-ALWAYS_INLINE Outcome dispatch_to(Schedule *schedule,
-                                  const Channel *channel,
-                                  const Callback *callback,
-                                  Context *context,
-                                  rh_entity target,
-                                  void *payload)
+ALWAYS_INLINE Ending dispatch_to(Schedule *schedule,
+                                 const Channel *channel,
+                                 const Callback *callback,
+                                 Context *context,
+                                 rh_entity target,
+                                 void *payload)
 {
     rh_invocation invocation = {sizeof invocation, 0, &context->head, target, .value = payload};
     if (UNLIKELY(module_is_on_probation(schedule, callback->module)))
@@ -60,7 +60,7 @@ ALWAYS_INLINE rh_error dispatch_event(Schedule *schedule,
             continue;
         Context *context = invoke_context(handler, world);
         if (context &&
-            dispatch_to(schedule, channel, handler, context, target, payload) == OUTCOME_FALSE)
+            dispatch_to(schedule, channel, handler, context, target, payload) == ENDING_FALSE)
             return dispatch_finish(schedule, RH_ERROR_CANCELLED);
     }
     return dispatch_finish(schedule, RH_OK);
@@ -72,9 +72,9 @@ ALWAYS_INLINE rh_error dispatch_call(Schedule *schedule,
                                      void *arguments)
 {
     static const rh_error errors[] = {
-        [OUTCOME_FALSE] = RH_ERROR_CANCELLED,
-        [OUTCOME_TRUE] = RH_OK,
-        [OUTCOME_FAULT] = RH_ERROR_FAULT,
+        [ENDING_FALSE] = RH_ERROR_CANCELLED,
+        [ENDING_TRUE] = RH_OK,
+        [ENDING_FAULT] = RH_ERROR_FAULT,
     };
     const Callback *service = channel->callbacks.count ? channel->callbacks.items[0] : NULL;
     Context *context = service ? invoke_context(service, world) : NULL;

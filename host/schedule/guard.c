@@ -1,6 +1,7 @@
 #include "schedule/guard.h"
 
 #include "os/signals.h"
+#include "os/thread.h"
 #include "schedule/exceptions.h"
 
 #include <dlfcn.h>
@@ -303,19 +304,19 @@ static COLD void recover(Guard *guard)
     guard->recovering = false;
 }
 
-ALWAYS_INLINE Outcome leave(Guard *guard, Outcome outcome)
+ALWAYS_INLINE Ending leave(Guard *guard, Ending ending)
 {
     Frame *frame = innermost(guard);
     guard->shielded = frame->was_shielded;
     atomic_store_explicit(&guard->depth, guard_depth(guard) - 1, memory_order_relaxed);
     current = frame->outer;
-    return outcome;
+    return ending;
 }
 
-Outcome guard_run(Guard *guard,
-                  const Callback *callback,
-                  bool (*run)(rh_invocation *),
-                  rh_invocation *invocation)
+Ending guard_run(Guard *guard,
+                 const Callback *callback,
+                 bool (*run)(rh_invocation *),
+                 rh_invocation *invocation)
 {
     __asm__ volatile(".cfi_personality 0x1b, guard_personality");
     if (UNLIKELY(guard->thread_mark != &current))
@@ -330,12 +331,12 @@ Outcome guard_run(Guard *guard,
     // Saving the signal mask would cost a hundred times as much; recover mends it instead.
     if (UNLIKELY(sigsetjmp(frame->landing, 0))) {
         recover(current);
-        return leave(current, OUTCOME_FAULT);
+        return leave(current, ENDING_FAULT);
     }
     current = guard;
     atomic_store_explicit(&guard->depth, depth, memory_order_relaxed);
     guard->shielded = false;
     bool result = run(invocation);
     guard_unshield(guard);
-    return leave(guard, result ? OUTCOME_TRUE : OUTCOME_FALSE);
+    return leave(guard, result ? ENDING_TRUE : ENDING_FALSE);
 }

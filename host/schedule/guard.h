@@ -65,11 +65,11 @@ typedef struct Guard {
     Frame frames[MAX_NESTING + 1];
 } Guard;
 
-typedef enum Outcome {
-    OUTCOME_FALSE,
-    OUTCOME_TRUE,
-    OUTCOME_FAULT, // Guard.fault says what it was.
-} Outcome;
+typedef enum Ending {
+    ENDING_FALSE,
+    ENDING_TRUE,
+    ENDING_FAULT, // Guard.fault says what it was.
+} Ending;
 
 // For Guards with `catches_signals`. Calls pair up.
 void guards_catch_signals(void);
@@ -77,10 +77,10 @@ void guards_release_signals(void);
 
 // Calls `run`, which is the callback's own function or one that calls it. The depth must be below
 // MAX_NESTING.
-Outcome guard_run(Guard *guard,
-                  const Callback *callback,
-                  bool (*run)(rh_invocation *),
-                  rh_invocation *invocation);
+Ending guard_run(Guard *guard,
+                 const Callback *callback,
+                 bool (*run)(rh_invocation *),
+                 rh_invocation *invocation);
 
 // Takes the budget off the innermost callback.
 void guard_exempt(Guard *guard);

@@ -13,39 +13,39 @@ void scope_fault(Schedule *schedule,
     ecs_rewind(schedule->ecs, scope->mark);
 }
 
-static Outcome invoke_in_scope(Schedule *schedule,
-                               const Callback *callback,
-                               World *world,
-                               rh_invocation *invocation,
-                               bool defers)
+static Ending invoke_in_scope(Schedule *schedule,
+                              const Callback *callback,
+                              World *world,
+                              rh_invocation *invocation,
+                              bool defers)
 {
     Context *context = invoke_context(callback, world);
     if (!context)
-        return OUTCOME_FAULT;
+        return ENDING_FAULT;
     invocation->struct_size = sizeof *invocation;
     invocation->world = &context->head;
     if (defers)
         return invoke_through(schedule, callback, callback->run, invocation);
     Scope scope = scope_open(schedule, callback, false);
-    Outcome outcome = guard_run(schedule->guard, callback, callback->run, invocation);
-    if (outcome == OUTCOME_FAULT)
+    Ending ending = guard_run(schedule->guard, callback, callback->run, invocation);
+    if (ending == ENDING_FAULT)
         scope_fault(schedule, &scope, callback, &schedule->guard->fault);
     scope_close(schedule->ecs, &scope);
     // A jump or an exception out of a visit leaves changes queued, and the next hook's are
     // immediate.
     settle_if_needed(schedule);
-    return outcome;
+    return ending;
 }
 
-Outcome invoke(Schedule *schedule, const Callback *callback, World *world, rh_invocation invocation)
+Ending invoke(Schedule *schedule, const Callback *callback, World *world, rh_invocation invocation)
 {
     return invoke_in_scope(schedule, callback, world, &invocation, true);
 }
 
-Outcome invoke_immediate(Schedule *schedule,
-                         const Callback *callback,
-                         World *world,
-                         rh_invocation invocation)
+Ending invoke_immediate(Schedule *schedule,
+                        const Callback *callback,
+                        World *world,
+                        rh_invocation invocation)
 {
     return invoke_in_scope(schedule, callback, world, &invocation, false);
 }

@@ -42,18 +42,18 @@ void scope_fault(Schedule *schedule,
                  const Fault *fault);
 
 // `run` is the callback's function, or one that calls it. Its structural changes stay queued.
-ALWAYS_INLINE Outcome invoke_through(Schedule *schedule,
-                                     const Callback *callback,
-                                     bool (*run)(rh_invocation *),
-                                     rh_invocation *invocation)
+ALWAYS_INLINE Ending invoke_through(Schedule *schedule,
+                                    const Callback *callback,
+                                    bool (*run)(rh_invocation *),
+                                    rh_invocation *invocation)
 {
     Ecs *ecs = schedule->ecs;
     Scope scope = scope_open(schedule, callback, true);
-    Outcome outcome = guard_run(schedule->guard, callback, run, invocation);
-    if (UNLIKELY(outcome == OUTCOME_FAULT))
+    Ending ending = guard_run(schedule->guard, callback, run, invocation);
+    if (UNLIKELY(ending == ENDING_FAULT))
         scope_fault(schedule, &scope, callback, &schedule->guard->fault);
     scope_close(ecs, &scope);
-    return outcome;
+    return ending;
 }
 
 // The callback's world, or NULL if its module is not running or there is no memory for it.
@@ -62,15 +62,14 @@ ALWAYS_INLINE Context *invoke_context(const Callback *callback, World *world)
     return module_is_running(callback->module) ? module_context(callback->module, world) : NULL;
 }
 
-// Completes the invocation with its size and world. OUTCOME_FAULT also if it could not be run.
-Outcome
-invoke(Schedule *schedule, const Callback *callback, World *world, rh_invocation invocation);
+// Completes the invocation with its size and world. ENDING_FAULT also if it could not be run.
+Ending invoke(Schedule *schedule, const Callback *callback, World *world, rh_invocation invocation);
 
 // The same for a hook within a load's transaction, whose changes are immediate.
-Outcome invoke_immediate(Schedule *schedule,
-                         const Callback *callback,
-                         World *world,
-                         rh_invocation invocation);
+Ending invoke_immediate(Schedule *schedule,
+                        const Callback *callback,
+                        World *world,
+                        rh_invocation invocation);
 
 ALWAYS_INLINE bool ecs_needs_settling(const Ecs *ecs)
 {

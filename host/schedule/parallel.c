@@ -92,7 +92,7 @@ static void work(Worker *worker)
     Workers *workers = worker->workers;
     int64_t start = clock_now();
     while (guard_run(worker->guard, worker->lane.system, run_chunks, &worker->invocation) ==
-           OUTCOME_FAULT) {
+           ENDING_FAULT) {
         if (worker->faulted == NO_CHUNK) {
             worker->faulted = worker->running == NO_CHUNK ? 0 : worker->running;
             worker->fault = worker->guard->fault;

@@ -145,8 +145,8 @@ static void ring(Schedule *schedule, Timer *timer)
     Timer was = *timer;
     const Callback *callback = was.kind->callback;
     timers_advance(&schedule->timers, timer, schedule->tick);
-    Outcome outcome = invoke(schedule, callback, was.world, (rh_invocation){.entity = was.entity});
-    if (outcome == OUTCOME_FAULT && callback->module->faulted &&
+    Ending ending = invoke(schedule, callback, was.world, (rh_invocation){.entity = was.entity});
+    if (ending == ENDING_FAULT && callback->module->faulted &&
         module_is_on_probation(schedule, callback->module))
         timers_start(&schedule->timers,
                      schedule->ecs,
@@ -227,17 +227,17 @@ bool schedule_run_command(Schedule *schedule,
                          "plugin '%s' is suspended until its next build",
                          plugin);
     schedule->reply = reply;
-    Outcome outcome = invoke(schedule, command, world, (rh_invocation){.value = arguments});
+    Ending ending = invoke(schedule, command, world, (rh_invocation){.value = arguments});
     schedule->reply = NULL;
     schedule_settle(schedule);
-    if (outcome == OUTCOME_FAULT)
+    if (ending == ENDING_FAULT)
         return diag_fail(diag,
                          RH_ERROR_FAULT,
                          "%s faulted; the host's log has the backtrace",
                          command->label);
-    if (outcome == OUTCOME_FALSE && reply->length)
+    if (ending == ENDING_FALSE && reply->length)
         return diag_fail(diag, RH_ERROR_CANCELLED, "%s", text_string(reply));
-    return outcome == OUTCOME_TRUE ||
+    return ending == ENDING_TRUE ||
            diag_fail(diag, RH_ERROR_CANCELLED, "%s failed", command->label);
 }
 

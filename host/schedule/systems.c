@@ -97,9 +97,9 @@ run_from(Schedule *schedule, Callback *const *first, Callback *const *last, Worl
                        first,
                        last};
     Scope scope = scope_open(schedule, system, true);
-    Outcome outcome = guard_run(schedule->guard, system, run_stretch, &stretch.invocation);
+    Ending ending = guard_run(schedule->guard, system, run_stretch, &stretch.invocation);
     schedule->ecs->actor = (*stretch.running)->label;
-    if (outcome == OUTCOME_FAULT)
+    if (ending == ENDING_FAULT)
         scope_fault(schedule, &scope, *stretch.running, &schedule->guard->fault);
     scope_close(schedule->ecs, &scope);
     return stretch.running;

@@ -69,13 +69,13 @@ void copy_file(const char *from, const char *to)
 double compile(const char *const *arguments)
 {
     Toolchain toolchain;
-    Words command = {0};
+    Strings command = {0};
     Diag diag;
     require(toolchain_init(&toolchain, true), "malloc");
     if (!toolchain_command(&toolchain, LANGUAGE_C, NO_CANCEL, &command, &diag))
         fail("%s", diag.message);
-    words_add_each(&command, "-shared", "-pipe", "-I", SOURCE_DIR "/sdk/include");
-    words_add_list(&command, arguments);
+    strings_add_each(&command, "-shared", "-pipe", "-I", SOURCE_DIR "/sdk/include");
+    strings_add_list(&command, arguments);
     ProcessResult result;
     int64_t start = clock_now();
     if (!toolchain_run(&command, NO_CANCEL, &result, &diag))
@@ -84,7 +84,7 @@ double compile(const char *const *arguments)
     if (result.end != PROCESS_EXITED || result.status)
         fail("the compiler failed:\n%s", text_string(&result.output));
     text_free(&result.output);
-    words_free(&command);
+    strings_free(&command);
     toolchain_free(&toolchain);
     return time;
 }

@@ -32,7 +32,7 @@ typedef struct Result {
     const char *inputs; // Each on a line, from the scratch folder.
 } Result;
 
-static const char *lines_of(const Words *words)
+static const char *lines_of(const Strings *words)
 {
     char *here = getcwd(NULL, 0);
     const char *text = "\n";
@@ -98,11 +98,11 @@ static void assert_no_scratch(void)
 
 Test(compiler, reads_depfiles)
 {
-    Words paths = {0};
+    Strings paths = {0};
     depfile_parse("object: /a\\ b/c.c \\\n /d$$e\\#f.h g:h.h\\\n i\\j.h k\\\\\\ l.h\nother: m.h\n",
                   &paths);
     cr_assert_str_eq(lines_of(&paths), "\n/a b/c.c\n/d$e#f.h\ng:h.h\ni\\j.h\nk\\ l.h\n");
-    words_free(&paths);
+    strings_free(&paths);
 }
 
 Test(compiler, lists_what_it_read)
@@ -149,7 +149,7 @@ Test(compiler, reads_flags_as_people_write_them)
                "spaced\n-isystem/abs\n# note\n"
                "-include\nconfig.h\n-include\nstdio.h\n-xc\n-std=c11\n-std=c++20\n-D\nB\n-"
                "l\nz\nlibx.a\n-Llib");
-    Words flags = {0};
+    Strings flags = {0};
     Diag diag;
     char *path = path_absolute("p/" FLAGS_FILE);
     cr_assert(flags_read(path, &flags, &diag));
@@ -162,22 +162,22 @@ Test(compiler, reads_flags_as_people_write_them)
         [LANGUAGE_CXX] = "-std=c++20\n-D\nB\n",
     };
     for (Language language = 0; language < LENGTH(endings); language++) {
-        Words selected = {0};
+        Strings selected = {0};
         flags_select(&flags, language, &selected);
         cr_assert_str_eq(lines_of(&selected), formatted("%s%s", shared, endings[language]));
-        words_free(&selected);
+        strings_free(&selected);
     }
-    Words files = {0};
+    Strings files = {0};
     flags_input_files(&flags, &files);
     cr_assert_str_eq(lines_of(&files), "\np/libx.a\n");
-    words_free(&files);
+    strings_free(&files);
     write_bytes(path, "\xff\xfe-\0D\0", 6);
     cr_assert_not(flags_read(path, &flags, &diag));
     assert_contains(diag.message, "UTF-16");
     cr_assert(truncate(path, MAX_FLAGS_FILE + 1) == 0);
     cr_assert_not(flags_read(path, &flags, &diag));
     assert_contains(diag.message, "limit");
-    words_free(&flags);
+    strings_free(&flags);
     free(path);
 }
 
