@@ -24,6 +24,7 @@ enum {
     READINGS = 10,
     // The allocator keeps some of what is freed, and the threads' stacks and arenas come and go.
     SPARE_KIB = 8 << 10,
+    SPARE_BYTES_AN_ENTITY = 300,
     SPARE_MAPPINGS = 16,
     HISTORY_KIB = 2 << 10, // In a short run the host's history is still filling.
 };
@@ -260,18 +261,21 @@ static void begin(Soak *soak, uint32_t entities)
         reload_sample(soak, samples[i]);
 }
 
-// Readings are taken in one shape, with no values kept for a rollback.
+// Readings are taken in one shape, with no values kept for a rollback, and once the host has had
+// the quiet ticks in which it gives back its queues.
 static Usage take_reading(Soak *soak)
 {
     reload_herd(soak, 0);
     reload_herd(soak, 0);
     model_groom(&soak->model, soak->host, 0);
+    live_do(soak->host, "tick 600");
     return usage_at_rest(soak->host, TEMPORARY);
 }
 
-static bool is_flat(Usage first, Usage now)
+static bool is_flat(Usage first, Usage now, uint64_t entities)
 {
-    return now.resident_kib <= first.resident_kib * 5 / 4 + SPARE_KIB &&
+    uint64_t spare_kib = SPARE_KIB + entities * SPARE_BYTES_AN_ENTITY / 1024;
+    return now.resident_kib <= first.resident_kib + spare_kib &&
            now.allocated_kib <= first.allocated_kib * 9 / 8 + HISTORY_KIB &&
            now.descriptors <= first.descriptors && now.threads <= first.threads &&
            now.mappings <= first.mappings + SPARE_MAPPINGS && now.copies <= first.copies;
@@ -289,7 +293,7 @@ static void run_steps(Soak *soak, uint64_t reloads)
         Usage now = take_reading(soak);
         if (reading == 1)
             first = now;
-        for (int again = 0; again < 10 && !is_flat(first, now); again++)
+        for (int again = 0; again < 10 && !is_flat(first, now, soak->model.count); again++)
             now = usage_at_rest(soak->host, TEMPORARY);
         printf("%8" PRIu64 " %8.1f %13" PRIu64 " %11" PRIu64 " %12" PRIu64 " %9" PRIu64 " %8" PRIu64
                " %15" PRIu64 "\n",
@@ -302,7 +306,8 @@ static void run_steps(Soak *soak, uint64_t reloads)
                now.threads,
                now.copies);
         fflush(stdout);
-        cr_expect(is_flat(first, now), "the host holds more than at the first reading");
+        cr_expect(is_flat(first, now, soak->model.count),
+                  "the host holds more than at the first reading");
     }
     for (size_t i = 0; i < LENGTH(steps); i++)
         printf("%8u times %s\n", steps[i].taken, steps[i].name);
