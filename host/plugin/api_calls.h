@@ -117,8 +117,8 @@ ALWAYS_INLINE void probe_read(const void *bytes, size_t size)
     if (!size)
         return;
     (void)start[0];
-    (void)start[size - 1];
-    for (size_t at = SMALLEST_PAGE; UNLIKELY(at < size); at += SMALLEST_PAGE)
+    for (size_t at = SMALLEST_PAGE - (uintptr_t)bytes % SMALLEST_PAGE; UNLIKELY(at < size);
+         at += SMALLEST_PAGE)
         (void)start[at];
 }
 

@@ -100,9 +100,8 @@ ALWAYS_INLINE uint32_t guard_depth(const Guard *guard)
 }
 
 // Gives the innermost frame, with a fresh budget, to another callback of the same module.
-ALWAYS_INLINE void guard_pass_frame(Guard *guard, const Callback *callback)
+ALWAYS_INLINE void guard_pass_frame(Guard *guard, Frame *frame, const Callback *callback)
 {
-    Frame *frame = &guard->frames[guard_depth(guard)];
     frame->callback = callback;
     atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_relaxed);
 }

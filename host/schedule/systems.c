@@ -15,13 +15,14 @@ typedef struct Stretch {
 } Stretch;
 
 // The hardware finds each stream too late when they are as short as most tables'.
-ALWAYS_INLINE void prefetch_stop(const Stop *stop, uint32_t column_count, uintptr_t lines)
+ALWAYS_INLINE void prefetch_stop(const Stop *stop, uint32_t column_count)
 {
     enum {
-        CACHE_LINE = 64
+        CACHE_LINE = 64,
+        LINES = 10
     };
     for (uint32_t c = 0; c < column_count; c++)
-        for (uintptr_t line = 0; line < lines; line++)
+        for (uintptr_t line = 0; line < LINES; line++)
             __builtin_prefetch((const void *)((uintptr_t)stop->columns[c] + line * CACHE_LINE));
     __builtin_prefetch(&stop->table->count);
 }
@@ -34,7 +35,7 @@ follow_route(const Callback *system, const Route *route, Batch *batch, rh_invoca
     for (size_t at = 0, end = route->words.count; at < end; at += words) {
         const Stop *stop = (const Stop *)&route->words.items[at];
         if (at + words < end)
-            prefetch_stop((const Stop *)&route->words.items[at + words], system->column_count, 10);
+            prefetch_stop((const Stop *)&route->words.items[at + words], system->column_count);
         batch->head.count = stop->table->count;
         if (!batch->head.count)
             continue;
@@ -57,21 +58,23 @@ static bool run_stretch(rh_invocation *invocation)
     if (!system->query)
         system->run(invocation);
     batch.routed_ids = ecs->recording || ecs->checked ? 0 : context->binding_count;
-    for (const Route *route = route_if_fresh(system, context->world); route;) {
-        // What would outdate the next route also ends the stretch. A parallel system has none.
-        const Callback *next = stretch->running < stretch->last ? stretch->running[1] : NULL;
-        const Route *next_route =
-            next && next->module == system->module ? route_if_fresh(next, context->world) : NULL;
-        if (next_route && next_route->words.count)
-            prefetch_stop((const Stop *)next_route->words.items, next->column_count, 2);
+    Guard *guard = context->guard;
+    Frame *frame = &guard->frames[guard_depth(guard)];
+    const World *world = context->world;
+    const Module *module = context->module;
+    for (const Route *route = route_if_fresh(system, world); route;) {
         follow_route(system, route, &batch, invocation);
-        guard_unshield(context->guard);
-        if (!next_route || ecs_needs_settling(ecs) || !module_is_running(system->module))
+        guard_unshield(guard);
+        if (stretch->running == stretch->last || ecs_needs_settling(ecs) ||
+            !module_is_running(module))
             break;
-        stretch->running++;
-        guard_pass_frame(context->guard, next);
-        system = next;
-        route = next_route;
+        system = stretch->running[1];
+        // A parallel system never has one.
+        route = system->module == module ? route_if_fresh(system, world) : NULL;
+        if (route) {
+            stretch->running++;
+            guard_pass_frame(guard, frame, system);
+        }
     }
     invocation->batch = NULL;
     return true;

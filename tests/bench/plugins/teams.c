@@ -3,9 +3,15 @@
 
 RH_PLUGIN("teams", "1.0.0");
 
+// EnTT's teams share one copy of their loop, so these do too.
+static __attribute__((noinline)) void move_team(rh_batch *batch)
+{
+    move(batch);
+}
+
 // clang-format off
 #define TEAM(n) \
-    static void move_##n(rh_batch *batch) { move(batch); } \
+    static void move_##n(rh_batch *batch) { move_team(batch); } \
     RH_SYSTEM(move_##n, RH_PHASE_TICK, RH_WRITE(Position), RH_READ(Velocity), RH_TAGGED("team" #n));
 #define TEN(n) \
     TEAM(n##0) TEAM(n##1) TEAM(n##2) TEAM(n##3) TEAM(n##4) \
