@@ -6,6 +6,11 @@
 #include "../abi.h"
 #include "each.h"
 
+// Under -Wpedantic, clang 22 warns wherever __COUNTER__ is expanded, so this must stay in force.
+#if defined(__clang__) && __clang_major__ >= 22
+#pragma clang diagnostic ignored "-Wc2y-extensions"
+#endif
+
 // clang-format off
 
 // Attributes are spelt __attribute, since glibc erases __attribute__ for tcc.
