@@ -50,6 +50,9 @@ foreach(suite IN LISTS suites)
   endif()
 endforeach()
 
+if(TARGET test_project)
+  add_dependencies(test_project rehull_host) # The programs in the docs link with it.
+endif()
 target_sources(test_cli PRIVATE ../host/cli/pace.c) # No library holds the program's code.
 
 # The inspector's page, in a browser. `./dev test` installs what it needs; without that it is skipped.

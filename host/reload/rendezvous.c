@@ -31,7 +31,7 @@ void rendezvous_free(Rendezvous *rendezvous)
 
 void census_free(Census *census)
 {
-    for (uint32_t i = 0; census && i < census->count; i++)
+    for (uint32_t i = 0; census && i < 2 * census->count; i++)
         build_release(census->builds[i]);
     free(census);
 }
@@ -50,12 +50,16 @@ static void post_census(Rendezvous *rendezvous)
     const Roster *roster = rendezvous->roster;
     if (roster->changes == rendezvous->changes_seen)
         return;
-    Census *census = malloc(sizeof *census + roster->plugins.count * sizeof(Build *));
+    Census *census = malloc(sizeof *census + 2 * sizeof(Build *) * roster->plugins.count);
     if (!census)
         return;
     census->count = roster->plugins.count;
-    for (uint32_t i = 0; i < census->count; i++)
-        census->builds[i] = build_retain(roster->plugins.items[i]->image->build);
+    for (uint32_t i = 0; i < census->count; i++) {
+        const Plugin *plugin = roster->plugins.items[i];
+        census->builds[i] = build_retain(plugin->image->build);
+        census->builds[census->count + i] =
+            plugin->previous ? build_retain(plugin->previous) : NULL;
+    }
     rendezvous->changes_seen = roster->changes;
     pthread_mutex_lock(&rendezvous->lock);
     Census *untaken = rendezvous->census;

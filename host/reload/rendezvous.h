@@ -27,7 +27,9 @@ struct LoadRequest {
 // The builds that were loaded at one moment.
 typedef struct Census {
     uint32_t count;
-    Build *builds[]; // Retained.
+    // Retained. As many again follow: each one's previous build, or NULL. Removing a private copy
+    // takes longer than the rest of a reload, and this leaves that to the loader's thread.
+    Build *builds[];
 } Census;
 
 typedef struct Rendezvous Rendezvous;

@@ -180,7 +180,7 @@ const Row reload_rows[] = {
     {"reload", "longest pause of a reload, 1,000 entities", "µs", "bare dlopen", 3, 1000, 30,
      measure_pause, NULL},
     {"reload-1m", "longest pause of a reload, 1M entities", "µs", "1,000 entities", 1.2, 1000000,
-     12, measure_large_pause, NULL},
+     30, measure_large_pause, NULL},
     {"probation", "a tick on probation, 1M entities", "ms", "a later tick", NO_TARGET, 1000000, 3,
      measure_probation, NULL},
     {"edit", "saving a source to its code running", "ms", "compiler and 2 ticks", 1, 1000, 12,
