@@ -11,6 +11,8 @@
 #include "ecs/world_hash.h"
 #include "support/scratch.h"
 
+#include <stdio.h>
+
 static Bench *bench;
 static Ecs *ecs;
 
@@ -149,4 +151,14 @@ Test(storage, passing_a_limit_is_refused_before_anything_is_allocated)
     cr_assert_null(queue_take(ecs, MAX_QUEUED_BYTES + (size_t)1, 1));
     cr_assert_eq(ecs->error, RH_ERROR_LIMIT);
     cr_assert_eq(ecs->index.capacity + ecs->queue.commands.capacity + ecs->queue.values.held, 0);
+}
+
+Test(storage, keys_stop_at_their_limit)
+{
+    char key[32];
+    uint32_t count = KINDS;
+    while (snprintf(key, sizeof key, "tag:%u", count) > 0 && component_intern(ecs, key))
+        count++;
+    cr_assert(count == MAX_COMPONENT_TYPES && ecs->error == RH_ERROR_LIMIT);
+    cr_assert(component_intern(ecs, "tag:100"));
 }
