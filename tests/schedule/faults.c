@@ -33,19 +33,32 @@ static const char victim[] =
             ways[atoi(getenv("HOW"))]();
             return true;
         }
-        static void in_timer(rh_world *w, rh_entity) { trip(w, "in_timer"); } RH_TIMER(in_timer);
-        static void in_task(rh_world *w, const int *) { trip(w, "in_task"); } RH_TASK(in_task, int);
-        static void in_enter(rh_batch *b, rh_cause) { trip(b->world, "in_enter"); } RH_ON_ENTER(in_enter, RH_READ(Seen));
-        static void in_leave(rh_batch *b, rh_cause) { trip(b->world, "in_leave"); } RH_ON_LEAVE(in_leave, RH_READ(Seen));
-        static void in_change(rh_world *w, rh_entity, const Seen *, const Seen *) { trip(w, "in_change"); } RH_ON_CHANGE(in_change, Seen);
-        static bool in_handler(rh_world *w, rh_entity, Ping *) { return trip(w, "in_handler"); } RH_ON_EVENT(in_handler, Ping);
-        static bool in_service(rh_world *w, Ask *) { return trip(w, "in_service"); } RH_PROVIDE(in_service, Ask);
-        static bool in_command(rh_world *w) { return trip(w, "in_command"); } RH_COMMAND(in_command, "in_command", "");
-        static bool in_convert(const rh_old *, Shape *) { return trip(NULL, "in_convert"); } RH_CONVERT(in_convert, Shape);
-        static void in_system(rh_batch *b) { trip(b->world, "in_system"); } RH_SYSTEM(in_system, RH_PHASE_PRE_TICK);
-        static void in_parallel(rh_batch *b) { trip(b->world, "in_parallel"); } RH_SYSTEM(in_parallel, RH_PHASE_PRE_TICK, RH_READ(Shape), RH_PARALLEL);
-        static void in_unload(rh_world *w) { trip(w, "in_unload"); } RH_ON_UNLOAD(in_unload);
-        static void in_world(rh_world *w, rh_load_reason) { trip(w, "in_world"); } RH_ON_WORLD(in_world);
+        static void in_timer(rh_world *w, rh_entity) { trip(w, "in_timer"); }
+        RH_TIMER(in_timer);
+        static void in_task(rh_world *w, const int *) { trip(w, "in_task"); }
+        RH_TASK(in_task, int);
+        static void in_enter(rh_batch *b, rh_cause) { trip(b->world, "in_enter"); }
+        RH_ON_ENTER(in_enter, RH_READ(Seen));
+        static void in_leave(rh_batch *b, rh_cause) { trip(b->world, "in_leave"); }
+        RH_ON_LEAVE(in_leave, RH_READ(Seen));
+        static void in_change(rh_world *w, rh_entity, const Seen *, const Seen *) { trip(w, "in_change"); }
+        RH_ON_CHANGE(in_change, Seen);
+        static bool in_handler(rh_world *w, rh_entity, Ping *) { return trip(w, "in_handler"); }
+        RH_ON_EVENT(in_handler, Ping);
+        static bool in_service(rh_world *w, Ask *) { return trip(w, "in_service"); }
+        RH_PROVIDE(in_service, Ask);
+        static bool in_command(rh_world *w) { return trip(w, "in_command"); }
+        RH_COMMAND(in_command, "in_command", "");
+        static bool in_convert(const rh_old *, Shape *) { return trip(NULL, "in_convert"); }
+        RH_CONVERT(in_convert, Shape);
+        static void in_system(rh_batch *b) { trip(b->world, "in_system"); }
+        RH_SYSTEM(in_system, RH_PHASE_PRE_TICK);
+        static void in_parallel(rh_batch *b) { trip(b->world, "in_parallel"); }
+        RH_SYSTEM(in_parallel, RH_PHASE_PRE_TICK, RH_READ(Shape), RH_PARALLEL);
+        static void in_unload(rh_world *w) { trip(w, "in_unload"); }
+        RH_ON_UNLOAD(in_unload);
+        static void in_world(rh_world *w, rh_load_reason) { trip(w, "in_world"); }
+        RH_ON_WORLD(in_world);
         static bool in_load(rh_world *w, rh_load_reason reason) {
             rh_add(w, rh_named(w, "shaped"), Shape);
             return reason == RH_LOAD_RESUMED || trip(w, "in_load");

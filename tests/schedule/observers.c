@@ -8,7 +8,8 @@ static const char watcher[] = SOURCE(
     RH_PLUGIN("p", "1.0.0");
     RH_COMPONENT(A, "p:a", (int, n, 1), (char, text[4]));
     RH_TAG(Hidden, "p:hidden");
-    static const char *const causes[] = {"", "spawned", "added", "removed", "destroyed", "arrived", "departed", "restored", "existing"};
+    static const char *const causes[] = {
+        "", "spawned", "added", "removed", "destroyed", "arrived", "departed", "restored", "existing"};
     static void enter(rh_batch *b, rh_cause cause) {
         SAY(b->world, "+%d %s %s", rh_read(b, A)->n, causes[cause], rh_world_name(b->world));
     }
