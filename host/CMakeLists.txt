@@ -5,7 +5,8 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # The library is compiled once, for all three of its forms.
 set(library_sources)
-foreach(layer base os layout ecs schedule persist plugin reload console runtime)
+foreach(layer base os json types plan ecs state persist guard schedule api manifest compile image
+    plugins loader console runtime)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.c)
   list(APPEND library_sources ${sources})
 endforeach()

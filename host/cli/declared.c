@@ -3,10 +3,10 @@
 
 #include "cli/cli.h"
 #include "control/client.h"
-#include "layout/declaration_json.h"
-#include "layout/json_text.h"
-#include "layout/keys.h"
-#include "layout/layout_json.h"
+#include "plan/declaration_json.h"
+#include "json/json_text.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
 #include "os/files.h"
 #include "persist/summary.h"
 

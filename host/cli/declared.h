@@ -3,9 +3,9 @@
 #ifndef CLI_DECLARED_H
 #define CLI_DECLARED_H
 
-#include "layout/plan.h"
-#include "plugin/build.h"
-#include "plugin/compiler.h"
+#include "plan/plan.h"
+#include "image/build.h"
+#include "compile/compiler.h"
 
 enum {
     MAX_BASELINE_SIZE = 256 << 20

@@ -1,9 +1,9 @@
 // rehull inspect: shows what a plugin declares, or what a save holds.
 #include "cli/cli.h"
 #include "cli/declared.h"
-#include "layout/declaration_json.h"
-#include "layout/json_build.h"
-#include "layout/layout_print.h"
+#include "plan/declaration_json.h"
+#include "json/json_build.h"
+#include "types/layout_print.h"
 #include "persist/summary.h"
 
 enum {

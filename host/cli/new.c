@@ -2,8 +2,8 @@
 #include "cli/cli.h"
 
 #include "control/embedded.h"
-#include "layout/json_text.h"
-#include "layout/keys.h"
+#include "json/json_text.h"
+#include "plan/keys.h"
 #include "os/files.h"
 
 #include <errno.h>

@@ -3,8 +3,8 @@
 
 #include "cli/script.h"
 #include "control/answer.h"
-#include "layout/json_build.h"
-#include "layout/json_text.h"
+#include "json/json_build.h"
+#include "json/json_text.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // `rehull trial-load FILE`: the short-lived process in which a host tries a build.
 #include "base/array.h"
 #include "cli/cli.h"
-#include "plugin/trial.h"
+#include "image/trial.h"
 
 #include <fcntl.h>
 #include <signal.h>

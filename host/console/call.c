@@ -4,8 +4,8 @@
 #include "ecs/component.h"
 #include "ecs/entity_json.h"
 #include "ecs/world.h"
-#include "layout/json_text.h"
-#include "layout/keys.h"
+#include "json/json_text.h"
+#include "plan/keys.h"
 #include "os/files.h"
 
 #include <inttypes.h>

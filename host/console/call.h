@@ -4,8 +4,8 @@
 #define CONSOLE_CALL_H
 
 #include "console/console.h"
-#include "layout/json_build.h"
-#include "layout/value_json.h"
+#include "json/json_build.h"
+#include "types/value_json.h"
 
 // The head of what a command keeps while its answer is pending.
 typedef struct Pending {

@@ -3,7 +3,7 @@
 #include "base/nearest.h"
 #include "console/plugin_commands.h"
 #include "ecs/journal.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 
 static CommandRun run_help;
 

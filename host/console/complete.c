@@ -4,7 +4,7 @@
 #include "console/commands.h"
 #include "console/plugin_commands.h"
 #include "ecs/world.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 
 enum {
     MAX_COMPLETIONS = 500

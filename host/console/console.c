@@ -1,7 +1,7 @@
 #include "console/console.h"
 
 #include "console/commands.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "os/clock.h"
 
 void console_tick(Console *console)

@@ -13,7 +13,7 @@
 
 #include "console/tick_times.h"
 #include "console/words.h"
-#include "reload/roster.h"
+#include "plugins/plugin_set.h"
 
 // An answer that needs no memory. Neither argument may need escapes.
 #define FAILED_ANSWER(code, message) \

@@ -1,6 +1,6 @@
 // Commands that write the worlds to files, and read them back.
 #include "console/commands.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "os/files.h"
 #include "persist/dump.h"
 #include "persist/saver.h"

@@ -1,6 +1,6 @@
 #include "console/grid.h"
 
-#include "layout/json_text.h"
+#include "json/json_text.h"
 
 #include <assert.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "console/grid.h"
 #include "console/words.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 
 // Each {key} in the pattern stands for that member of the object.
 static void add_filled(const char *pattern, const json_t *object, Text *text)

@@ -3,10 +3,10 @@
 #include "ecs/component.h"
 #include "ecs/query.h"
 #include "ecs/table.h"
-#include "layout/json_build.h"
-#include "layout/json_text.h"
-#include "layout/keys.h"
-#include "layout/layout_json.h"
+#include "json/json_build.h"
+#include "json/json_text.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
 
 const Callback *console_slowest_system(const Console *console)
 {

@@ -1,7 +1,7 @@
 #include "console/tick_times.h"
 
 #include "base/sort.h"
-#include "layout/json_build.h"
+#include "json/json_build.h"
 #include "os/clock.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "console/words.h"
 
 #include "base/array.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 
 typedef struct Scanner {
     const char *line;

@@ -2,8 +2,8 @@
 #include "console/commands.h"
 #include "ecs/world.h"
 #include "ecs/world_hash.h"
-#include "layout/keys.h"
-#include "layout/layout_json.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
 
 bool run_in(CommandCall *call)
 {

@@ -1,6 +1,6 @@
 #include "control/answer.h"
 
-#include "layout/json_text.h"
+#include "json/json_text.h"
 
 json_t *answer_failure(const Diag *diag)
 {

@@ -2,7 +2,7 @@
 
 #include "control/address.h"
 #include "control/answer.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "os/socket.h"
 
 #include <stdlib.h>

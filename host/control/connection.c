@@ -4,7 +4,7 @@
 #include "control/connection.h"
 
 #include "control/answer.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 
 #include <errno.h>
 #include <sys/epoll.h>

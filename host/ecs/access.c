@@ -4,7 +4,7 @@
 #include "ecs/journal.h"
 #include "ecs/queue.h"
 #include "ecs/table.h"
-#include "ecs/watch.h"
+#include "ecs/change_tracker.h"
 
 static bool find_added_value(Ecs *ecs, Command *command, const Component *component, Place *place)
 {

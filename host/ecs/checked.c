@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "ecs/table.h"
-#include "layout/value_json.h"
+#include "types/value_json.h"
 
 #include <sys/mman.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "base/nearest.h"
-#include "layout/keys.h"
+#include "plan/keys.h"
 
 #include <xxhash.h>
 

@@ -6,7 +6,7 @@
 #include "ecs/notices.h"
 #include "ecs/queue.h"
 #include "ecs/table.h"
-#include "ecs/watch.h"
+#include "ecs/change_tracker.h"
 #include "ecs/world.h"
 
 bool ecs_init(Ecs *ecs, bool checked)

@@ -10,7 +10,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "ecs/entity_index.h"
-#include "layout/type.h"
+#include "types/type.h"
 
 typedef struct Table Table;
 typedef struct Query Query;
@@ -42,7 +42,7 @@ typedef struct Column {
     uint32_t size;       // Of one value; zero for a tag.
     uint32_t row_offset; // In a packed copy of a row.
     Component *component;
-    uint64_t watched_round; // See ecs/watch.h.
+    uint64_t watched_round; // See ecs/change_tracker.h.
     bool lent;              // See ecs/checked.h.
 } Column;
 

@@ -6,8 +6,8 @@
 #include "ecs/entity.h"
 #include "ecs/journal.h"
 #include "ecs/names.h"
-#include "layout/keys.h"
-#include "layout/value.h"
+#include "plan/keys.h"
+#include "types/value.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #define ECS_ENTITY_JSON_H
 
 #include "ecs/ecs.h"
-#include "layout/value_json.h"
+#include "types/value_json.h"
 
 // The entity must be alive. Keys are sorted. NULL if out of memory.
 json_t *entity_to_json(Ecs *ecs, rh_entity entity, bool with_orphans);

@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "ecs/component.h"
 #include "ecs/table.h"
-#include "layout/keys.h"
+#include "plan/keys.h"
 
 #define NO_ANCHORS UINT64_MAX
 

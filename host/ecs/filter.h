@@ -3,7 +3,7 @@
 #define ECS_FILTER_H
 
 #include "ecs/ecs.h"
-#include "layout/terms.h"
+#include "plan/terms.h"
 
 typedef struct FilterNode {
     rh_term_kind kind;  // READ for a leaf, or ALL, ANY or NOT.

@@ -7,7 +7,7 @@
 #include "ecs/names.h"
 #include "ecs/queue.h"
 #include "ecs/rows.h"
-#include "ecs/watch.h"
+#include "ecs/change_tracker.h"
 
 typedef struct Run {
     const Command *commands;

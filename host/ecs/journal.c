@@ -2,7 +2,7 @@
 
 #include "ecs/queue.h"
 #include "ecs/table.h"
-#include "ecs/watch.h"
+#include "ecs/change_tracker.h"
 
 #include <stdalign.h>
 

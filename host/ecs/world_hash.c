@@ -4,7 +4,7 @@
 
 #include "ecs/names.h"
 #include "ecs/table.h"
-#include "layout/value.h"
+#include "types/value.h"
 
 #include <xxhash.h>
 

@@ -5,7 +5,7 @@
 #include "ecs/ecs.h"
 
 // Covers each live handle, with its world, its name and its components by key, orphans included.
-// Leaves out transient components, row order, free slots, and what layout/value.h leaves out.
+// Leaves out transient components, row order, free slots, and what types/value.h leaves out.
 // Nothing may be queued.
 uint64_t world_hash(const Ecs *ecs);
 

@@ -4,10 +4,10 @@
 #include "ecs/entity.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
-#include "layout/json_build.h"
-#include "layout/json_text.h"
-#include "layout/keys.h"
-#include "layout/layout_json.h"
+#include "json/json_build.h"
+#include "json/json_text.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
 
 // How many JSON values spell one of the type, if its strings are text.
 static uint64_t count_values(const Type *type)

@@ -3,9 +3,9 @@
 #include "base/sort.h"
 #include "ecs/component.h"
 #include "ecs/table.h"
-#include "layout/json_text.h"
-#include "layout/keys.h"
-#include "layout/layout_json.h"
+#include "json/json_text.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
 
 #include <sys/param.h>
 

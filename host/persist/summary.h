@@ -2,7 +2,7 @@
 #ifndef PERSIST_SUMMARY_H
 #define PERSIST_SUMMARY_H
 
-#include "layout/plan.h"
+#include "plan/plan.h"
 #include "schedule/schedule.h"
 
 // Whether the file starts as a save does, be it whole, damaged or of a newer format.

@@ -3,7 +3,7 @@
 #define RUNTIME_PARTS_H
 
 #include "persist/saver.h"
-#include "reload/loader.h"
+#include "loader/loader.h"
 #include "runtime/alarm.h"
 #include "runtime/runtime.h"
 

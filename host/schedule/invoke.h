@@ -4,7 +4,7 @@
 
 #include "ecs/flush.h"
 #include "ecs/journal.h"
-#include "schedule/guard.h"
+#include "guard/guard.h"
 #include "schedule/schedule.h"
 
 // What to put back when a callback ends.

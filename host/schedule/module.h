@@ -3,7 +3,7 @@
 #define SCHEDULE_MODULE_H
 
 #include "ecs/ecs.h"
-#include "layout/declaration.h"
+#include "plan/declaration.h"
 
 typedef struct Module Module;
 

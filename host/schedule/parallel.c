@@ -9,7 +9,7 @@
 #include "os/thread.h"
 #include "schedule/batch.h"
 #include "schedule/invoke.h"
-#include "schedule/lane.h"
+#include "schedule/worker_buffer.h"
 
 #include <stdalign.h>
 

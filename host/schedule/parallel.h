@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_PARALLEL_H
 #define SCHEDULE_PARALLEL_H
 
-#include "schedule/guard.h"
+#include "guard/guard.h"
 #include "schedule/schedule.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_REPORT_H
 #define SCHEDULE_REPORT_H
 
-#include "schedule/guard.h"
+#include "guard/guard.h"
 #include "schedule/schedule.h"
 
 // Logs the fault with a backtrace, and marks the module so that no more of its callbacks run.

@@ -4,13 +4,13 @@
 #include "ecs/notices.h"
 #include "ecs/sweep.h"
 #include "ecs/world.h"
-#include "layout/keys.h"
+#include "plan/keys.h"
 #include "schedule/invoke.h"
 #include "schedule/mailbox.h"
 #include "schedule/observers.h"
 #include "schedule/parallel.h"
 #include "schedule/systems.h"
-#include "schedule/watchdog.h"
+#include "guard/watchdog.h"
 
 bool schedule_init(Schedule *schedule,
                    Ecs *ecs,

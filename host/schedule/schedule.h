@@ -3,8 +3,8 @@
 #define SCHEDULE_SCHEDULE_H
 
 #include "base/log.h"
-#include "schedule/acquaintances.h"
-#include "schedule/timers.h"
+#include "state/known_plugins.h"
+#include "state/timers.h"
 #include "schedule/wiring.h"
 
 enum {

@@ -5,7 +5,7 @@
 #ifndef SCHEDULE_WIRING_H
 #define SCHEDULE_WIRING_H
 
-#include "layout/plan.h"
+#include "plan/plan.h"
 #include "schedule/module.h"
 
 typedef struct CallbackList {

@@ -1,7 +1,7 @@
 # rehull_add_plugin(NAME SOURCE...) makes the target NAME, which builds NAME.so as `rehull build`
 # would. It is an ordinary MODULE library, to which target_link_libraries and the like can add.
 
-# The flags of host/plugin/toolchain.c that suit any language and compiler. rehull-plugin.pc has
+# The flags of host/compile/toolchain.c that suit any language and compiler. rehull-plugin.pc has
 # them too, and a test compares all three.
 function(rehull_plugin_flags compile link)
   set(${compile}

@@ -1,6 +1,6 @@
 // Loading through the console, and what it reports of plugins, components and time.
 #include "console/game.h"
-#include "layout/declaration_json.h"
+#include "plan/declaration_json.h"
 
 GAME_SUITE(plugins);
 

@@ -1,9 +1,9 @@
 // Real processes, with less memory than obeying would take, refuse what passes a limit.
 #include "base/text.h"
 #include "cli/declared.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "persist/scene.h"
-#include "reload/data_files.h"
+#include "plugins/data_files.h"
 #include "support/live.h"
 #include "support/search.h"
 

@@ -1,5 +1,5 @@
 // Trial loads, through the real program.
-#include "plugin/trial.h"
+#include "image/trial.h"
 
 #include "base/array.h"
 #include "os/clock.h"

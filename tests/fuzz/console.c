@@ -2,7 +2,7 @@
 #include "console/render.h"
 #include "ecs/world_hash.h"
 #include "fuzz/fuzz.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "os/files.h"
 
 #include <dirent.h>

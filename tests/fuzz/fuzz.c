@@ -1,6 +1,6 @@
 #include "fuzz/fuzz.h"
 
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "os/files.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Hosts for the targets, and what must hold of any world that an input has made.
 #include "ecs/world_hash.h"
 #include "fuzz/fuzz.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "persist/dump.h"
 #include "persist/restore.h"
 #include "persist/scene.h"

@@ -2,7 +2,7 @@
 #include "stage.h"
 
 #include "ecs/table.h"
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "persist/dump.h"
 #include "persist/restore.h"
 #include "persist/summary.h"

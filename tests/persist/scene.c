@@ -1,7 +1,7 @@
 // Scenes as people type them, and dumps.
 #include "stage.h"
 
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "persist/dump.h"
 #include "support/inject.h"
 

@@ -1,6 +1,6 @@
 #include "soak/model.h"
 
-#include "layout/value_json.h"
+#include "types/value_json.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "support/live.h"
 
-#include "layout/json_text.h"
+#include "json/json_text.h"
 #include "os/clock.h"
 #include "os/socket.h"
 

@@ -1,0 +1,381 @@
+// rh_api: one entity's components, by id, and references to them.
+#include "ecs/access.h"
+#include "ecs/changes.h"
+#include "api/api_calls.h"
+
+typedef struct Stored {
+    EntitySlot *slot;
+    Table *table;
+    const TableLink *link;
+} Stored;
+
+// The usual case: a live entity with nothing queued, whose table has its link for the component at
+// the first place that is tried, while pointers are not checked.
+ALWAYS_INLINE bool
+find_at_once(const Context *context, rh_entity entity, rh_id id, bool to_change, Stored *stored)
+{
+    Ecs *ecs = context->ecs;
+    stored->slot = entity_index_find(&ecs->index, entity);
+    if (UNLIKELY(!stored->slot || stored->slot->table & SLOT_QUEUED ||
+                 id >= context->unchecked_ids))
+        return false;
+    uint32_t component = context->bindings[id].component_id;
+    stored->table = to_change ? table_of_slot(ecs, stored->slot)
+                              : ecs->tables.items[stored->slot->table & SLOT_TABLE];
+    stored->link = &stored->table->links[component & stored->table->link_mask];
+    return LIKELY(stored->table->world == context->world && stored->link->component == component);
+}
+
+// ---- Reading ----
+
+bool api_has(rh_world *world, rh_entity entity, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    const Context *context = call.context;
+    if (UNLIKELY(id >= context->binding_count || !context->bindings[id].component_id))
+        return call_readable(call, id) != NULL;
+    Located at;
+    if (!locate(context->ecs, context->world, entity, &at))
+        return call_fail(call, RH_ERROR_NO_ENTITY);
+    return table_column(at.table, context->bindings[id].component_id) ||
+           call_fail(call, RH_ERROR_ABSENT);
+}
+
+// Gives the plugin a pointer. Observers are not told here, since they might make it stale.
+static void *lend(Call call, rh_entity entity, Component *component, bool to_write)
+{
+    if (!component)
+        return NULL;
+    Context *context = call.context;
+    Ecs *ecs = context->ecs;
+    guard_shield(context->guard);
+    Place place;
+    bool found = place_find(ecs, context->world, entity, component, &place) &&
+                 (!to_write || place_prepare_write(ecs, &place, component));
+    if (!found)
+        call_fail_in_world(call);
+    else if (place.table)
+        column_lend(ecs, place.table, place.column);
+    guard_unshield(context->guard);
+    return found ? place.value : NULL;
+}
+
+static NOINLINE const void *get_generally(Call call, rh_entity entity, rh_id id)
+{
+    return lend(call, entity, call_readable(call, id), false);
+}
+
+static NOINLINE const void *get_by_searching(Call call, rh_entity entity, rh_id id)
+{
+    uint32_t row;
+    const Column *column = find_stored(call.context, entity, id, &row);
+    return column && !call.context->ecs->checked ? column_at(column, row)
+                                                 : get_generally(call, entity, id);
+}
+
+// The fewer instructions this has, the more calls' cache misses the processor overlaps.
+const void *api_get(rh_world *world, rh_entity entity, rh_id id)
+{
+    Stored stored;
+    if (LIKELY(find_at_once((const Context *)world, entity, id, false, &stored) &&
+               stored.link->column))
+        return column_at(stored.link->column, stored.slot->row);
+    return get_by_searching(THIS_CALL(world), entity, id);
+}
+
+uint32_t api_get_many(rh_world *world,
+                      const rh_entity *entities,
+                      uint32_t count,
+                      rh_id id,
+                      const void **values)
+{
+    Call call = THIS_CALL(world);
+    const Context *context = call.context;
+    const Ecs *ecs = context->ecs;
+    const EntityIndex index = ecs->index;
+    for (uint32_t i = 0; i < count; i++)
+        entity_index_prefetch(&index, entities[i]);
+    // Neighbours in the list are often in one table, so the last one's column is remembered.
+    uint64_t known_table = UINT64_MAX;
+    const unsigned char *data = NULL;
+    size_t size = 0;
+    uint32_t missing = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const EntitySlot *slot = entity_index_find(&index, entities[i]);
+        if (UNLIKELY(!slot || slot->table != known_table)) {
+            uint32_t row;
+            const Column *column = find_stored(context, entities[i], id, &row);
+            if (!slot || !column || ecs->checked) {
+                values[i] = get_generally(call, entities[i], id);
+                missing += !values[i];
+                continue;
+            }
+            known_table = slot->table;
+            data = column->block.data;
+            size = column->size;
+        }
+        values[i] = data + slot->row * size;
+        __builtin_prefetch(values[i]);
+    }
+    return count - missing;
+}
+
+const void *api_defaults(rh_world *world, rh_id id)
+{
+    const Binding *binding = call_binding(THIS_CALL(world), id, 0);
+    return binding ? binding->layout->defaults : NULL;
+}
+
+// ---- Writing ----
+
+// The value, if it is stored and can be written with no more ado.
+ALWAYS_INLINE void *find_plainly_writable(const Context *context, rh_entity entity, rh_id id)
+{
+    uint32_t row;
+    const Column *column = find_stored(context, entity, id, &row);
+    if (column && LIKELY(context->bindings[id].writable && !context->ecs->checked &&
+                         writes_are_plain(context->ecs, column->component)))
+        return column_at(column, row);
+    return NULL;
+}
+
+void *api_get_mut(rh_world *world, rh_entity entity, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    void *value = find_plainly_writable(call.context, entity, id);
+    return value ? value : lend(call, entity, call_writable(call, id), true);
+}
+
+typedef struct Target {
+    Located at;
+    Component *component;
+    const TableLink *link;
+} Target;
+
+ALWAYS_INLINE bool find_target(Call call, rh_entity entity, rh_id id, Target *target)
+{
+    const Context *context = call.context;
+    if (UNLIKELY(id >= context->binding_count || !context->bindings[id].writable)) {
+        call_writable(call, id);
+        return false;
+    }
+    if (UNLIKELY(!locate(context->ecs, context->world, entity, &target->at)))
+        return call_fail(call, RH_ERROR_NO_ENTITY);
+    target->component = context->bindings[id].component;
+    target->link = table_link(target->at.table, context->bindings[id].component_id);
+    return true;
+}
+
+ALWAYS_INLINE bool add_to_target(Call call, const Target *target, const void *value)
+{
+    guard_shield(call.context->guard);
+    return call_finish(
+        call,
+        change_add(call.context->ecs, target->at, target->link, target->component, value));
+}
+
+static NOINLINE bool add_generally(Call call, rh_entity entity, rh_id id)
+{
+    Target target;
+    return find_target(call, entity, id, &target) &&
+           (target.link->column || add_to_target(call, &target, NULL));
+}
+
+static NOINLINE void *add_and_lend(Call call, rh_entity entity, rh_id id)
+{
+    Target target;
+    if (!find_target(call, entity, id, &target) ||
+        (!target.link->column && !add_to_target(call, &target, NULL)))
+        return NULL;
+    return lend(call, entity, target.component, true);
+}
+
+void *api_ensure(rh_world *world, rh_entity entity, rh_id id)
+{
+    void *value = find_plainly_writable((const Context *)world, entity, id);
+    return value ? value : add_and_lend(THIS_CALL(world), entity, id);
+}
+
+static NOINLINE bool
+replace_generally(Call call, rh_entity entity, Component *component, const void *value)
+{
+    guard_shield(call.context->guard);
+    return call_finish_settled(
+        call,
+        entity_set(call.context->ecs, call.context->world, entity, component, value));
+}
+
+static NOINLINE bool set_generally(Call call, rh_entity entity, rh_id id, const void *value)
+{
+    Target target;
+    if (!find_target(call, entity, id, &target))
+        return false;
+    uint32_t size = target.component->size;
+    if (UNLIKELY(!value && size))
+        return call_refuse(call,
+                           RH_ERROR_MISUSE,
+                           "the value for %s is NULL",
+                           target.component->key);
+    probe_read(value, size);
+    const Column *column = target.link->column;
+    if (!column)
+        return add_to_target(call, &target, value);
+    if (UNLIKELY(target.at.slot->table & SLOT_QUEUED ||
+                 !writes_are_plain(call.context->ecs, target.component)))
+        return replace_generally(call, entity, target.component, value);
+    void *present = column_at(column, target.at.slot->row);
+    if (present != value)
+        copy_value(present, value, size);
+    return true;
+}
+
+static NOINLINE bool remove_generally(Call call, rh_entity entity, rh_id id)
+{
+    Target target;
+    if (!find_target(call, entity, id, &target))
+        return false;
+    if (!target.link->column)
+        return call_fail(call, RH_ERROR_ABSENT);
+    guard_shield(call.context->guard);
+    return call_finish(call,
+                       change_remove(call.context->ecs, target.at, target.link, target.component));
+}
+
+// The usual add or remove, whose table knows its neighbour.
+ALWAYS_INLINE bool
+find_toggle(const Context *context, rh_entity entity, rh_id id, Operation operation, Stored *at)
+{
+    return find_at_once(context, entity, id, true, at) &&
+           LIKELY(at->link->neighbour && context->bindings[id].writable &&
+                  (operation == OPERATION_ADD) != (at->link->column != NULL));
+}
+
+// These two are false, with nothing done, if anything must be allocated, journalled or told.
+
+ALWAYS_INLINE bool queue_toggle(const Context *context,
+                                rh_entity entity,
+                                rh_id id,
+                                Operation operation,
+                                const void *value)
+{
+    Ecs *ecs = context->ecs;
+    Stored at;
+    if (!find_toggle(context, entity, id, operation, &at) ||
+        UNLIKELY(ecs->queue.commands.count == ecs->queue.commands.capacity))
+        return false;
+    Command *command = &ecs->queue.commands.items[ecs->queue.commands.count];
+    uint32_t size = value ? context->bindings[id].component->size : 0;
+    if (!value)
+        command->value = NULL;
+    else if (size == 4)
+        memcpy(command->held, value, 4);
+    else if (size == 8)
+        memcpy(command->held, value, 8);
+    else
+        return false;
+    command->table = at.link->neighbour;
+    command->action = action_make(operation, at.link->component) | ACTION_FIRST |
+                      (value ? ACTION_HOLDS_VALUE : 0);
+    command->slot_number = entity_slot_number(entity);
+    command->previous = at.slot->row;
+    if (!guard_shield_briefly(context->guard))
+        return false;
+    at.slot->table |= SLOT_QUEUED;
+    at.slot->row = ecs->queue.commands.count++;
+    guard_unshield_briefly(context->guard);
+    return true;
+}
+
+// With nothing deferred or recorded, no callback is running, so there is nothing to shield.
+ALWAYS_INLINE bool apply_toggle(const Context *context,
+                                rh_entity entity,
+                                rh_id id,
+                                Operation operation,
+                                const void *value)
+{
+    const Ecs *ecs = context->ecs;
+    Stored at;
+    if (ecs->deferring || !find_toggle(context, entity, id, operation, &at))
+        return false;
+    Table *to = ecs->tables.items[at.link->neighbour];
+    if (!rows_are_plain(ecs, at.table) || !rows_are_plain(ecs, to) || to->count == to->capacity)
+        return false;
+    const Component *component = context->bindings[id].component;
+    if (operation == OPERATION_ADD && !value)
+        value = component->layout->defaults;
+    rows_move_plainly(ecs->index.slots, at.slot, at.table, to, component, value);
+    return true;
+}
+
+static NOINLINE bool add_unqueued(Call call, rh_entity entity, rh_id id)
+{
+    return apply_toggle(call.context, entity, id, OPERATION_ADD, NULL) ||
+           add_generally(call, entity, id);
+}
+
+static NOINLINE bool set_unqueued(Call call, rh_entity entity, rh_id id, const void *value)
+{
+    return (value && apply_toggle(call.context, entity, id, OPERATION_ADD, value)) ||
+           set_generally(call, entity, id, value);
+}
+
+static NOINLINE bool remove_unqueued(Call call, rh_entity entity, rh_id id)
+{
+    return apply_toggle(call.context, entity, id, OPERATION_REMOVE, NULL) ||
+           remove_generally(call, entity, id);
+}
+
+bool api_add(rh_world *world, rh_entity entity, rh_id id)
+{
+    const Context *context = (const Context *)world;
+    if (context->ecs->deferring && queue_toggle(context, entity, id, OPERATION_ADD, NULL))
+        return true;
+    return add_unqueued(THIS_CALL(world), entity, id);
+}
+
+bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
+{
+    const Context *context = (const Context *)world;
+    if (context->ecs->deferring && value && queue_toggle(context, entity, id, OPERATION_ADD, value))
+        return true;
+    return set_unqueued(THIS_CALL(world), entity, id, value);
+}
+
+bool api_remove(rh_world *world, rh_entity entity, rh_id id)
+{
+    const Context *context = (const Context *)world;
+    if (context->ecs->deferring && queue_toggle(context, entity, id, OPERATION_REMOVE, NULL))
+        return true;
+    return remove_unqueued(THIS_CALL(world), entity, id);
+}
+
+// ---- References ----
+
+bool api_ref_to(rh_world *world, rh_entity entity, rh_id id, rh_ref *ref)
+{
+    Call call = THIS_CALL(world);
+    Context *context = call.context;
+    *ref = (rh_ref){0};
+    const Component *component = call_readable(call, id);
+    if (!component)
+        return false;
+    guard_shield(context->guard);
+    bool made =
+        ref_make(context->ecs, context->world, entity, component, ref) || call_fail_in_world(call);
+    guard_unshield(context->guard);
+    return made;
+}
+
+const void *api_deref(rh_world *world, const rh_ref *ref, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    Component *component = call_readable(call, id);
+    return call_check_ref(call, ref, component) ? lend(call, ref->entity, component, false) : NULL;
+}
+
+void *api_deref_mut(rh_world *world, const rh_ref *ref, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    Component *component = call_writable(call, id);
+    return call_check_ref(call, ref, component) ? lend(call, ref->entity, component, true) : NULL;
+}

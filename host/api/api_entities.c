@@ -1,0 +1,232 @@
+// rh_api: making, naming and ending entities.
+#include "ecs/changes.h"
+#include "ecs/names.h"
+#include "api/api_calls.h"
+
+static void remember_spawn(Context *context, Table *table, const rh_value *values)
+{
+    LastSpawn *last = &context->last_spawn;
+    if (table->column_count > LENGTH(last->columns))
+        return;
+    last->table = table;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const Binding *binding = &context->bindings[values[i].id];
+        last->columns[i] = (struct SpawnedColumn){values[i].id,
+                                                  table_column(table, binding->component_id),
+                                                  binding->layout->defaults};
+    }
+}
+
+static bool spawn_generally(Call call,
+                            const rh_value *values,
+                            uint32_t value_count,
+                            uint32_t count,
+                            rh_entity *entities)
+{
+    Context *context = call.context;
+    if (value_count > MAX_SPAWN_VALUES)
+        return call_refuse(call,
+                           RH_ERROR_LIMIT,
+                           "a spawn takes at most %d components",
+                           MAX_SPAWN_VALUES);
+    Initial initials[value_count + 1];
+    if (!call_initials(call, values, value_count, count, initials))
+        return false;
+    if (entities && count <= MAX_ENTITIES)
+        probe_write(entities, count * sizeof *entities);
+    guard_shield(context->guard);
+    bool spawned =
+        entity_spawn_many(context->ecs, context->world, initials, value_count, count, entities);
+    if (spawned && count && entities)
+        remember_spawn(context, entity_table(context->ecs, entities[0]), values);
+    return call_finish(call, spawned);
+}
+
+static NOINLINE rh_entity spawn_one_generally(Call call,
+                                              const rh_value *values,
+                                              uint32_t value_count)
+{
+    rh_entity entity = 0;
+    return spawn_generally(call, values, value_count, 1, &entity) ? entity : 0;
+}
+
+// Writes the values to a packed row or, without one, past the table's last row. Neither is part of
+// the world yet. False unless their ids are those of the last spawn.
+ALWAYS_INLINE bool
+write_values(const LastSpawn *last, const rh_value *values, uint32_t count, unsigned char *packed)
+{
+    size_t row = last->table->count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (UNLIKELY(values[i].id != last->columns[i].id))
+            return false;
+        const Column *column = last->columns[i].column;
+        const void *value = values[i].data ? values[i].data : last->columns[i].defaults;
+        BY_SIZE(column->size,
+                memcpy(packed ? packed + column->row_offset : column->block.data + row * size,
+                       value,
+                       size));
+    }
+    return true;
+}
+
+static NOINLINE rh_entity spawn_queued(Call call, const rh_value *values, uint32_t value_count)
+{
+    Context *context = call.context;
+    Ecs *ecs = context->ecs;
+    Table *table = context->last_spawn.table;
+    unsigned char *packed = queue_take_if_at_hand(ecs, table->row_size, table->row_align);
+    if (UNLIKELY(!packed || !write_values(&context->last_spawn, values, value_count, packed)))
+        return spawn_one_generally(call, values, value_count);
+    guard_shield(context->guard);
+    rh_entity entity = queue_spawn(ecs, table, packed, RH_CAUSE_SPAWNED);
+    guard_unshield(context->guard);
+    return entity;
+}
+
+rh_entity api_spawn(rh_world *world, const rh_value *values, uint32_t value_count)
+{
+    Call call = THIS_CALL(world);
+    Context *context = call.context;
+    Ecs *ecs = context->ecs;
+    Table *table = context->last_spawn.table;
+    if (UNLIKELY(value_count != table->column_count || !context->world->open ||
+                 !entity_index_has_room(&ecs->index)))
+        return spawn_one_generally(call, values, value_count);
+    if (ecs->deferring)
+        return spawn_queued(call, values, value_count);
+    if (UNLIKELY(!rows_are_plain(ecs, table) || table->count == table->capacity ||
+                 !write_values(&context->last_spawn, values, value_count, NULL)))
+        return spawn_one_generally(call, values, value_count);
+    // With nothing deferred or recorded, no callback is running, so there is nothing to shield.
+    uint32_t row = table->count++;
+    return table_entities(table)[row] = entity_index_issue(&ecs->index, table->id, row);
+}
+
+bool api_spawn_many(rh_world *world,
+                    uint32_t count,
+                    rh_entity *entities,
+                    const rh_value *values,
+                    uint32_t value_count)
+{
+    return spawn_generally(THIS_CALL(world), values, value_count, count, entities);
+}
+
+rh_entity api_named(rh_world *world, const char *name)
+{
+    Call call = THIS_CALL(world);
+    Context *context = call.context;
+    rh_entity entity = name ? name_find(context->ecs, context->world, name) : 0;
+    if (entity || !call_check_name(call, name))
+        return entity;
+    guard_shield(context->guard);
+    entity = entity_named(context->ecs, context->world, name);
+    call_finish(call, entity);
+    return entity;
+}
+
+rh_entity api_find(rh_world *world, const char *name)
+{
+    Call call = THIS_CALL(world);
+    if (!call_check_text(call, name, "name"))
+        return 0;
+    rh_entity entity = name_find(call.context->ecs, call.context->world, name);
+    return entity ? entity : call_fail(call, RH_ERROR_NOT_FOUND);
+}
+
+bool api_alive(rh_world *world, rh_entity entity)
+{
+    Call call = THIS_CALL(world);
+    Located at;
+    return locate(call.context->ecs, call.context->world, entity, &at) ||
+           call_fail(call, RH_ERROR_NO_ENTITY);
+}
+
+const char *api_name_of(rh_world *world, rh_entity entity)
+{
+    if (!api_alive(world, entity))
+        return NULL;
+    Call call = THIS_CALL(world);
+    const char *name = name_of(call.context->ecs, entity);
+    if (!name)
+        call_fail(call, RH_ERROR_ABSENT);
+    return name;
+}
+
+ALWAYS_INLINE bool locate_to_dispose(Call call, rh_entity entity, const char *verb, Located *at)
+{
+    if (UNLIKELY(!locate(call.context->ecs, call.context->world, entity, at)))
+        return call_fail(call, RH_ERROR_NO_ENTITY);
+    return LIKELY(!at->table->guarded) || call_may_dispose(call, at->table, verb);
+}
+
+ALWAYS_INLINE bool destroy(Call call, rh_entity entity)
+{
+    Located at;
+    if (!locate_to_dispose(call, entity, "destroy", &at))
+        return false;
+    guard_shield(call.context->guard);
+    return call_finish(call, change_destroy(call.context->ecs, at, RH_CAUSE_DESTROYED));
+}
+
+static NOINLINE bool destroy_generally(Call call, rh_entity entity)
+{
+    return destroy(call, entity);
+}
+
+bool api_destroy(rh_world *world, rh_entity entity)
+{
+    const Context *context = (const Context *)world;
+    Ecs *ecs = context->ecs;
+    EntitySlot *slot = entity_index_find(&ecs->index, entity);
+    if (ecs->deferring || !slot || slot->table & SLOT_NAMED)
+        return destroy_generally(THIS_CALL(world), entity);
+    Table *table = table_of_slot(ecs, slot);
+    if (UNLIKELY(table->world != context->world || table->guarded || !rows_are_plain(ecs, table)))
+        return destroy_generally(THIS_CALL(world), entity);
+    return rows_destroy(ecs, slot, entity_slot_number(entity), table, RH_CAUSE_DESTROYED);
+}
+
+uint32_t api_destroy_many(rh_world *world, const rh_entity *entities, uint32_t count)
+{
+    enum {
+        LOOK_AHEAD = 16
+    };
+    Call call = THIS_CALL(world);
+    const EntityIndex *index = &call.context->ecs->index;
+    uint32_t destroyed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (count - i > LOOK_AHEAD)
+            entity_index_prefetch(index, entities[i + LOOK_AHEAD]);
+        destroyed += destroy(call, entities[i]);
+    }
+    return destroyed;
+}
+
+rh_entity api_copy(rh_world *world, rh_entity entity)
+{
+    Call call = THIS_CALL(world);
+    Located at;
+    if (!locate_to_dispose(call, entity, "copy", &at))
+        return 0;
+    guard_shield(call.context->guard);
+    rh_entity copy = entity_copy(call.context->ecs, call.context->world, entity);
+    call_finish(call, copy);
+    return copy;
+}
+
+rh_entity api_move(rh_world *world, rh_entity entity, rh_world *destination)
+{
+    Call call = THIS_CALL(world);
+    const Context *there = (const Context *)destination;
+    if (!there || there->module != call.context->module)
+        return call_refuse(call,
+                           RH_ERROR_MISUSE,
+                           "the destination is not a world that this build was given");
+    Located at;
+    if (!locate_to_dispose(call, entity, "move", &at))
+        return 0;
+    guard_shield(call.context->guard);
+    rh_entity moved = entity_move(call.context->ecs, call.context->world, entity, there->world);
+    call_finish(call, moved);
+    return moved;
+}

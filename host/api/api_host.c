@@ -1,0 +1,202 @@
+// rh_api: worlds, and what the host itself offers.
+#include "ecs/queue.h"
+#include "ecs/world.h"
+#include "types/migrate.h"
+#include "api/api_calls.h"
+#include "schedule/worker_buffer.h"
+
+enum {
+    MAX_REPLY = 16 * 1024 * 1024
+};
+
+// ---- Worlds ----
+
+static rh_world *hand_out(Call call, World *world, rh_error otherwise)
+{
+    if (!world) {
+        call_fail(call, otherwise);
+        return NULL;
+    }
+    guard_shield(call.context->guard);
+    Context *context = module_context(call.context->module, world);
+    if (!context)
+        call_refuse(call, RH_ERROR_NO_MEMORY, "out of memory");
+    guard_unshield(call.context->guard);
+    return context ? &context->head : NULL;
+}
+
+rh_world *api_world_named(rh_world *world, const char *name)
+{
+    Call call = THIS_CALL(world);
+    if (!call_check_name(call, name))
+        return NULL;
+    guard_shield(call.context->guard);
+    World *named = world_named(call.context->ecs, name);
+    return call_finish_settled(call, named) ? hand_out(call, named, RH_OK) : NULL;
+}
+
+rh_world *api_world_find(rh_world *world, const char *name)
+{
+    Call call = THIS_CALL(world);
+    if (!call_check_text(call, name, "name"))
+        return NULL;
+    return hand_out(call, world_find(call.context->ecs, name), RH_ERROR_NOT_FOUND);
+}
+
+rh_world *api_world_at(rh_world *world, uint32_t index)
+{
+    Call call = THIS_CALL(world);
+    World *found = call.context->ecs->main;
+    while (found && (!found->open || index-- > 0))
+        found = found->next;
+    return hand_out(call, found, RH_ERROR_NOT_FOUND);
+}
+
+rh_world *api_world_of(rh_world *world, rh_entity entity)
+{
+    Call call = THIS_CALL(world);
+    return hand_out(call, entity_table(call.context->ecs, entity)->world, RH_ERROR_NO_ENTITY);
+}
+
+const char *api_world_name(rh_world *world)
+{
+    return ((const Context *)world)->world->name;
+}
+
+static bool may_destroy(Call call, const World *world, rh_entity entity)
+{
+    const Table *table = entity_table(call.context->ecs, entity);
+    return table->world != world || call_may_dispose(call, table, "destroy");
+}
+
+static bool may_destroy_all(Call call, const World *world)
+{
+    const Ecs *ecs = call.context->ecs;
+    for (uint32_t i = 0; i < world->tables.count; i++) {
+        const Table *table = world->tables.items[i];
+        for (uint32_t row = 0; table->guarded && row < table->count; row++)
+            if (!may_destroy(call, world, table_entities(table)[row]))
+                return false;
+    }
+    for (uint32_t i = 0; i < ecs->queue.commands.count; i++) {
+        uint32_t at = ecs->queue.commands.items[i].slot_number;
+        if (!may_destroy(call, world, entity_make(at, ecs->index.slots[at].generation)))
+            return false;
+    }
+    return true;
+}
+
+bool api_world_destroy(rh_world *world)
+{
+    Call call = THIS_CALL(world);
+    Context *context = call.context;
+    if (context->world == context->ecs->main || context->world == context->ecs->holder)
+        return call_refuse(call,
+                           RH_ERROR_MISUSE,
+                           "the world '%s' cannot be destroyed",
+                           context->world->name);
+    if (!context->world->open)
+        return call_fail(call, RH_ERROR_NOT_FOUND);
+    if (!may_destroy_all(call, context->world))
+        return false;
+    guard_shield(context->guard);
+    return call_finish(call, schedule_destroy_world(context->schedule, context->world));
+}
+
+// ---- The host ----
+
+uint64_t api_tick(rh_world *world)
+{
+    return ((const Context *)world)->schedule->tick;
+}
+
+const void *api_data(rh_world *world, const char *name)
+{
+    Call call = THIS_CALL(world);
+    const Module *module = call.context->module;
+    if (!call_check_text(call, name, "name"))
+        return NULL;
+    for (uint32_t i = 0; i < module->plugin->data_count; i++)
+        if (strcmp(module->plugin->data[i].name, name) == 0)
+            return module->data[i];
+    call_refuse(call, RH_ERROR_NOT_FOUND, "'%s' is not declared with RH_DATA", name);
+    return NULL;
+}
+
+rh_verdict api_verdict(rh_world *world, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    return call_readable(call, id) ? call.context->module->verdicts[id] : 0;
+}
+
+bool api_old_field(rh_world *world, const char *path, rh_kind kind, uint32_t size, void *value)
+{
+    Call call = THIS_CALL(world);
+    Conversion old = call.context->schedule->conversion;
+    if (!old.layout)
+        return call_refuse(call,
+                           RH_ERROR_MISUSE,
+                           "old fields can be read only in an RH_CONVERT function");
+    if (!call_check_text(call, path, "path"))
+        return false;
+    return value_read_path(old.layout, old.value, path, kind, size, value) ||
+           call_fail(call, RH_ERROR_NOT_FOUND);
+}
+
+bool api_reply(rh_world *world, const char *text)
+{
+    Call call = THIS_CALL(world);
+    Text *reply = call.context->schedule->reply;
+    if (!reply)
+        return call_refuse(call, RH_ERROR_MISUSE, "there is no console command to reply to");
+    if (!call_check_text(call, text, "text"))
+        return false;
+    if (reply->length + strlen(text) >= MAX_REPLY)
+        return call_refuse(call, RH_ERROR_LIMIT, "a reply has at most %d MiB", MAX_REPLY >> 20);
+    guard_shield(call.context->guard);
+    if (reply->length)
+        text_add(reply, "\n");
+    text_add(reply, text);
+    return call_finish(call, !reply->failed || ecs_fail(call.context->ecs, RH_ERROR_NO_MEMORY));
+}
+
+void api_log(rh_world *world, rh_log_level level, const char *text)
+{
+    enum {
+        LONGEST_LINE = 64 * 1024
+    };
+    Call call = THIS_CALL(world);
+    Context *context = call.context;
+    if (!call_check_text(call, text, "text"))
+        return;
+    level = level >= RH_LOG_INFO && level <= RH_LOG_ERROR ? level : RH_LOG_INFO;
+    size_t length = strnlen(text, LONGEST_LINE);
+    guard_shield(context->guard);
+    if (context->lane) {
+        char *copy = lane_copy(context->lane, text, length + 1, 1);
+        if (copy) {
+            copy[length] = '\0';
+            lane_request(context->lane,
+                         (Request){.kind = REQUEST_LOG, .count = level, .data = copy});
+        }
+    } else {
+        log_write(context->schedule->log,
+                  level,
+                  "%s: %.*s",
+                  context->module->plugin->name,
+                  (int)length,
+                  text);
+    }
+    guard_unshield(context->guard);
+}
+
+rh_error api_last_error(rh_world *world)
+{
+    return ((const Context *)world)->failure->code;
+}
+
+const char *api_last_error_text(rh_world *world)
+{
+    const Failure *failure = ((const Context *)world)->failure;
+    return failure->text[0] ? failure->text : error_meaning(failure->code);
+}

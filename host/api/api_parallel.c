@@ -1,0 +1,187 @@
+// rh_api in a parallel system. Nothing is queued while one runs, so reads go straight to the
+// tables, and changes are checked against those and written down in the thread's lane.
+#include "base/limits.h"
+#include "api/api_calls.h"
+#include "schedule/worker_buffer.h"
+
+#include <stdalign.h>
+
+static const Table *find_table(Call call, rh_entity entity)
+{
+    const Table *table = entity_table(call.context->ecs, entity);
+    return table->world == call.context->world || call_fail(call, RH_ERROR_NO_ENTITY) ? table
+                                                                                      : NULL;
+}
+
+// ---- Reading ----
+
+static Component *readable_in_any_row(Call call, rh_id id)
+{
+    Component *component = call_readable(call, id);
+    if (!component || !(call.context->lane->system->access[id] & ACCESS_WRITE))
+        return component;
+    call_refuse(call,
+                RH_ERROR_MISUSE,
+                "a parallel system that writes %s can reach it only through its batch's column, "
+                "since other rows are being written",
+                component->key);
+    return NULL;
+}
+
+static const void *get(Call call, rh_entity entity, rh_id id)
+{
+    uint32_t row;
+    const Column *column = find_stored(call.context, entity, id, &row);
+    if (!column && find_table(call, entity))
+        call_fail(call, RH_ERROR_ABSENT);
+    return column ? column_at(column, row) : NULL;
+}
+
+const void *api_parallel_get(rh_world *world, rh_entity entity, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    return readable_in_any_row(call, id) ? get(call, entity, id) : NULL;
+}
+
+uint32_t api_parallel_get_many(rh_world *world,
+                               const rh_entity *entities,
+                               uint32_t count,
+                               rh_id id,
+                               const void **values)
+{
+    Call call = THIS_CALL(world);
+    bool readable = readable_in_any_row(call, id);
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = readable ? get(call, entities[i], id) : NULL;
+        found += values[i] != NULL;
+    }
+    return found;
+}
+
+const void *api_parallel_deref(rh_world *world, const rh_ref *ref, rh_id id)
+{
+    Call call = THIS_CALL(world);
+    return call_check_ref(call, ref, readable_in_any_row(call, id)) ? get(call, ref->entity, id)
+                                                                    : NULL;
+}
+
+// ---- Changing ----
+
+static bool request_change(Call call,
+                           RequestKind kind,
+                           rh_entity entity,
+                           Component *component,
+                           const void *value)
+{
+    Lane *lane = call.context->lane;
+    if (value)
+        probe_read(value, component->size);
+    guard_shield(call.context->guard);
+    Request request = {.kind = kind, .entity = entity, .component = component};
+    request.data = value ? lane_copy(lane, value, component->size, 1) : NULL;
+    bool requested = (!value || request.data) && lane_request(lane, request);
+    guard_unshield(call.context->guard);
+    return requested;
+}
+
+static bool
+change_component(Call call, RequestKind kind, rh_entity entity, rh_id id, const void *value)
+{
+    Component *component = call_writable(call, id);
+    if (!component || !find_table(call, entity))
+        return false;
+    if (kind == REQUEST_SET && !value && component->size)
+        return call_refuse(call, RH_ERROR_MISUSE, "the value for %s is NULL", component->key);
+    return request_change(call, kind, entity, component, value);
+}
+
+bool api_parallel_add(rh_world *world, rh_entity entity, rh_id id)
+{
+    return change_component(THIS_CALL(world), REQUEST_ADD, entity, id, NULL);
+}
+
+bool api_parallel_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
+{
+    return change_component(THIS_CALL(world), REQUEST_SET, entity, id, value);
+}
+
+// The removal is asked for even if the component is absent now, since an earlier row may add it.
+bool api_parallel_remove(rh_world *world, rh_entity entity, rh_id id)
+{
+    return change_component(THIS_CALL(world), REQUEST_REMOVE, entity, id, NULL) &&
+           api_has(world, entity, id);
+}
+
+static bool destroy(Call call, rh_entity entity)
+{
+    const Table *table = find_table(call, entity);
+    return table && call_may_dispose(call, table, "destroy") &&
+           request_change(call, REQUEST_DESTROY, entity, NULL, NULL);
+}
+
+bool api_parallel_destroy(rh_world *world, rh_entity entity)
+{
+    return destroy(THIS_CALL(world), entity);
+}
+
+uint32_t api_parallel_destroy_many(rh_world *world, const rh_entity *entities, uint32_t count)
+{
+    Call call = THIS_CALL(world);
+    uint32_t destroyed = 0;
+    for (uint32_t i = 0; i < count; i++)
+        destroyed += destroy(call, entities[i]);
+    return destroyed;
+}
+
+static bool request_spawn(Lane *lane, Initial *initials, uint32_t initial_count, uint32_t count)
+{
+    for (Initial *initial = initials; initial < initials + initial_count; initial++) {
+        if (!initial->values)
+            continue;
+        initial->values =
+            lane_copy(lane, initial->values, (size_t)count * initial->component->size, 1);
+        if (!initial->values)
+            return false;
+    }
+    Request request = {.kind = REQUEST_SPAWN, .count = count, .initial_count = initial_count};
+    request.data = lane_copy(lane, initials, initial_count * sizeof *initials, alignof(Initial));
+    return request.data && lane_request(lane, request);
+}
+
+static bool
+spawn(Call call, uint32_t count, bool wants_handles, const rh_value *values, uint32_t value_count)
+{
+    if (wants_handles)
+        return call_refuse(
+            call,
+            RH_ERROR_MISUSE,
+            "a parallel system cannot be given a new handle; spawn with values, which is queued");
+    if (value_count > MAX_SPAWN_VALUES)
+        return call_refuse(call,
+                           RH_ERROR_LIMIT,
+                           "a spawn takes at most %d components",
+                           MAX_SPAWN_VALUES);
+    Initial initials[value_count + 1];
+    if (!call_initials(call, values, value_count, count, initials))
+        return false;
+    guard_shield(call.context->guard);
+    bool requested = request_spawn(call.context->lane, initials, value_count, count);
+    guard_unshield(call.context->guard);
+    return requested;
+}
+
+rh_entity api_parallel_spawn(rh_world *world, const rh_value *values, uint32_t value_count)
+{
+    spawn(THIS_CALL(world), 1, value_count == 0, values, value_count);
+    return 0;
+}
+
+bool api_parallel_spawn_many(rh_world *world,
+                             uint32_t count,
+                             rh_entity *entities,
+                             const rh_value *values,
+                             uint32_t value_count)
+{
+    return spawn(THIS_CALL(world), count, entities != NULL, values, value_count);
+}

@@ -1,0 +1,251 @@
+// rh_api: queries, and the columns of their batches.
+#include "base/limits.h"
+#include "ecs/access.h"
+#include "ecs/checked.h"
+#include "ecs/query.h"
+#include "api/api_calls.h"
+#include "schedule/batch.h"
+#include "schedule/worker_buffer.h"
+
+#include <stdalign.h>
+
+enum {
+    MAX_PARSED_QUERIES = 16384
+}; // For one build.
+
+// ---- Columns ----
+
+// The author's loop does not expect NULL, so it is given something that nobody else sees.
+typedef struct Decoy {
+    struct Decoy *earlier;
+    const rh_entity *entities; // Of the batch, as it was aimed then.
+    const Component *component;
+    alignas(MAX_TYPE_ALIGN) unsigned char values[];
+} Decoy;
+
+static void *
+copy_to_discard(Call call, Batch *batch, const Component *component, const void *values)
+{
+    call_refuse(call,
+                RH_ERROR_DENIED,
+                "only its owner may write %s; what is written here is discarded",
+                component->key);
+    Decoy *decoy = batch->decoys;
+    for (; decoy && decoy->entities == batch->head.entities; decoy = decoy->earlier)
+        if (decoy->component == component)
+            return decoy->values;
+    size_t size = (size_t)batch->head.count * component->size;
+    Context *context = call.context;
+    decoy = context->lane
+                ? lane_copy(context->lane, NULL, sizeof *decoy + size, alignof(Decoy))
+                : arena_take(&context->schedule->scratch, sizeof *decoy + size, alignof(Decoy));
+    if (!decoy)
+        return NULL;
+    *decoy = (Decoy){batch->decoys, batch->head.entities, component};
+    batch->decoys = decoy;
+    return memcpy(decoy->values, values, size);
+}
+
+// An entering observer works on the live value, while there is one.
+static void *
+observed_value(Call call, const Batch *batch, const Component *component, bool to_write)
+{
+    Ecs *ecs = call.context->ecs;
+    const Notice *notice = batch->notice;
+    Place place;
+    if (!batch->entering || !place_find(ecs, notice->world, notice->entity, component, &place))
+        return notice->row + table_column(notice->packed_as, component->id)->row_offset;
+    if (place.table)
+        column_lend(ecs, place.table, place.column);
+    return !to_write || place_prepare_write(ecs, &place, component) ? place.value : NULL;
+}
+
+static void *stored_values(Call call, Batch *batch, Column *column, bool to_write)
+{
+    Ecs *ecs = call.context->ecs;
+    // A parallel system's columns were prepared before it began.
+    if (call.context->lane)
+        return column_at(column, batch->first);
+    size_t index = (size_t)(column - batch->table->columns);
+    uint64_t bit = index < 64 ? (uint64_t)1 << index : 0;
+    if (to_write && !(batch->prepared & bit)) {
+        if (!column_prepare_write(ecs, batch->table, column))
+            return NULL;
+        batch->prepared |= bit;
+    }
+    column_lend(ecs, batch->table, column);
+    return column_at(column, batch->first);
+}
+
+static NOINLINE void *column_generally(Call call, Batch *batch, rh_id id, uint8_t access)
+{
+    const Binding *binding = call_binding(call, id, RH_ROLE_COMPONENT);
+    if (!binding)
+        return NULL;
+    bool to_write = access == ACCESS_WRITE;
+    if (!(batch->access[id] & access)) {
+        const char *key = call.context->module->plugin->keys[id - 1].key;
+        call_refuse(call,
+                    RH_ERROR_MISUSE,
+                    "the terms do not %s %s; add %s for it",
+                    to_write ? "write" : "read",
+                    key,
+                    to_write ? "RH_WRITE" : "RH_READ or RH_OPTIONAL_READ");
+        return NULL;
+    }
+    Column *column = table_column(batch->table, binding->component_id);
+    if (!column) {
+        call_fail(call, RH_ERROR_ABSENT);
+        return NULL;
+    }
+    guard_shield(call.context->guard);
+    bool writes = to_write && binding->writable;
+    void *values = batch->notice ? observed_value(call, batch, column->component, writes)
+                                 : stored_values(call, batch, column, writes);
+    if (values && to_write && !writes)
+        values = copy_to_discard(call, batch, column->component, values);
+    if (!values)
+        call_refuse(call, RH_ERROR_NO_MEMORY, "out of memory");
+    guard_unshield(call.context->guard);
+    return values;
+}
+
+ALWAYS_INLINE void *routed_column(const Batch *batch, rh_id id, uint8_t wanted)
+{
+    uint32_t access = id < batch->routed_ids ? batch->access[id] : 0;
+    uint32_t place = access >> ACCESS_PLACE_SHIFT;
+    return LIKELY(place && access & wanted) ? batch->columns[place - 1] : NULL;
+}
+
+const void *api_read(const rh_batch *head, rh_id id)
+{
+    Batch *batch = (Batch *)head;
+    const void *values = routed_column(batch, id, ACCESS_READ);
+    return LIKELY(values) ? values
+                          : column_generally(THIS_CALL(head->world), batch, id, ACCESS_READ);
+}
+
+void *api_write(const rh_batch *head, rh_id id)
+{
+    Batch *batch = (Batch *)head;
+    void *values = routed_column(batch, id, ACCESS_WRITE);
+    if (LIKELY(values && batch->bindings[id].writable && !batch->bindings[id].component->watchers))
+        return values;
+    return column_generally(THIS_CALL(head->world), batch, id, ACCESS_WRITE);
+}
+
+// ---- Queries ----
+
+// Parsing goes to scratch memory first, so that a text that fails costs the build nothing.
+static rh_query add_query(Call call, const char *text)
+{
+    Module *module = call.context->module;
+    Arena trial = {0};
+    Diag diag;
+    ModuleQuery query = {.access = module->any_access};
+    bool parsed = terms_parse(&trial, text, &query.terms, &diag) &&
+                  terms_parse(&module->arena, text, &query.terms, &diag);
+    arena_free(&trial);
+    if (!parsed)
+        return call_refuse(call, diag.code, "%s", diag.message);
+    const char *key = arena_string(&module->arena, text);
+    if (!key || !map_reserve(&module->parsed_queries, 1) || !array_push(&module->queries, query))
+        return call_refuse(call, RH_ERROR_NO_MEMORY, "out of memory");
+    string_map_put(&module->parsed_queries, key)->number = module->queries.count;
+    return module->queries.count;
+}
+
+rh_query api_parse_query(rh_world *world, const char *text)
+{
+    Call call = THIS_CALL(world);
+    const Module *module = call.context->module;
+    if (!call_check_text(call, text, "query"))
+        return 0;
+    const MapEntry *known = string_map_find(&module->parsed_queries, text);
+    if (known)
+        return (rh_query)known->number;
+    if (module->parsed_queries.count >= MAX_PARSED_QUERIES)
+        return call_refuse(call,
+                           RH_ERROR_LIMIT,
+                           "a build can parse at most %d different queries",
+                           MAX_PARSED_QUERIES);
+    guard_shield(call.context->guard);
+    rh_query query = add_query(call, text);
+    guard_unshield(call.context->guard);
+    return query;
+}
+
+// Also leaves its tables in order, so that what follows changes nothing.
+static Query *find_query(Call call, rh_query id)
+{
+    Context *context = call.context;
+    if (!id || id > context->module->queries.count) {
+        call_refuse(call, RH_ERROR_MISUSE, "%u is no query of this build", id);
+        return NULL;
+    }
+    guard_shield(context->guard);
+    Query *query = module_query(context->module, &context->module->queries.items[id - 1]);
+    if (query)
+        query_tables(query, context->world);
+    else
+        call_fail_in_world(call);
+    guard_unshield(context->guard);
+    return query;
+}
+
+uint64_t api_count(rh_world *world, rh_query id)
+{
+    Call call = THIS_CALL(world);
+    Query *query = find_query(call, id);
+    return query ? query_count(query, call.context->world) : 0;
+}
+
+bool api_matches(rh_world *world, rh_entity entity, rh_query id)
+{
+    Call call = THIS_CALL(world);
+    const Query *query = find_query(call, id);
+    if (!query || !api_alive(world, entity))
+        return false;
+    return query_matches(query, entity_table(call.context->ecs, entity)) ||
+           call_fail(call, RH_ERROR_ABSENT);
+}
+
+bool api_each(rh_world *world, rh_query id, bool (*visit)(rh_batch *batch, void *user), void *user)
+{
+    Call call = THIS_CALL(world);
+    Context *context = call.context;
+    Ecs *ecs = context->ecs;
+    Query *query = visit ? find_query(call, id) : NULL;
+    if (!query)
+        return !visit && call_refuse(call, RH_ERROR_MISUSE, "the function to visit with is NULL");
+    TableList tables = query_tables(query, context->world);
+    Batch batch = batch_make(context, context->module->queries.items[id - 1].access);
+    bool goes_on = true;
+    ecs->deferring++;
+    for (uint32_t i = 0; goes_on && i < tables.count; i++) {
+        if (tables.items[i]->count) {
+            batch_aim(&batch, tables.items[i], 0, tables.items[i]->count);
+            goes_on = visit(&batch.head, user);
+        }
+    }
+    guard_shield(context->guard);
+    if (--ecs->deferring == 0)
+        settle_if_needed(context->schedule);
+    guard_unshield(context->guard);
+    return goes_on || call_fail(call, RH_ERROR_CANCELLED);
+}
+
+bool api_replay(rh_world *world, const char *name)
+{
+    Call call = THIS_CALL(world);
+    Context *context = call.context;
+    if (!call_check_text(call, name, "observer's name"))
+        return false;
+    const Callback *observer = string_map_get(&context->module->observers, name);
+    if (!observer)
+        return call_refuse(call, RH_ERROR_NOT_FOUND, "'%s' is not declared with RH_ON_ENTER", name);
+    guard_shield(context->guard);
+    return call_finish(
+        call,
+        notices_replay(context->ecs, context->world, observer->query, observer, RH_CAUSE_EXISTING));
+}

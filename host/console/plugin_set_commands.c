@@ -1,0 +1,158 @@
+// Commands that load, unload and describe plugins.
+#include "console/commands.h"
+#include "ecs/component.h"
+#include "plan/declaration_json.h"
+#include "json/json_text.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
+#include "loader/loader.h"
+
+#include <unistd.h>
+
+static json_t *describe_plugin(const Plugin *plugin, uint64_t tick)
+{
+    const Build *build = plugin->image->build;
+    const Module *module = plugin->module;
+    bool is_running = module_is_running(module);
+    json_t *json = json_object();
+    json_put(&json, "name", json_string(build->plugin->name));
+    json_put(&json, "version", json_printable(build->plugin->version));
+    json_put(&json, "build", json_string(build->label));
+    json_put(&json, "state", json_string(is_running ? "running" : "suspended"));
+    json_put(&json, "origin", json_printable(build->origin));
+    json_put(&json, "can_roll_back", json_boolean(plugin->previous));
+    json_put(&json, "on_probation", json_boolean(is_running && tick + 1 < module->probation_end));
+    return json;
+}
+
+bool run_plugins(CommandCall *call)
+{
+    const Roster *roster = call->console->roster;
+    json_t *plugins = json_array();
+    for (uint32_t i = 0; i < roster->plugins.count; i++)
+        json_push(&plugins, describe_plugin(roster->plugins.items[i], roster->schedule->tick));
+    return call_answer(call, plugins);
+}
+
+// The change has been made, so a lack of memory for its report must not pass for its failure.
+static bool answer_report(Request *request, json_t *report)
+{
+    request->diag.code = RH_OK;
+    return request_answer(request, report ? report : json_null());
+}
+
+typedef struct Loading {
+    Pending pending;
+    LoadRequest *load; // NULL once it is finished.
+} Loading;
+
+static bool poll_loading(Pending *pending, Request *request)
+{
+    Loading *loading = (Loading *)pending;
+    if (!load_request_is_done(loading->load))
+        return false;
+    json_t *report = NULL;
+    if (loader_finish(request->console->loader, loading->load, &report, &request->diag))
+        answer_report(request, report);
+    loading->load = NULL;
+    return true;
+}
+
+static void free_loading(Pending *pending, Console *console)
+{
+    Loading *loading = (Loading *)pending;
+    if (loading->load)
+        loader_abandon(console->loader, loading->load);
+    free(loading);
+}
+
+// `unload` and `rollback` take a plugin's name, so people try one here.
+static bool check_not_a_name(CommandCall *call, uint32_t at, const char *path)
+{
+    const Plugin *plugin = roster_find(call->console->roster, call->words[at].text);
+    if (!plugin || access(path, F_OK) == 0)
+        return true;
+    return diag_fail(call->diag,
+                     RH_ERROR_BAD_PLUGIN,
+                     "%s: no such file\n  `load` takes a path; %s came from %s",
+                     path,
+                     plugin_name(plugin),
+                     plugin->image->build->origin);
+}
+
+bool run_load(CommandCall *call)
+{
+    const char **paths = arena_new(call->arena, const char *, call->count);
+    if (!paths)
+        return diag_no_memory(call->diag);
+    for (uint32_t i = 0; i < call->count; i++) {
+        if (!(paths[i] = call_path(call, i)) || !check_not_a_name(call, i, paths[i]))
+            return false;
+    }
+    Loading *loading = malloc(sizeof *loading);
+    if (!loading)
+        return diag_no_memory(call->diag);
+    *loading = (Loading){
+        .pending = {.poll = poll_loading, .free = free_loading},
+        .load = loader_request(call->console->loader, paths, call->count, 0, call->diag),
+    };
+    if (loading->load)
+        return call_defer(call, &loading->pending);
+    free(loading);
+    return false;
+}
+
+bool run_unload(CommandCall *call)
+{
+    json_t *report = NULL;
+    return roster_unload(call->console->roster, call->words[0].text, &report, call->diag) &&
+           answer_report(call->request, report);
+}
+
+bool run_rollback(CommandCall *call)
+{
+    json_t *report = NULL;
+    return roster_rollback(call->console->roster, call->words[0].text, &report, call->diag) &&
+           answer_report(call->request, report);
+}
+
+bool run_history(CommandCall *call)
+{
+    uint64_t after = 0;
+    return (!call->count || call_number(call, 0, "AFTER", MAX_EXACT_INTEGER, &after)) &&
+           call_answer(call, history_since(&call->console->roster->history, after));
+}
+
+static json_t *describe_orphan(const Component *component)
+{
+    json_t *json = json_pack("{ss}", "key", component->key);
+    json_put(&json, "layout", layout_to_json(component->layout));
+    return json;
+}
+
+bool run_declarations(CommandCall *call)
+{
+    uint32_t count;
+    Component **components = call_sorted_components(call, &count);
+    if (!components)
+        return false;
+    json_t *orphans = json_array();
+    json_t *values = json_object();
+    for (uint32_t i = 0; i < count; i++) {
+        const Component *component = components[i];
+        if (component->options.orphan)
+            json_push(&orphans, describe_orphan(component));
+        if (!key_is_string_tag(component->key))
+            json_put(&values, component->key, json_integer((json_int_t)component_count(component)));
+    }
+    const Roster *roster = call->console->roster;
+    json_t *plugins = json_array();
+    for (uint32_t i = 0; i < roster->plugins.count; i++)
+        json_push(&plugins, plugin_decl_to_json(roster->plugins.items[i]->module->plugin));
+
+    json_t *answer = json_pack("{ss}", "policy", policy_name(roster->options.policy));
+    json_put(&answer, "plugins", plugins);
+    json_put(&answer, "orphans", orphans);
+    json_put(&answer, "values", values);
+    return call_answer(call, answer);
+}

@@ -1,0 +1,142 @@
+#include "ecs/change_tracker.h"
+
+#include "ecs/notices.h"
+#include "ecs/table.h"
+#include "types/value.h"
+
+// A row is found again by its entity, since immediate changes may move it. A column is handed out
+// only while changes are queued.
+typedef struct WatchedRow {
+    rh_entity entity;
+    Component *component;
+    void *copy;
+} WatchedRow;
+
+typedef struct WatchedColumn {
+    const Table *table;
+    const Column *column;
+    const unsigned char *copy;
+    uint32_t count; // The table has another only after an undo, which took the writes back too.
+} WatchedColumn;
+
+static uint64_t row_key(rh_entity entity, const Component *component)
+{
+    return (uint64_t)component->id << 32 | entity_slot_number(entity);
+}
+
+static void *copy_of(Arena *arena, const Component *component, const void *values, uint32_t count)
+{
+    size_t size = (size_t)count * component->size;
+    void *copy = arena_take(arena, size, component->layout->type->align);
+    return copy ? memcpy(copy, values, size) : NULL;
+}
+
+bool watch_row(Ecs *ecs, const Table *table, Column *column, uint32_t row)
+{
+    Watch *watch = &ecs->watch;
+    rh_entity entity = table_entities(table)[row];
+    uint64_t key = row_key(entity, column->component);
+    const MapEntry *known = map_find(&watch->known_rows, key);
+    if (column->watched_round == watch->round || (known && known->number == entity))
+        return true;
+    void *copy = copy_of(&watch->values, column->component, column_at(column, row), 1);
+    if (!copy || !map_reserve(&watch->known_rows, 1) ||
+        !array_push(&watch->rows, (WatchedRow){entity, column->component, copy}))
+        return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    map_put(&watch->known_rows, key)->number = entity;
+    return true;
+}
+
+bool watch_column(Ecs *ecs, const Table *table, Column *column)
+{
+    Watch *watch = &ecs->watch;
+    if (column->watched_round == watch->round)
+        return true;
+    void *copy = copy_of(&watch->values, column->component, column->block.data, table->count);
+    if (!copy || !array_push(&watch->columns, (WatchedColumn){table, column, copy, table->count}))
+        return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    column->watched_round = watch->round;
+    return true;
+}
+
+static bool
+note_change(Ecs *ecs, const Table *table, const Column *column, uint32_t row, const void *before)
+{
+    Component *component = column->component;
+    const void *after = column_at(column, row);
+    if (memcmp(before, after, column->size) == 0 || value_equal(component->layout, before, after))
+        return true;
+    Notice notice = {.kind = NOTICE_CHANGE,
+                     .entity = table_entities(table)[row],
+                     .world = table->world};
+    notice.component = component;
+    notice.before = copy_of(&ecs->notices.values, component, before, 1);
+    notice.after = copy_of(&ecs->notices.values, component, after, 1);
+    return (notice.before && notice.after && array_push(&ecs->notices.list, notice)) ||
+           ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+}
+
+static bool collect_row(Ecs *ecs, const WatchedRow *watched)
+{
+    const EntitySlot *slot = entity_index_find(&ecs->index, watched->entity);
+    const Table *table = ecs->tables.items[slot ? slot->table & SLOT_TABLE : 0];
+    const Column *column = table_column(table, watched->component->id);
+    if (!slot || !column)
+        return true;
+    return note_change(ecs, table, column, slot->row, watched->copy);
+}
+
+static bool collect_column(Ecs *ecs, const WatchedColumn *watched)
+{
+    const Table *table = watched->table;
+    const Column *column = watched->column;
+    if (watched->count != table->count ||
+        memcmp(watched->copy, column->block.data, (size_t)table->count * column->size) == 0)
+        return true;
+    for (uint32_t row = 0; row < table->count; row++) {
+        // A copy of the row alone is the older one.
+        if (map_find(&ecs->watch.known_rows,
+                     row_key(table_entities(table)[row], column->component)))
+            continue;
+        if (!note_change(ecs, table, column, row, watched->copy + (size_t)row * column->size))
+            return false;
+    }
+    return true;
+}
+
+bool watch_collect(Ecs *ecs)
+{
+    Watch *watch = &ecs->watch;
+    if (!watch->rows.count && !watch->columns.count)
+        return true;
+    bool noted = true;
+    // A load hook goes on after a flush, and may still write through its pointers to rows.
+    for (uint32_t i = 0; !ecs->recording && i < watch->rows.count; i++)
+        noted &= collect_row(ecs, &watch->rows.items[i]);
+    for (uint32_t i = 0; i < watch->columns.count; i++)
+        noted &= collect_column(ecs, &watch->columns.items[i]);
+    if (ecs->recording) {
+        watch->columns.count = 0;
+        watch->round++;
+    } else {
+        watch_clear(watch);
+    }
+    return noted;
+}
+
+void watch_clear(Watch *watch)
+{
+    watch->rows.count = 0;
+    watch->columns.count = 0;
+    watch->round++;
+    map_clear(&watch->known_rows);
+    arena_reset(&watch->values);
+}
+
+void watch_free(Watch *watch)
+{
+    array_free(&watch->rows);
+    array_free(&watch->columns);
+    map_free(&watch->known_rows);
+    arena_free(&watch->values);
+}

@@ -1,0 +1,19 @@
+// Finds changes to observed values, however they were written. When write access to a value is
+// first handed out in a round, a copy is taken; the flush compares the two and ends the round.
+#ifndef ECS_CHANGE_TRACKER_H
+#define ECS_CHANGE_TRACKER_H
+
+#include "ecs/ecs.h"
+
+// For a component with watchers, before the row, or the whole column, may be written.
+bool watch_row(Ecs *ecs, const Table *table, Column *column, uint32_t row);
+bool watch_column(Ecs *ecs, const Table *table, Column *column);
+
+// Adds a notice for each value that differs from its copy. If single rows are watched, no slot may
+// be marked as queued.
+bool watch_collect(Ecs *ecs);
+
+void watch_clear(Watch *watch);
+void watch_free(Watch *watch);
+
+#endif

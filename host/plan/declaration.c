@@ -1,0 +1,95 @@
+#include "plan/declaration.h"
+
+#include "base/array.h"
+#include "base/sort.h"
+
+void plugin_decl_free(PluginDecl *plugin)
+{
+    if (!plugin)
+        return;
+    for (uint32_t i = 0; plugin->keys && i < plugin->key_count; i++)
+        layout_release(plugin->keys[i].layout);
+    for (uint32_t i = 0; plugin->callbacks && i < plugin->callback_count; i++)
+        layout_release(plugin->callbacks[i].arguments);
+    for (uint32_t i = 0; plugin->data && i < plugin->data_count; i++)
+        layout_release(plugin->data[i].layout);
+    Arena arena = plugin->arena; // It holds the plugin itself.
+    arena_free(&arena);
+}
+
+const KeyDecl *plugin_decl_find_key(const PluginDecl *plugin, const char *key)
+{
+    return find_by(key, plugin->keys, plugin->key_count, key);
+}
+
+#define WORD(words, index) ((index) < LENGTH(words) && words[index] ? words[index] : "unknown")
+
+const char *callback_kind_name(rh_callback_kind kind)
+{
+    static const char *const words[] = {
+        [RH_CALLBACK_LOAD] = "load hook",
+        [RH_CALLBACK_UNLOAD] = "unload hook",
+        [RH_CALLBACK_WORLD] = "world hook",
+        [RH_CALLBACK_SYSTEM] = "system",
+        [RH_CALLBACK_ENTER] = "enter observer",
+        [RH_CALLBACK_LEAVE] = "leave observer",
+        [RH_CALLBACK_CHANGE] = "change observer",
+        [RH_CALLBACK_HANDLER] = "handler",
+        [RH_CALLBACK_TIMER] = "timer",
+        [RH_CALLBACK_TASK] = "task",
+        [RH_CALLBACK_SERVICE] = "service",
+        [RH_CALLBACK_COMMAND] = "command",
+        [RH_CALLBACK_CONVERT] = "conversion",
+    };
+    return WORD(words, kind);
+}
+
+const char *phase_name(rh_phase phase)
+{
+    static const char *const words[] = {
+        [RH_PHASE_PRE_TICK] = "pre_tick",
+        [RH_PHASE_TICK] = "tick",
+        [RH_PHASE_POST_TICK] = "post_tick",
+        [RH_PHASE_DRAW] = "draw",
+    };
+    return WORD(words, phase);
+}
+
+const char *term_kind_name(rh_term_kind kind)
+{
+    static const char *const words[] = {
+        [RH_TERM_READ] = "read",
+        [RH_TERM_WRITE] = "write",
+        [RH_TERM_NONE] = "none",
+        [RH_TERM_OPTIONAL_READ] = "optional_read",
+        [RH_TERM_OPTIONAL_WRITE] = "optional_write",
+        [RH_TERM_ALL] = "all",
+        [RH_TERM_ANY] = "any",
+        [RH_TERM_NOT] = "not",
+        [RH_TERM_END] = "end",
+    };
+    return WORD(words, kind);
+}
+
+const char *role_name(rh_role role)
+{
+    static const char *const words[] = {
+        [RH_ROLE_COMPONENT] = "component",
+        [RH_ROLE_EVENT] = "event",
+        [RH_ROLE_SERVICE] = "service",
+    };
+    return WORD(words, role);
+}
+
+const char *verdict_name(rh_verdict verdict)
+{
+    static const char *const words[] = {
+        [RH_VERDICT_NEW] = "new",
+        [RH_VERDICT_KEEP] = "keep",
+        [RH_VERDICT_DROP] = "drop",
+        [RH_VERDICT_MIGRATE] = "migrate",
+        [RH_VERDICT_REFUSE] = "refuse",
+        [RH_VERDICT_ORPHAN] = "orphan",
+    };
+    return WORD(words, verdict);
+}

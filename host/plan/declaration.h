@@ -1,0 +1,94 @@
+// All that one build of a plugin declares, as plain data that needs none of its code.
+#ifndef PLAN_DECLARATION_H
+#define PLAN_DECLARATION_H
+
+#include "plan/terms.h"
+#include "types/type.h"
+
+typedef struct DependencyDecl {
+    const char *name;
+    const char *range;
+    bool soft;
+} DependencyDecl;
+
+// A component, an event or a service.
+typedef struct KeyDecl {
+    const char *key;
+    rh_role role;
+    Layout *layout;
+    bool owned; // The key's prefix is this plugin's name. Only then are the rest ever set.
+    bool migrate;
+    bool converts; // It has an RH_CALLBACK_CONVERT.
+    bool transient;
+    bool owner_writes;
+} KeyDecl;
+
+// An RH_BEFORE or RH_AFTER.
+typedef struct OrderDecl {
+    bool before;
+    const char *plugin;
+    const char *system; // NULL for all of that plugin's systems.
+} OrderDecl;
+
+typedef struct CallbackDecl {
+    rh_callback_kind kind;
+    const char *name;
+    const char *file; // Without its folder. Never NULL.
+    uint32_t line;
+    uint64_t address; // Of its function, from the image's base.
+    const char *key;  // Of a change observer, a handler, a service or a conversion.
+    Terms terms;      // Of a system, an enter or leave observer, or a handler.
+
+    rh_phase phase;
+    bool parallel;
+    const OrderDecl *orders;
+    uint32_t order_count;
+
+    int32_t priority;      // Of a handler.
+    uint32_t payload_size; // Of a task.
+    const char *help;      // Of a command.
+    Layout *arguments;     // Of a command. NULL if it takes none.
+} CallbackDecl;
+
+typedef struct QueryDecl {
+    const char *name;
+    Terms terms;
+} QueryDecl;
+
+typedef struct DataDecl {
+    const char *name;
+    const char *path;
+    Layout *layout;
+} DataDecl;
+
+// Immutable once made. Its arena holds it and all that it points to, and it retains its layouts.
+typedef struct PluginDecl {
+    const char *name;
+    const char *version;
+    uint32_t abi_level;
+    const DependencyDecl *dependencies; // By name, each once.
+    uint32_t dependency_count;
+    const KeyDecl *keys; // By key, each once. The rh_id of keys[i] is i + 1.
+    uint32_t key_count;
+    const CallbackDecl *callbacks; // By file name, line and sequence.
+    uint32_t callback_count;
+    const QueryDecl *queries; // The rh_query of queries[i] is i + 1.
+    uint32_t query_count;
+    const DataDecl *data; // By name, each once.
+    uint32_t data_count;
+    Arena arena;
+} PluginDecl;
+
+// Releases its layouts, which may be NULL in a half-made one, and its arena. NULL does nothing.
+void plugin_decl_free(PluginDecl *plugin);
+
+const KeyDecl *plugin_decl_find_key(const PluginDecl *plugin, const char *key);
+
+// Words for messages and JSON: "load hook", "pre_tick", "optional_read", "component", "keep".
+const char *callback_kind_name(rh_callback_kind kind);
+const char *phase_name(rh_phase phase);
+const char *term_kind_name(rh_term_kind kind);
+const char *role_name(rh_role role);
+const char *verdict_name(rh_verdict verdict);
+
+#endif

@@ -1,0 +1,211 @@
+// Lines the plugins up by name, and runs the stages of planner.h. A stage goes on after a refusal,
+// so that one message gives every cause.
+#include "base/sort.h"
+#include "json/json_build.h"
+#include "json/json_text.h"
+#include "types/layout_json.h"
+#include "plan/planner.h"
+
+enum {
+    MAX_SHOWN_CAUSES = 32
+};
+
+static int compare_text_to_seat(const void *text, const void *seat)
+{
+    const unsigned char *a = text;
+    const unsigned char *b = (const unsigned char *)((const Seat *)seat)->name;
+    while (*b && *a == *b) {
+        a++;
+        b++;
+    }
+    return (*a == ':' ? 0 : *a) - *b;
+}
+
+Seat *planner_find(const Planner *planner, const char *text)
+{
+    return bsearch(text, planner->seats, planner->seat_count, sizeof(Seat), compare_text_to_seat);
+}
+
+Text *planner_refuse(Planner *planner)
+{
+    planner->plan->refused = true;
+    if (++planner->cause_count <= MAX_SHOWN_CAUSES)
+        return &planner->plan->refusal;
+    planner->overflow.failed = true; // So that it takes no memory.
+    return &planner->overflow;
+}
+
+Text *planner_refuse_for_good(Planner *planner)
+{
+    planner->is_hopeless = true;
+    return planner_refuse(planner);
+}
+
+void refusal_add_changes(Text *refusal, const char *const *changes, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        text_format(refusal, "\n    %s", changes[i]);
+}
+
+static const char *copy_name(Planner *planner, const char *text)
+{
+    return arena_substring(&planner->plan->arena, text, strcspn(text, ":"));
+}
+
+bool planner_add_partner(Planner *planner, const char *text)
+{
+    const char *name = copy_name(planner, text);
+    return name && array_push(&planner->plan->partners, name);
+}
+
+bool planner_add_unchecked(Planner *planner, const char *text)
+{
+    const char *name = copy_name(planner, text);
+    return name && array_push(&planner->plan->unchecked, name);
+}
+
+static int compare_seats(const void *left, const void *right)
+{
+    const Seat *a = left;
+    const Seat *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : a->is_incoming - b->is_incoming;
+}
+
+// Makes one seat of each run that shares a name.
+static void merge_seats(Planner *planner, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        Seat next = planner->seats[i];
+        Seat *last = planner->seat_count ? &planner->seats[planner->seat_count - 1] : NULL;
+        if (!last || strcmp(last->name, next.name) != 0) {
+            planner->seats[planner->seat_count++] = next;
+            continue;
+        }
+        if (last->is_incoming == next.is_incoming)
+            text_format(planner_refuse_for_good(planner),
+                        "\n  two plugins are named '%s'"
+                        "\n  load only one of them, or give the other another name in RH_PLUGIN",
+                        next.name);
+        last->after = next.after;
+        last->is_incoming = next.is_incoming;
+    }
+}
+
+static bool seat_plugins(Planner *planner)
+{
+    const PlanInput *input = planner->input;
+    uint32_t count = input->loaded_count + input->incoming_count;
+    Seat *seats = planner->seats = arena_new(&planner->plan->arena, Seat, count);
+    if (!seats)
+        return false;
+    for (uint32_t i = 0; i < input->loaded_count; i++) {
+        const PluginDecl *plugin = input->loaded[i];
+        *seats++ = (Seat){.name = plugin->name, .before = plugin, .after = plugin};
+    }
+    for (uint32_t i = 0; i < input->incoming_count; i++) {
+        const PluginDecl *plugin = input->incoming[i];
+        *seats++ = (Seat){.name = plugin->name, .after = plugin, .is_incoming = true};
+    }
+    qsort(planner->seats, count, sizeof(Seat), compare_seats);
+    merge_seats(planner, count);
+    for (uint32_t i = 0; i < input->leaving_count; i++) {
+        Seat *seat = planner_find(planner, input->leaving[i]);
+        if (!seat || strcmp(seat->name, input->leaving[i]) != 0)
+            text_format(planner_refuse_for_good(planner),
+                        "\n  no plugin '%s' is loaded",
+                        input->leaving[i]);
+        else if (!seat->is_incoming)
+            seat->after = NULL;
+    }
+    return true;
+}
+
+static void finish_refusal(Planner *planner)
+{
+    Plan *plan = planner->plan;
+    Text *refusal = &plan->refusal;
+    if (planner->cause_count > MAX_SHOWN_CAUSES)
+        text_format(refusal, "\n  and %u more", planner->cause_count - MAX_SHOWN_CAUSES);
+    // The first line needs no newline before it.
+    if (refusal->length)
+        memmove(refusal->bytes, refusal->bytes + 1, refusal->length--);
+    if (planner->is_hopeless)
+        plan->partners.count = 0;
+    plan->partners.count = sort_without_repeats(plan->partners.items, plan->partners.count);
+    plan->plugins.count = 0;
+    plan->systems.count = 0;
+    sort_by(key, plan->items.items, plan->items.count);
+}
+
+bool plan_make(const PlanInput *input, Plan *plan)
+{
+    *plan = (Plan){0};
+    Planner planner = {.input = input, .plan = plan};
+    if (!seat_plugins(&planner) || !plan_verdicts(&planner))
+        return false;
+    sort_by(key, plan->items.items, plan->items.count);
+    bool checked = plan_bindings(&planner) && plan_dependencies(&planner);
+    plan_absences(&planner);
+    array_free(&planner.needs);
+    if (!checked || !plan_systems(&planner))
+        return false;
+    if (plan->refused)
+        finish_refusal(&planner);
+    plan->unchecked.count = sort_without_repeats(plan->unchecked.items, plan->unchecked.count);
+    for (uint32_t i = 0; i < plan->items.count; i++)
+        plan->loses |= plan->items.items[i].loses;
+    return !plan->refusal.failed;
+}
+
+void plan_free(Plan *plan)
+{
+    array_free(&plan->items);
+    text_free(&plan->refusal);
+    array_free(&plan->partners);
+    array_free(&plan->unchecked);
+    array_free(&plan->plugins);
+    array_free(&plan->systems);
+    arena_free(&plan->arena);
+}
+
+bool plan_item_may_hide_rename(const PlanItem *item)
+{
+    bool removes = false;
+    bool adds = false;
+    for (uint32_t i = 0; i < item->change_count; i++) {
+        removes |= item->changes[i][0] == '-';
+        adds |= item->changes[i][0] == '+';
+    }
+    return item->verdict == RH_VERDICT_MIGRATE && !item->converts && removes && adds;
+}
+
+json_t *plan_item_to_json(const PlanItem *item)
+{
+    json_t *changes = json_array();
+    for (uint32_t i = 0; i < item->change_count; i++)
+        json_push(&changes, json_printable(item->changes[i]));
+    json_t *json = json_object();
+    json_put(&json, "key", json_printable(item->key));
+    json_put(&json, "role", json_string(role_name(item->role)));
+    json_put(&json, "verdict", json_string(verdict_name(item->verdict)));
+    json_put(&json,
+             "old_hash",
+             item->old_layout ? hash_to_json(item->old_layout->hash) : json_null());
+    json_put(&json,
+             "new_hash",
+             item->new_layout ? hash_to_json(item->new_layout->hash) : json_null());
+    json_put(&json, "loss", json_boolean(item->loses));
+    json_put(&json, "changes", changes);
+    return json;
+}
+
+const char *policy_name(LayoutPolicy policy)
+{
+    static const char *const names[] = {
+        [POLICY_DROP] = "drop",
+        [POLICY_MIGRATE] = "migrate",
+        [POLICY_REFUSE] = "refuse",
+    };
+    return names[policy];
+}

@@ -1,0 +1,86 @@
+// Words the refusals for plugins that are needed and will not be there: a line for each plugin that
+// needs one, however many of its keys it binds, and the advice once.
+#include "plan/planner.h"
+
+static int name_length(const Need *need)
+{
+    return (int)strcspn(need->what, ":");
+}
+
+static int compare_absentees(const Need *a, const Need *b)
+{
+    int order = name_length(a) - name_length(b);
+    return order ? order : strncmp(a->what, b->what, (size_t)name_length(a));
+}
+
+// A plugin's dependency comes before its keys, since a name sorts before the keys that it starts.
+static int compare_needs(const void *left, const void *right)
+{
+    const Need *a = left;
+    const Need *b = right;
+    int order = compare_absentees(a, b);
+    if (!order)
+        order = strcmp(a->seat->name, b->seat->name);
+    return order ? order : strcmp(a->what, b->what);
+}
+
+// Keeps the first of each plugin's needs for one absentee.
+static void drop_repeats(Needs *needs)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < needs->count; i++) {
+        const Need *need = &needs->items[i];
+        const Need *last = kept ? &needs->items[kept - 1] : NULL;
+        if (!last || last->seat != need->seat || compare_absentees(last, need) != 0)
+            needs->items[kept++] = *need;
+    }
+    needs->count = kept;
+}
+
+static void word_need(const Need *need, bool is_leaving, Text *text)
+{
+    text_format(text, "\n  plugin '%s' ", need->seat->name);
+    if (need->range)
+        text_format(text, "depends on '%s' %s", need->what, need->range);
+    else
+        text_format(text, "is bound to %s", need->what);
+    if (is_leaving)
+        return;
+    if (need->range)
+        text_add(text, ", which is not loaded");
+    else
+        text_format(text, ", but its owner '%.*s' is not loaded", name_length(need), need->what);
+}
+
+static void word_absentee(Planner *planner, const Need *needs, uint32_t count)
+{
+    bool is_leaving = planner_find(planner, needs->what) != NULL;
+    Text *text = planner_refuse(planner);
+    word_need(needs, is_leaving, text);
+    for (uint32_t i = 1; i < count; i++)
+        word_need(&needs[i], is_leaving, planner_refuse(planner));
+    if (!is_leaving) {
+        text_format(text,
+                    "\n  load %.*s too, or make it optional with RH_SOFT_DEPENDS",
+                    name_length(needs),
+                    needs->what);
+        return;
+    }
+    text_add(text, "\n  unload ");
+    for (uint32_t i = 0; i < count; i++)
+        text_format(text, "%s%s", list_joint(i, count), needs[i].seat->name);
+    text_add(text, " first");
+}
+
+void plan_absences(Planner *planner)
+{
+    Needs *needs = &planner->needs;
+    array_sort(needs, compare_needs);
+    drop_repeats(needs);
+    for (uint32_t start = 0, end = 0; start < needs->count; start = end) {
+        const Need *first = &needs->items[start];
+        while (end < needs->count && compare_absentees(first, &needs->items[end]) == 0)
+            end++;
+        word_absentee(planner, first, end - start);
+    }
+}

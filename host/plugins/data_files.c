@@ -1,0 +1,88 @@
+#include "plugins/data_files.h"
+
+#include "json/json_text.h"
+#include "types/value.h"
+#include "types/value_json.h"
+#include "os/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+static bool parse(const DataFile *file, const Text *text, void *value, Diag *diag)
+{
+    const Layout *layout = file->decl->layout;
+    json_t *json = json_text_parse(file->path, text_string(text), text->length, diag);
+    if (!json)
+        return false;
+    ValueReader reader = {.needs_nul = true};
+    memcpy(value, layout->defaults, layout->type->size);
+    bool parsed = value_from_json(layout->type, json, value, &reader, diag);
+    json_decref(json);
+    if (!parsed)
+        json_text_blame(file->path, text->bytes, text->length, reader.path, diag);
+    return parsed;
+}
+
+static bool take(DataFile *file, const Text *text, Diag *diag)
+{
+    Text good = {0};
+    text_add_bytes(&good, text->bytes, text->length);
+    void *value = good.failed ? NULL : value_allocate(file->decl->layout);
+    bool taken = value ? parse(file, text, value, diag) : diag_no_memory(diag);
+    if (taken) {
+        memcpy(file->value, value, file->decl->layout->type->size);
+        Text older = file->good;
+        file->good = good;
+        good = older;
+    }
+    free(value);
+    text_free(&good);
+    return taken;
+}
+
+DataChange data_file_refresh(DataFile *file, Diag *diag)
+{
+    Text text = {0};
+    bool read = file_read(file->path, MAX_DATA_FILE, &text, diag);
+    uint64_t seen = read ? XXH3_64bits(text.bytes, text.length)
+                         : XXH3_64bits(diag->message, strlen(diag->message));
+    DataChange change = DATA_SAME;
+    if (seen != file->seen)
+        change = read && take(file, &text, diag) ? DATA_TAKEN : DATA_BAD;
+    file->seen = seen;
+    text_free(&text);
+    return change;
+}
+
+bool data_file_open(DataFile *file,
+                    const DataDecl *decl,
+                    const char *folder,
+                    const DataFile *earlier,
+                    const Log *log,
+                    Diag *diag)
+{
+    *file = (DataFile){decl, path_join(folder, decl->path), .value = value_allocate(decl->layout)};
+    if (!file->path || !file->value)
+        return diag_no_memory(diag);
+    if (data_file_refresh(file, diag) == DATA_TAKEN)
+        return true;
+    Diag ignored;
+    if (diag->code == RH_ERROR_IO)
+        diag_append(diag,
+                    "\n  RH_DATA(%s) reads this file, which belongs beside the plugin",
+                    decl->name);
+    if (!earlier || diag->code == RH_ERROR_NO_MEMORY || !take(file, &earlier->good, &ignored))
+        return false;
+    log_warning(log,
+                "%s\n  the last good values stay, but the next start would fail",
+                diag->message);
+    return true;
+}
+
+void data_file_free(DataFile *file)
+{
+    free(file->path);
+    free(file->value);
+    text_free(&file->good);
+}

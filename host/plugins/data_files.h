@@ -1,0 +1,37 @@
+// The JSON files that a plugin declares, read into its structs.
+#ifndef PLUGINS_DATA_FILES_H
+#define PLUGINS_DATA_FILES_H
+
+#include "base/log.h"
+#include "plan/declaration.h"
+
+enum {
+    MAX_DATA_FILE = 16 * 1024 * 1024
+};
+
+typedef struct DataFile {
+    const DataDecl *decl;
+    char *path;
+    void *value;   // Its address never changes.
+    Text good;     // The text that the value came from.
+    uint64_t seen; // A hash of what was last found there, good or bad.
+} DataFile;
+
+typedef enum DataChange {
+    DATA_SAME,
+    DATA_TAKEN,
+    DATA_BAD, // The value stays as it was, and `diag` says why.
+} DataChange;
+
+// If the file is bad, the last good text of `earlier`, which may be NULL, stands in with a warning.
+// Free it either way.
+bool data_file_open(DataFile *file,
+                    const DataDecl *decl,
+                    const char *folder,
+                    const DataFile *earlier,
+                    const Log *log,
+                    Diag *diag);
+DataChange data_file_refresh(DataFile *file, Diag *diag);
+void data_file_free(DataFile *file);
+
+#endif

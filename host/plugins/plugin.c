@@ -1,0 +1,206 @@
+#include "plugins/plugin.h"
+
+#include "api/api.h"
+#include "schedule/invoke.h"
+#include "schedule/report.h"
+
+// ---- Constructors and destructors ----
+
+// They passed the trial, but may behave otherwise here. A jump out of one leaves the dynamic
+// loader's lock with this thread, which is the only one of ours that takes it.
+typedef struct Mapping {
+    rh_invocation invocation;
+    Schedule *schedule;
+    Build *build;
+    Image *image;
+    Diag *diag;
+} Mapping;
+
+static bool map_image(rh_invocation *invocation)
+{
+    Mapping *mapping = (Mapping *)invocation;
+    guard_exempt(mapping->schedule->guard);
+    mapping->image = image_open(mapping->build, guard_exit, mapping->schedule->log, mapping->diag);
+    return mapping->image != NULL;
+}
+
+static bool unmap_image(rh_invocation *invocation)
+{
+    Mapping *mapping = (Mapping *)invocation;
+    guard_exempt(mapping->schedule->guard);
+    return image_close(mapping->image, mapping->schedule->log);
+}
+
+static Ending run_guarded(Mapping *mapping, bool (*run)(rh_invocation *), const char *what)
+{
+    Schedule *schedule = mapping->schedule;
+    Module module = {.plugin = mapping->build->plugin, .schedule = schedule};
+    Callback callback = {.module = &module, .label = what};
+    Ending ending = guard_run(schedule->guard, &callback, run, &mapping->invocation);
+    if (ending == ENDING_FAULT)
+        report_fault(schedule, &callback, &schedule->guard->fault, false);
+    return ending;
+}
+
+// ---- Opening and closing ----
+
+// The file of that name as the build itself last read it, in a rollback, or else as `earlier` did.
+static const DataFile *find_data(const Plugin *earlier, const Build *build, uint32_t index)
+{
+    if (earlier && earlier->previous == build)
+        return &earlier->previous_data[index];
+    for (uint32_t i = 0; earlier && i < earlier->module->plugin->data_count; i++)
+        if (strcmp(earlier->data[i].decl->name, build->plugin->data[index].name) == 0)
+            return &earlier->data[i];
+    return NULL;
+}
+
+static void free_data(DataFile *files, const Build *build)
+{
+    for (uint32_t i = 0; files && i < build->plugin->data_count; i++)
+        data_file_free(&files[i]);
+    free(files);
+}
+
+static bool fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, Diag *diag)
+{
+    const Image *image = plugin->image;
+    const Build *build = image->build;
+    const PluginDecl *decl = build->plugin;
+    ModuleCode code = {image->base, image->code_start, image->code_end, &api_tables};
+    plugin->module = module_create(schedule, decl, build->label, code);
+    plugin->data = calloc(decl->data_count + 1, sizeof *plugin->data);
+    if (!plugin->module || !plugin->data)
+        return diag_no_memory(diag);
+    for (uint32_t i = 0; i < decl->data_count; i++) {
+        const DataFile *before = find_data(earlier, build, i);
+        if (!data_file_open(&plugin->data[i],
+                            &decl->data[i],
+                            build->folder,
+                            before,
+                            schedule->log,
+                            diag))
+            return false;
+        plugin->module->data[i] = plugin->data[i].value;
+    }
+    return true;
+}
+
+Plugin *plugin_open(Schedule *schedule, Build *build, const Plugin *earlier, Diag *diag)
+{
+    Plugin *plugin = diag_allocated(diag, calloc(1, sizeof *plugin));
+    if (!plugin)
+        return NULL;
+    Mapping mapping = {.schedule = schedule, .build = build, .diag = diag};
+    if (run_guarded(&mapping, map_image, "a constructor") == ENDING_FAULT)
+        diag_set(diag, RH_ERROR_LOAD_FAILED, "%s: a constructor faulted", build->origin);
+    plugin->image = mapping.image;
+    if (plugin->image && fill(schedule, plugin, earlier, diag))
+        return plugin;
+    plugin_close(schedule, plugin);
+    return NULL;
+}
+
+void plugin_succeed(Plugin *plugin, Plugin *old)
+{
+    plugin->previous = build_retain(old->image->build);
+    plugin->previous_data = old->data;
+    old->data = NULL;
+}
+
+void plugin_forget_losses(Plugin *plugin)
+{
+    while (plugin->losses) {
+        Loss *loss = plugin->losses;
+        plugin->losses = loss->next;
+        stash_free(&loss->stash);
+        layout_release(loss->layout);
+        free(loss);
+    }
+}
+
+static void close_image(Schedule *schedule, Plugin *plugin)
+{
+    Build *build = build_retain(plugin->image->build);
+    free_data(plugin->data, build);
+    if (plugin->module)
+        module_retire(plugin->module);
+    Mapping mapping = {.schedule = schedule, .build = build, .image = plugin->image};
+    // Code that stays mapped may still hold its worlds.
+    bool unmapped = run_guarded(&mapping, unmap_image, "a destructor") == ENDING_TRUE;
+    if (plugin->module && unmapped)
+        module_free(plugin->module);
+    else if (plugin->module)
+        module_abandon(plugin->module);
+    build_release(build);
+}
+
+void plugin_close(Schedule *schedule, Plugin *plugin)
+{
+    if (!plugin)
+        return;
+    if (plugin->image)
+        close_image(schedule, plugin);
+    plugin_forget_losses(plugin);
+    free_data(plugin->previous_data, plugin->previous);
+    build_release(plugin->previous);
+    free(plugin);
+}
+
+// ---- Hooks ----
+
+static bool
+run_hook(Schedule *schedule, const Callback *hook, World *world, rh_load_reason reason, Diag *diag)
+{
+    Ending ending = invoke_immediate(schedule, hook, world, (rh_invocation){.reason = reason});
+    const char *name = hook->module->plugin->name;
+    const char *kind = callback_kind_name(hook->decl->kind);
+    if (schedule->out_of_memory)
+        return diag_fail(diag, RH_ERROR_LOAD_FAILED, "out of memory in the %s of '%s'", kind, name);
+    if (ending == ENDING_FAULT || hook->module->faulted)
+        return diag_fail(diag,
+                         RH_ERROR_LOAD_FAILED,
+                         "'%s' faulted during its %s '%s'",
+                         name,
+                         kind,
+                         hook->decl->name);
+    if (ending == ENDING_FALSE && hook->decl->kind == RH_CALLBACK_LOAD)
+        return diag_fail(diag,
+                         RH_ERROR_LOAD_FAILED,
+                         "the load hook '%s' of '%s' returned false",
+                         hook->decl->name,
+                         name);
+    return true;
+}
+
+bool plugin_start(Schedule *schedule, Plugin *plugin, rh_load_reason reason, Diag *diag)
+{
+    const Module *module = plugin->module;
+    Ecs *ecs = schedule->ecs;
+    schedule->out_of_memory = false;
+    if (module->load_hook && !run_hook(schedule, module->load_hook, ecs->main, reason, diag))
+        return false;
+    plugin->started = true;
+    // A world that is new has every plugin's hook run for it after the load.
+    for (World *world = ecs->main; module->world_hook && world; world = world->next)
+        if (world->open && world->announced && world != ecs->holder &&
+            !run_hook(schedule, module->world_hook, world, reason, diag))
+            return false;
+    return true;
+}
+
+bool plugin_stop(Schedule *schedule, Plugin *plugin)
+{
+    Module *module = plugin->module;
+    if (!plugin->started || !module->unload_hook)
+        return false;
+    plugin->started = false;
+    bool faulted = module->faulted;
+    bool suspended = module->suspended;
+    module->faulted = module->suspended = false;
+    invoke(schedule, module->unload_hook, schedule->ecs->main, (rh_invocation){0});
+    module->faulted = faulted;
+    module->suspended = suspended;
+    schedule_settle(schedule);
+    return true;
+}

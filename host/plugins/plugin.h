@@ -1,0 +1,53 @@
+// One build of a plugin while it is loaded, with what is needed to go back to the one before.
+#ifndef PLUGINS_PLUGIN_H
+#define PLUGINS_PLUGIN_H
+
+#include "ecs/component.h"
+#include "image/image.h"
+#include "plugins/data_files.h"
+#include "schedule/schedule.h"
+
+// Values that a load dropped or migrated.
+typedef struct Loss {
+    Component *component;
+    Layout *layout; // That they had. Retained.
+    bool dropped;
+    Stash stash;
+    uint64_t restored; // How many of them a rollback put back.
+    struct Loss *next;
+} Loss;
+
+typedef struct Plugin {
+    Image *image;    // image->build->plugin->name is the plugin's name.
+    Module *module;  // module->suspended is its state.
+    Build *previous; // What rollback would restore, or NULL.
+    uint64_t group;  // The same for all that were loaded together.
+    Loss *losses;
+    DataFile *data;          // One for each that the build declares.
+    DataFile *previous_data; // Those of `previous`, whose files may have changed beyond its grasp.
+    bool started;            // Its load hook has run, and its unload hook has not.
+} Plugin;
+
+static inline const char *plugin_name(const Plugin *plugin)
+{
+    return plugin->image->build->plugin->name;
+}
+
+// Maps the build and reads its data files. `earlier` is the build that it will replace, or NULL.
+Plugin *plugin_open(Schedule *schedule, Build *build, const Plugin *earlier, Diag *diag);
+
+// For one that is not wired. NULL does nothing.
+void plugin_close(Schedule *schedule, Plugin *plugin);
+
+// Runs the load hook and the world hooks, within a transaction. False if one refuses or faults.
+bool plugin_start(Schedule *schedule, Plugin *plugin, rh_load_reason reason, Diag *diag);
+
+// Runs the unload hook if the plugin has started, even if it is suspended, and settles. A fault
+// there is reported, and has no other effect. False if there was no hook to run.
+bool plugin_stop(Schedule *schedule, Plugin *plugin);
+
+// Keeps what a rollback to `old` needs. `old` must be closed next.
+void plugin_succeed(Plugin *plugin, Plugin *old);
+void plugin_forget_losses(Plugin *plugin);
+
+#endif

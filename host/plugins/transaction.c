@@ -1,0 +1,379 @@
+// Everything that can fail without touching the world comes first: the plan, the images, the data
+// files. Then the old builds' unload hooks run, and the journal opens. The new data, wiring and
+// load hooks all go in under it, so that one undo and one swap of the wiring take everything back.
+#include "plugins/transaction.h"
+
+#include "base/sort.h"
+#include "ecs/journal.h"
+#include "ecs/notices.h"
+#include "plan/keys.h"
+#include "os/clock.h"
+#include "plugins/transfer.h"
+
+static Plugin *find_in(const PluginList *plugins, const char *name)
+{
+    for (uint32_t i = 0; i < plugins->count; i++)
+        if (strcmp(plugin_name(plugins->items[i]), name) == 0)
+            return plugins->items[i];
+    return NULL;
+}
+
+Plugin *transaction_outgoing(const Transaction *transaction, const char *name)
+{
+    return find_in(&transaction->outgoing, name);
+}
+
+// It is false, like diag_fail.
+static bool blame(Transaction *transaction, const Plugin *plugin)
+{
+    transaction->roster->blamed = plugin->image->build;
+    return false;
+}
+
+// ---- Planning ----
+
+bool transaction_plan(const Transaction *transaction, Plan *plan)
+{
+    const Roster *roster = transaction->roster;
+    const Ecs *ecs = roster->schedule->ecs;
+    uint32_t loaded = roster->plugins.count;
+    *plan = (Plan){0};
+    const PluginDecl **decls = calloc(loaded + transaction->build_count + 1, sizeof(PluginDecl *));
+    ARRAY(StoredKey) orphans = {0};
+    bool made = decls != NULL;
+    for (uint32_t i = 0; made && i < loaded + transaction->build_count; i++)
+        decls[i] = i < loaded ? roster->plugins.items[i]->module->plugin
+                              : transaction->builds[i - loaded]->plugin;
+    for (uint32_t id = 1; made && id < ecs->components.count; id++) {
+        const Component *component = ecs->components.items[id];
+        if (component->options.orphan)
+            made = array_push(&orphans, (StoredKey){component->key, component->layout});
+    }
+    made = made && plan_make(
+                       &(PlanInput){
+                           .loaded = decls,
+                           .loaded_count = loaded,
+                           .orphans = orphans.items,
+                           .orphan_count = orphans.count,
+                           .incoming = decls + loaded,
+                           .incoming_count = transaction->build_count,
+                           .leaving = transaction->leaving,
+                           .leaving_count = transaction->leaving_count,
+                           .policy = roster->options.policy,
+                           .rollback = transaction->rollback,
+                       },
+                       plan);
+    array_free(&orphans);
+    free(decls);
+    return made;
+}
+
+static bool count_values(Transaction *transaction, Diag *diag)
+{
+    const Roster *roster = transaction->roster;
+    Plan *plan = &transaction->plan;
+    transaction->counts = arena_new(&plan->arena, uint64_t, plan->items.count);
+    if (!transaction->counts)
+        return diag_no_memory(diag);
+    bool loses_orphans = false;
+    for (uint32_t i = 0; i < plan->items.count; i++) {
+        const PlanItem *item = &plan->items.items[i];
+        const Component *component = component_find(roster->schedule->ecs, item->key);
+        transaction->counts[i] = component ? component_count(component) : 0;
+        loses_orphans |= item->was_orphan && item->loses && transaction->counts[i];
+    }
+    const RosterOptions *options = &roster->options;
+    return !loses_orphans || !options->before_losing_orphans ||
+           options->before_losing_orphans(options->user, diag);
+}
+
+// ---- Opening the new builds ----
+
+static Build *build_of(const Transaction *transaction, const PluginDecl *decl)
+{
+    for (uint32_t i = 0; i < transaction->build_count; i++)
+        if (transaction->builds[i]->plugin == decl)
+            return transaction->builds[i];
+    return NULL;
+}
+
+static void append(PluginList *plugins, Plugin *plugin)
+{
+    plugins->items[plugins->count++] = plugin;
+}
+
+// Lists all the plugins that there will be, in `next`.
+static bool open_builds(Transaction *transaction, PluginList *next, Diag *diag)
+{
+    Roster *roster = transaction->roster;
+    const Plan *plan = &transaction->plan;
+    StringMap loaded = {0};
+    if (!array_reserve(next, plan->plugins.count) ||
+        !array_reserve(&transaction->incoming, transaction->build_count) ||
+        !array_reserve(&transaction->outgoing, roster->plugins.count) ||
+        !map_reserve(&loaded, roster->plugins.count))
+        return diag_no_memory(diag);
+    for (uint32_t i = 0; i < roster->plugins.count; i++)
+        string_map_set(&loaded, plugin_name(roster->plugins.items[i]), roster->plugins.items[i]);
+
+    for (uint32_t i = 0; i < plan->plugins.count; i++) {
+        const PluginDecl *decl = plan->plugins.items[i];
+        Build *build = build_of(transaction, decl);
+        Plugin *plugin = string_map_get(&loaded, decl->name);
+        if (build) {
+            plugin = plugin_open(roster->schedule, build, plugin, diag);
+            if (!plugin) {
+                roster->blamed = build;
+                break;
+            }
+            append(&transaction->incoming, plugin);
+        } else {
+            map_remove(&loaded, string_map_find(&loaded, decl->name));
+        }
+        append(next, plugin);
+    }
+    for (uint32_t i = 0; i < roster->plugins.count; i++)
+        if (string_map_get(&loaded, plugin_name(roster->plugins.items[i])))
+            append(&transaction->outgoing, roster->plugins.items[i]);
+    map_free(&loaded);
+    return next->count == plan->plugins.count;
+}
+
+// ---- Under the journal ----
+
+static bool transfer_data(Transaction *transaction, Diag *diag)
+{
+    Schedule *schedule = transaction->roster->schedule;
+    Plugin *owner = NULL;
+    for (uint32_t i = 0; i < transaction->plan.items.count; i++) {
+        const PlanItem *item = &transaction->plan.items.items[i];
+        for (uint32_t p = 0;
+             item->declaration && (!owner || !key_is_owned_by(item->key, plugin_name(owner)));
+             p++)
+            owner = transaction->incoming.items[p];
+        if (!transfer_item(schedule, item, owner, transaction->rollback, diag))
+            return owner && item->converts && blame(transaction, owner);
+    }
+    for (uint32_t i = 0; i < transaction->outgoing.count; i++) {
+        const Plugin *plugin = transaction->outgoing.items[i];
+        Plugin *heir = find_in(&transaction->incoming, plugin_name(plugin));
+        if (heir && transaction->rollback && !transfer_restore(schedule, plugin, heir, diag))
+            return false;
+        if (!heir && !timers_stop_all(&schedule->timers, schedule->ecs, NULL, plugin_name(plugin)))
+            return diag_no_memory(diag);
+    }
+    return true;
+}
+
+static bool rewire(Transaction *transaction, const PluginList *next, Wiring *wiring, Diag *diag)
+{
+    Schedule *schedule = transaction->roster->schedule;
+    Module **modules = arena_new(&transaction->plan.arena, Module *, next->count);
+    for (uint32_t i = 0; modules && i < next->count; i++)
+        modules[i] = next->items[i]->module;
+    if (!modules || !wiring_make(wiring, schedule, &transaction->plan, modules))
+        return diag_no_memory(diag);
+    wiring_swap(schedule, wiring);
+    return true;
+}
+
+// Without a plan, all is kept.
+static void set_verdicts(Module *module, const Plan *plan)
+{
+    for (uint32_t i = 0; i < module->plugin->key_count; i++) {
+        const char *key = module->plugin->keys[i].key;
+        const PlanItem *item =
+            plan ? find_by(key, plan->items.items, plan->items.count, key) : NULL;
+        module->verdicts[i + 1] = item ? item->verdict : RH_VERDICT_KEEP;
+    }
+}
+
+static bool tell_of_restored(Schedule *schedule, const Module *module)
+{
+    for (uint32_t i = 0; i < module->plugin->callback_count; i++) {
+        const Callback *observer = &module->callbacks[i];
+        for (World *world = schedule->ecs->main; observer->decl->kind == RH_CALLBACK_ENTER && world;
+             world = world->next)
+            if (!notices_replay(schedule->ecs, world, observer->query, observer, RH_CAUSE_RESTORED))
+                return false;
+    }
+    return true;
+}
+
+static rh_load_reason reason_for(const Transaction *transaction, const Plugin *plugin)
+{
+    const Acquaintance *known =
+        acquaintances_get(&transaction->roster->schedule->acquaintances, plugin_name(plugin));
+    return !known ? 0 : transaction->rollback ? RH_LOAD_RESUMED : known->reason;
+}
+
+static bool start_incoming(Transaction *transaction, Diag *diag)
+{
+    Schedule *schedule = transaction->roster->schedule;
+    const PluginList *incoming = &transaction->incoming;
+    uint32_t probation = schedule->options.probation;
+    for (uint32_t i = 0; i < incoming->count; i++) {
+        Module *module = incoming->items[i]->module;
+        rh_load_reason reason = reason_for(transaction, incoming->items[i]);
+        module->probation_end = probation ? schedule->tick + probation + 1 : 0;
+        set_verdicts(module, &transaction->plan);
+        if (!reason || ((schedule->restored || reason == RH_LOAD_RESTORED) &&
+                        !tell_of_restored(schedule, module)))
+            return diag_no_memory(diag);
+    }
+    for (uint32_t i = 0; i < incoming->count; i++)
+        if (!plugin_start(schedule,
+                          incoming->items[i],
+                          reason_for(transaction, incoming->items[i]),
+                          diag))
+            return blame(transaction, incoming->items[i]);
+    for (uint32_t i = 0; i < incoming->count; i++)
+        if (incoming->items[i]->module->faulted) {
+            diag_set(diag,
+                     RH_ERROR_LOAD_FAILED,
+                     "'%s' faulted while it was being loaded",
+                     plugin_name(incoming->items[i]));
+            return blame(transaction, incoming->items[i]);
+        }
+    return true;
+}
+
+static void stop_in_reverse(Schedule *schedule, const PluginList *plugins)
+{
+    for (uint32_t i = plugins->count; i-- > 0;)
+        plugin_stop(schedule, plugins->items[i]);
+}
+
+static bool exchange(Transaction *transaction, const PluginList *next, Diag *diag)
+{
+    Schedule *schedule = transaction->roster->schedule;
+    EcsMark mark = ecs_begin(schedule->ecs);
+    schedule->holding++;
+    Wiring wiring = {0};
+    bool rewired = transfer_data(transaction, diag) && rewire(transaction, next, &wiring, diag);
+    bool started = rewired && start_incoming(transaction, diag);
+    if (started) {
+        ecs_commit(schedule->ecs);
+    } else {
+        // Those that did start may hold things outside the world.
+        stop_in_reverse(schedule, &transaction->incoming);
+        if (rewired)
+            wiring_swap(schedule, &wiring);
+        ecs_undo(schedule->ecs, mark);
+    }
+    schedule->holding--;
+    wiring_free(&wiring, schedule->ecs);
+    return started;
+}
+
+// ---- Afterwards ----
+
+// Starts a plugin again whose unload hook ran for a load that then failed.
+static void resume(Schedule *schedule, Plugin *plugin)
+{
+    Module *module = plugin->module;
+    if (plugin->started || !module_is_running(module))
+        return;
+    Diag diag;
+    set_verdicts(module, NULL);
+    EcsMark mark = ecs_begin(schedule->ecs);
+    schedule->holding++;
+    bool started = plugin_start(schedule, plugin, RH_LOAD_RESUMED, &diag);
+    schedule->holding--;
+    if (started) {
+        ecs_commit(schedule->ecs);
+        return;
+    }
+    ecs_undo(schedule->ecs, mark);
+    log_error(schedule->log, "%s: cannot resume: %s", plugin_name(plugin), diag.message);
+    module->probation_end = 0;
+    module->faulted = schedule->has_faulted = true;
+}
+
+static void adopt(Transaction *transaction, PluginList *next)
+{
+    Roster *roster = transaction->roster;
+    roster->changes++;
+    for (uint32_t i = 0; i < transaction->incoming.count; i++) {
+        Plugin *plugin = transaction->incoming.items[i];
+        Plugin *old = transaction_outgoing(transaction, plugin_name(plugin));
+        acquaintances_get(&roster->schedule->acquaintances, plugin_name(plugin))->reason =
+            RH_LOAD_RELOAD;
+        plugin->group = roster->changes;
+        if (old && !transaction->rollback)
+            plugin_succeed(plugin, old);
+        else
+            plugin_forget_losses(plugin);
+    }
+    roster->schedule->restored = false;
+    PluginList before = roster->plugins;
+    roster->plugins = *next;
+    *next = before;
+    transaction->done = true;
+}
+
+// The program holds an rh_world of its own plugin, and cannot be told to let go.
+static bool check_may_leave(const Roster *roster, const char *name, Diag *diag)
+{
+    const Plugin *plugin = roster_find(roster, name);
+    return !plugin || plugin->image->build->copy_path ||
+           diag_fail(diag,
+                     RH_ERROR_REFUSED,
+                     "'%s' is the host program itself, which cannot be unloaded or replaced",
+                     name);
+}
+
+static bool spares_the_program(const Transaction *transaction, Diag *diag)
+{
+    for (uint32_t i = 0; i < transaction->build_count; i++)
+        if (!check_may_leave(transaction->roster, transaction->builds[i]->plugin->name, diag))
+            return false;
+    for (uint32_t i = 0; i < transaction->leaving_count; i++)
+        if (!check_may_leave(transaction->roster, transaction->leaving[i], diag))
+            return false;
+    return true;
+}
+
+bool transaction_run(Transaction *transaction, Diag *diag)
+{
+    Schedule *schedule = transaction->roster->schedule;
+    transaction->start = clock_now();
+    transaction->roster->blamed = NULL;
+    schedule_settle(schedule);
+    bool planned = transaction_plan(transaction, &transaction->plan);
+    // Only its component holds an orphan's layout, and lets go of it at the commit.
+    for (uint32_t i = 0; i < transaction->plan.items.count; i++)
+        if (transaction->plan.items.items[i].old_layout)
+            layout_retain(transaction->plan.items.items[i].old_layout);
+    if (!planned)
+        return diag_no_memory(diag);
+    if (!spares_the_program(transaction, diag))
+        return false;
+    if (transaction->plan.refused)
+        return diag_fail(diag, RH_ERROR_REFUSED, "%s", text_string(&transaction->plan.refusal));
+
+    PluginList next = {0};
+    if (open_builds(transaction, &next, diag)) {
+        stop_in_reverse(schedule, &transaction->outgoing);
+        if (count_values(transaction, diag) && exchange(transaction, &next, diag))
+            adopt(transaction, &next);
+    }
+    for (uint32_t i = 0; !transaction->done && i < transaction->outgoing.count; i++)
+        resume(schedule, transaction->outgoing.items[i]);
+    array_free(&next);
+    return transaction->done;
+}
+
+void transaction_end(Transaction *transaction)
+{
+    Schedule *schedule = transaction->roster->schedule;
+    const PluginList *closing = transaction->done ? &transaction->outgoing : &transaction->incoming;
+    for (uint32_t i = 0; i < transaction->plan.items.count; i++)
+        layout_release(transaction->plan.items.items[i].old_layout);
+    plan_free(&transaction->plan);
+    for (uint32_t i = closing->count; i-- > 0;)
+        plugin_close(schedule, closing->items[i]);
+    array_free(&transaction->incoming);
+    array_free(&transaction->outgoing);
+    schedule_settle(schedule);
+}

@@ -1,0 +1,214 @@
+#include "plugins/transfer.h"
+
+#include "ecs/entity.h"
+#include "ecs/table.h"
+#include "ecs/change_tracker.h"
+#include "types/migrate.h"
+#include "types/value_json.h"
+#include "schedule/invoke.h"
+#include "schedule/report.h"
+
+// ---- Migrating ----
+
+typedef struct Carrier {
+    rh_invocation invocation;
+    Schedule *schedule;
+    const PlanItem *item;
+    const Migration *migration;
+    const Callback *conversion; // Or NULL.
+    Context context;
+    const rh_entity *entities;
+    const unsigned char *from;
+    unsigned char *to;
+    uint32_t count;
+    Ending ending;
+} Carrier;
+
+static bool convert_rows(rh_invocation *invocation)
+{
+    Carrier *carrier = (Carrier *)invocation;
+    for (size_t i = 0; i < carrier->count; i++) {
+        carrier->schedule->conversion.value =
+            carrier->from + i * carrier->item->old_layout->type->size;
+        invocation->entity = carrier->entities[i];
+        invocation->value = carrier->to + i * carrier->item->new_layout->type->size;
+        if (!carrier->conversion->run(invocation))
+            return false;
+    }
+    return true;
+}
+
+// The budget applies to each block of rows, so that a large world is no fault.
+static bool carry(void *user, const rh_entity *entities, const void *from, void *to, uint32_t count)
+{
+    enum {
+        BLOCK_ROWS = 4096
+    };
+    Carrier *carrier = user;
+    migration_run(carrier->migration, from, to, count);
+    Schedule *schedule = carrier->schedule;
+    for (size_t first = 0; carrier->conversion && carrier->ending == ENDING_TRUE && first < count;
+         first += BLOCK_ROWS) {
+        carrier->entities = entities + first;
+        carrier->from = (const unsigned char *)from + first * carrier->item->old_layout->type->size;
+        carrier->to = (unsigned char *)to + first * carrier->item->new_layout->type->size;
+        carrier->count = count - first < BLOCK_ROWS ? (uint32_t)(count - first) : BLOCK_ROWS;
+        schedule->conversion.layout = carrier->item->old_layout;
+        carrier->ending =
+            guard_run(schedule->guard, carrier->conversion, convert_rows, &carrier->invocation);
+        schedule->conversion.layout = NULL;
+    }
+    if (carrier->ending == ENDING_FAULT)
+        report_fault(schedule, carrier->conversion, &schedule->guard->fault, true);
+    return carrier->ending == ENDING_TRUE;
+}
+
+static void prepare_conversion(Carrier *carrier, Module *module)
+{
+    for (const Callback *callback = module->callbacks; !carrier->conversion; callback++)
+        if (callback->decl->kind == RH_CALLBACK_CONVERT &&
+            strcmp(callback->decl->key, carrier->item->key) == 0)
+            carrier->conversion = callback;
+    carrier->context = *module->contexts.items[carrier->schedule->ecs->main->index];
+    carrier->context.head.api = module->api->converting;
+    carrier->invocation = (rh_invocation){
+        .struct_size = sizeof(rh_invocation),
+        .reason = carrier->item->old_layout->version,
+        .world = &carrier->context.head,
+    };
+}
+
+static bool
+migrate(Schedule *schedule, const PlanItem *item, Plugin *owner, bool backwards, Diag *diag)
+{
+    Migration *migration = migration_create(item->old_layout, item->new_layout, backwards);
+    Carrier carrier = {.schedule = schedule,
+                       .item = item,
+                       .migration = migration,
+                       .ending = ENDING_TRUE};
+    if (item->converts)
+        prepare_conversion(&carrier, owner->module);
+    Loss *loss = owner->losses;
+    bool migrated = migration && component_migrate(schedule->ecs,
+                                                   loss->component,
+                                                   item->new_layout,
+                                                   carry,
+                                                   &carrier,
+                                                   &loss->stash);
+    migration_free(migration);
+    if (carrier.ending == ENDING_TRUE)
+        return migrated || diag_no_memory(diag);
+    char handle[HANDLE_TEXT_SIZE];
+    handle_format(carrier.invocation.entity, handle);
+    const char *what = carrier.ending == ENDING_FAULT ? "faulted" : "returned false";
+    return diag_fail(diag,
+                     RH_ERROR_LOAD_FAILED,
+                     "the conversion '%s' of %s %s for entity %s",
+                     carrier.conversion->decl->name,
+                     item->key,
+                     what,
+                     handle);
+}
+
+// ---- One key ----
+
+static bool change_layout(Schedule *schedule,
+                          const PlanItem *item,
+                          Component *component,
+                          Plugin *owner,
+                          bool backwards,
+                          Diag *diag)
+{
+    Loss *loss = malloc(sizeof *loss);
+    if (!loss)
+        return diag_no_memory(diag);
+    *loss = (Loss){component,
+                   layout_retain(item->old_layout),
+                   item->verdict == RH_VERDICT_DROP,
+                   .next = owner->losses};
+    owner->losses = loss;
+    if (!loss->dropped)
+        return migrate(schedule, item, owner, backwards, diag);
+    return component_drop(schedule->ecs, component, item->new_layout, &loss->stash) ||
+           diag_no_memory(diag);
+}
+
+static bool orphan(Ecs *ecs, const char *key, Diag *diag)
+{
+    Component *component = component_find(ecs, key);
+    if (!component || component->options.orphan)
+        return true;
+    ComponentOptions options = {.orphan = true, .transient = component->options.transient};
+    return component_define(ecs, component, component->layout, options) || diag_no_memory(diag);
+}
+
+bool transfer_item(Schedule *schedule,
+                   const PlanItem *item,
+                   Plugin *owner,
+                   bool backwards,
+                   Diag *diag)
+{
+    Ecs *ecs = schedule->ecs;
+    const KeyDecl *key = item->declaration;
+    if (!key || key->role != RH_ROLE_COMPONENT)
+        return orphan(ecs, item->key, diag);
+    Component *component = component_intern(ecs, item->key);
+    if (!component)
+        return diag_fail(diag, ecs->error, "%s: %s", item->key, error_meaning(ecs->error));
+    bool changes = item->verdict == RH_VERDICT_DROP || item->verdict == RH_VERDICT_MIGRATE;
+    if (changes && !change_layout(schedule, item, component, owner, backwards, diag))
+        return false;
+    ComponentOptions options = {.transient = key->transient, .owner_writes = key->owner_writes};
+    return component_define(ecs, component, item->new_layout, options) || diag_no_memory(diag);
+}
+
+// ---- Rolling back ----
+
+static bool restore_part(Ecs *ecs, Loss *loss, const StashPart *part)
+{
+    const rh_entity *entities = (const rh_entity *)(const void *)part->entities.data;
+    for (size_t i = 0; i < part->count; i++) {
+        const Table *table = entity_table(ecs, entities[i]);
+        if (!table->world || (!loss->dropped && !table_column(table, loss->component->id)))
+            continue;
+        if (!entity_set(ecs,
+                        table->world,
+                        entities[i],
+                        loss->component,
+                        part->values.data + i * loss->component->size))
+            return false;
+        loss->restored++;
+    }
+    return true;
+}
+
+// The values were an orphan's, of which the previous build knows nothing, so no plan has taken the
+// layout back. The rejected build's own values of it are kept by name, as for any other.
+static bool restore_layout(Schedule *schedule, const Loss *loss, Plugin *owner, Diag *diag)
+{
+    PlanItem item = {
+        .key = loss->component->key,
+        .verdict = RH_VERDICT_MIGRATE,
+        .old_layout = loss->component->layout,
+        .new_layout = loss->layout,
+    };
+    return change_layout(schedule, &item, loss->component, owner, true, diag);
+}
+
+bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, Diag *diag)
+{
+    Ecs *ecs = schedule->ecs;
+    uint32_t notices = ecs->notices.list.count;
+    for (Loss *loss = rejected->losses; loss; loss = loss->next) {
+        loss->restored = 0;
+        if (loss->component->layout->hash != loss->layout->hash &&
+            !restore_layout(schedule, loss, heir, diag))
+            return false;
+        for (uint32_t i = 0; i < loss->stash.count; i++)
+            if (!restore_part(ecs, loss, &loss->stash.items[i]))
+                return diag_no_memory(diag);
+    }
+    ecs->notices.list.count = notices;
+    watch_clear(&ecs->watch);
+    return true;
+}

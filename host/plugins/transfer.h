@@ -1,0 +1,20 @@
+// Carries out a plan on the world's data. All of it happens within the load's transaction.
+#ifndef PLUGINS_TRANSFER_H
+#define PLUGINS_TRANSFER_H
+
+#include "plugins/plugin.h"
+
+// Defines, keeps, drops, migrates or orphans one key. `owner` is the incoming plugin that declares
+// it, if any, and gets what is lost. With `backwards`, a migration undoes renames.
+bool transfer_item(Schedule *schedule,
+                   const PlanItem *item,
+                   Plugin *owner,
+                   bool backwards,
+                   Diag *diag);
+
+// For a rollback, once the layouts are the old ones again: puts back what the plugin's load dropped
+// or migrated, and tells no observer. `heir` is the build that replaces it. Counts the values
+// in each Loss.
+bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, Diag *diag);
+
+#endif

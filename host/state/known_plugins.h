@@ -1,0 +1,22 @@
+// The plugins that this data has met, which decides the reason that a load hook is given.
+#ifndef STATE_KNOWN_PLUGINS_H
+#define STATE_KNOWN_PLUGINS_H
+
+#include "base/array.h"
+
+#include <rehull/abi.h>
+
+typedef struct Acquaintance {
+    char *plugin;
+    // For its next load: RH_LOAD_RESTORED if a save tells of it, RH_LOAD_RELOAD once it has loaded
+    // here. RH_LOAD_FIRST means that the two have not met after all.
+    rh_load_reason reason;
+} Acquaintance;
+
+typedef ARRAY(Acquaintance) Acquaintances; // By name.
+
+// Finds the plugin, or adds it with RH_LOAD_FIRST. Good until the next call. NULL if out of memory.
+Acquaintance *acquaintances_get(Acquaintances *acquaintances, const char *plugin);
+void acquaintances_free(Acquaintances *acquaintances);
+
+#endif

@@ -1,0 +1,95 @@
+#include "types/match.h"
+
+#include "types/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool had_name(const Field *field, const char *name)
+{
+    for (uint32_t i = 0; field && i < field->old_name_count; i++) {
+        if (strcmp(field->old_names[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+// Joins a new field to the old one of that name, if both are still free.
+static void join(const Type *from, const char *name, uint32_t target, FieldMatch *match)
+{
+    const Field *field = type_find_field(from, name);
+    if (!field)
+        return;
+    uint32_t source = (uint32_t)(field - from->fields);
+    if (match->sources[target] != NO_FIELD || match->targets[source] != NO_FIELD)
+        return;
+    match->sources[target] = source;
+    match->targets[source] = target;
+}
+
+// Renames go first, so that a name which one frees may be used again. An RH_RENAMED stays in the
+// source after it has done its work: one that the old type has too is not followed a second time.
+static void join_all(const Type *from, const Type *to, FieldMatch *match)
+{
+    for (uint32_t i = 0; i < to->field_count; i++) {
+        const Field *field = &to->fields[i];
+        for (uint32_t j = 0; j < field->old_name_count; j++) {
+            if (!had_name(type_find_field(from, field->name), field->old_names[j]))
+                join(from, field->old_names[j], i, match);
+        }
+    }
+    for (uint32_t i = 0; i < to->field_count; i++)
+        join(from, to->fields[i].name, i, match);
+}
+
+bool match_fields(const Type *from, const Type *to, bool backwards, FieldMatch *match)
+{
+    size_t size = ((size_t)from->field_count + to->field_count + 1) * sizeof(uint32_t);
+    uint32_t *indexes = malloc(size);
+    if (!indexes)
+        return false;
+    memset(indexes, 0xff, size);
+    *match = (FieldMatch){.sources = indexes, .targets = indexes + to->field_count};
+    if (backwards)
+        join_all(to, from, &(FieldMatch){.sources = match->targets, .targets = match->sources});
+    else
+        join_all(from, to, match);
+    return true;
+}
+
+void field_match_free(FieldMatch *match)
+{
+    free(match->sources);
+}
+
+static bool has_fields(const Type *type)
+{
+    return type->kind == RH_KIND_STRUCT || type->kind == RH_KIND_TAG;
+}
+
+Carry match_elements(const Field *from, const Field *to)
+{
+    const Type *a = from->type;
+    const Type *b = to->type;
+    if (field_string_size(from) || field_string_size(to))
+        return field_string_size(from) && field_string_size(to) ? CARRY_STRING : CARRY_NOTHING;
+    if (a->hash == b->hash && !a->has_old_names && !b->has_old_names)
+        return CARRY_BYTES;
+    if (has_fields(a) && has_fields(b))
+        return CARRY_FIELDS;
+    if (a->kind == RH_KIND_ENUM && b->kind == RH_KIND_ENUM)
+        return CARRY_CONSTANT;
+    return type_is_number(a) && type_is_number(b) ? CARRY_NUMBER : CARRY_NOTHING;
+}
+
+uint32_t element_bound(const Field *field, uint32_t dimension)
+{
+    uint32_t count = field->dimension_count - (field_string_size(field) != 0);
+    return dimension < count ? field->dimensions[dimension] : 1;
+}
+
+bool bounds_equal(const Field *a, const Field *b)
+{
+    return a->dimension_count == b->dimension_count &&
+           memcmp(a->dimensions, b->dimensions, a->dimension_count * sizeof(uint32_t)) == 0;
+}

@@ -1,0 +1,35 @@
+// Which part of an old type each part of a new one comes from. The diff and the migration both go
+// by this, so what one reports is what the other does.
+#ifndef TYPES_MATCH_H
+#define TYPES_MATCH_H
+
+#include "types/type.h"
+
+#define NO_FIELD UINT32_MAX
+
+typedef struct FieldMatch {
+    uint32_t *sources; // For each new field, the index of its old one, or NO_FIELD.
+    uint32_t *targets; // The other way round.
+} FieldMatch;
+
+// With `backwards`, the old names of `from` are undone. False if out of memory.
+bool match_fields(const Type *from, const Type *to, bool backwards, FieldMatch *match);
+void field_match_free(FieldMatch *match);
+
+// How the elements of one field become those of another.
+typedef enum Carry {
+    CARRY_NOTHING, // Their kinds have nothing in common.
+    CARRY_BYTES,
+    CARRY_NUMBER,
+    CARRY_CONSTANT,
+    CARRY_STRING,
+    CARRY_FIELDS,
+} Carry;
+
+Carry match_elements(const Field *from, const Field *to);
+
+// A field's bound in a dimension, or one if it has no such. A string's own does not count.
+uint32_t element_bound(const Field *field, uint32_t dimension);
+bool bounds_equal(const Field *a, const Field *b);
+
+#endif

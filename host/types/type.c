@@ -1,0 +1,113 @@
+// Questions about types. layout_create.c makes layouts.
+#include "types/type.h"
+
+#include "base/array.h"
+
+#define SCALAR(label, scalar_kind, bytes)                                     \
+    {                                                                         \
+        .name = label, .kind = scalar_kind, .size = (bytes), .align = (bytes) \
+    }
+
+static const Type scalars[] = {
+    SCALAR("f32", RH_KIND_FLOAT, 4),
+    SCALAR("f64", RH_KIND_FLOAT, 8),
+    SCALAR("i8", RH_KIND_INT, 1),
+    SCALAR("i16", RH_KIND_INT, 2),
+    SCALAR("i32", RH_KIND_INT, 4),
+    SCALAR("i64", RH_KIND_INT, 8),
+    SCALAR("u8", RH_KIND_UINT, 1),
+    SCALAR("u16", RH_KIND_UINT, 2),
+    SCALAR("u32", RH_KIND_UINT, 4),
+    SCALAR("u64", RH_KIND_UINT, 8),
+    SCALAR("bool", RH_KIND_BOOL, 1),
+    SCALAR("char", RH_KIND_CHAR, 1),
+    SCALAR("entity", RH_KIND_ENTITY, 8),
+};
+
+const char *type_storage_name(const Type *type)
+{
+    rh_kind kind = type->kind;
+    if (kind == RH_KIND_STRUCT)
+        return "struct";
+    if (kind == RH_KIND_TAG)
+        return type->size ? NULL : "tag";
+    if (kind == RH_KIND_ENUM)
+        kind = type->is_signed ? RH_KIND_INT : RH_KIND_UINT;
+    for (size_t i = 0; i < LENGTH(scalars); i++) {
+        if (scalars[i].kind == kind && scalars[i].size == type->size)
+            return scalars[i].name;
+    }
+    return NULL;
+}
+
+const Type *scalar_named(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(scalars); i++) {
+        if (strcmp(scalars[i].name, name) == 0)
+            return &scalars[i];
+    }
+    return NULL;
+}
+
+// A member's index, or -1.
+static int64_t find_member(const Type *type, uint32_t count, const char *name)
+{
+    uint32_t low = 0;
+    for (uint32_t high = count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        int order = strcmp(name, type_member_name(type, type->by_name[middle]));
+        if (order == 0)
+            return type->by_name[middle];
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return -1;
+}
+
+const Field *type_find_field(const Type *type, const char *name)
+{
+    int64_t index = find_member(type, type->field_count, name);
+    return index < 0 ? NULL : &type->fields[index];
+}
+
+const Constant *type_find_constant(const Type *type, const char *name)
+{
+    int64_t index = find_member(type, type->constant_count, name);
+    return index < 0 ? NULL : &type->constants[index];
+}
+
+const Constant *type_constant_of(const Type *type, int64_t value)
+{
+    for (uint32_t i = 0; i < type->constant_count; i++) {
+        if (type->constants[i].value == value)
+            return &type->constants[i];
+    }
+    return NULL;
+}
+
+Hole type_hole(const Type *type, uint32_t index)
+{
+    if (type->kind != RH_KIND_STRUCT)
+        return (Hole){0};
+    uint32_t start = 0;
+    if (index)
+        start = type->fields[index - 1].offset + field_size(&type->fields[index - 1]);
+    uint32_t end = index < type->field_count ? type->fields[index].offset : type->size;
+    return (Hole){start, end - start};
+}
+
+Layout *layout_retain(Layout *layout)
+{
+    atomic_fetch_add_explicit(&layout->references, 1, memory_order_relaxed);
+    return layout;
+}
+
+void layout_release(Layout *layout)
+{
+    if (!layout || atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) > 1)
+        return;
+    Arena arena = layout->arena; // It holds the layout itself.
+    arena_free(&arena);
+}

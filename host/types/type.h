@@ -1,0 +1,130 @@
+// The description of plain data, and a Layout: one such description that owns its memory.
+#ifndef TYPES_TYPE_H
+#define TYPES_TYPE_H
+
+#include "base/arena.h"
+#include "base/diag.h"
+
+#include <stdatomic.h>
+
+enum {
+    MAX_DIMENSIONS = 8,
+    MAX_TYPE_MEMBERS = 4096, // Fields of one struct, constants of one enum, old names of one field.
+    // Fields, old names and constants of a layout, counting a nested type's for each field of it.
+    MAX_TYPE_PARTS = 1 << 19,
+};
+
+typedef struct Field {
+    const char *name;
+    const struct Type *type; // Of one element.
+    uint32_t offset;
+    uint32_t count;           // Elements in all: one unless it is an array.
+    uint32_t dimension_count; // Zero unless it is an array.
+    uint32_t dimensions[MAX_DIMENSIONS];
+    bool has_default;             // The declaration gave one.
+    const char *const *old_names; // From RH_RENAMED.
+    uint32_t old_name_count;
+} Field;
+
+typedef struct Constant {
+    const char *name;
+    int64_t value;
+} Constant;
+
+// Types form a graph without cycles; several fields may share one.
+typedef struct Type {
+    rh_kind kind;
+    const char *name; // As the source spells it. It is for messages, and is not hashed.
+    uint32_t size;
+    uint32_t align;
+    bool is_signed;      // Of an enum's storage.
+    const Field *fields; // By offset.
+    uint32_t field_count;
+    const Constant *constants;
+    uint32_t constant_count;
+    // `size` bytes, or NULL for zeroes. Only the outermost type's count, so they must include
+    // those of nested types. In a Layout, nested types have none.
+    const void *defaults;
+
+    // layout_create ignores the rest, and sets them in its copy.
+    uint64_t hash;
+    uint32_t parts;          // See MAX_TYPE_PARTS.
+    uint32_t depth;          // Of structs within structs. Zero for anything else.
+    const uint32_t *by_name; // Indexes of the fields or constants.
+    bool has_old_names;      // Anywhere inside.
+    bool is_plain;           // Values are equal exactly when all their bytes are.
+    uint32_t float_size;     // Not zero if it is nothing but floats of this size, without holes.
+} Type;
+
+// Immutable and shared. Any thread may retain, read and release one.
+typedef struct Layout {
+    const Type *type;
+    uint32_t version; // RH_LAYOUT_VERSION, or zero.
+    uint64_t hash;
+    const void *defaults; // Never NULL, aligned for the type, with zero padding.
+    // Each struct and enum once, before any that uses it, but without the outermost type.
+    const Type *const *nested;
+    uint32_t nested_count;
+    atomic_uint references;
+    Arena arena;
+} Layout;
+
+// Checks a description that may come from any file, copies it, and hashes it. Fails with
+// RH_ERROR_BAD_VALUE or RH_ERROR_LIMIT, naming the field. Every walk of a Layout is bounded.
+Layout *layout_create(const Type *type, uint32_t version, Diag *diag);
+// The layout of a tag. NULL if out of memory.
+Layout *layout_create_tag(void);
+Layout *layout_retain(Layout *layout);
+// NULL does nothing.
+void layout_release(Layout *layout);
+
+// Neither an enum, a struct nor a tag.
+static inline bool type_is_scalar(const Type *type)
+{
+    return type->kind >= RH_KIND_BOOL && type->kind <= RH_KIND_ENTITY;
+}
+
+// "f32", "u8", "bool", "char", "entity", "struct" or "tag"; of an enum, its integer's. NULL if the
+// kind is unknown or has no such size.
+const char *type_storage_name(const Type *type);
+// The scalar that has that name, or NULL.
+const Type *scalar_named(const char *name);
+
+// Of a struct's field or an enum's constant.
+static inline const char *type_member_name(const Type *type, uint32_t index)
+{
+    return type->kind == RH_KIND_ENUM ? type->constants[index].name : type->fields[index].name;
+}
+
+// In a type of a Layout. NULL if there is none of that name.
+const Field *type_find_field(const Type *type, const char *name);
+const Constant *type_find_constant(const Type *type, const char *name);
+// The first that was declared with the value, or NULL.
+const Constant *type_constant_of(const Type *type, int64_t value);
+
+// The padding before field number `index`, or at the end if that is the count of fields.
+typedef struct Hole {
+    uint32_t offset;
+    uint32_t size; // May be zero.
+} Hole;
+Hole type_hole(const Type *type, uint32_t index);
+
+static inline uint32_t field_size(const Field *field)
+{
+    return field->count * field->type->size;
+}
+
+// A whole value, as if it were a nameless field.
+static inline Field field_of_type(const Type *type)
+{
+    return (Field){.name = "", .type = type, .count = 1};
+}
+
+// The size of each string in a char array, whose last bound that is. Zero for any other field.
+static inline uint32_t field_string_size(const Field *field)
+{
+    bool is_string = field->type->kind == RH_KIND_CHAR && field->dimension_count;
+    return is_string ? field->dimensions[field->dimension_count - 1] : 0;
+}
+
+#endif

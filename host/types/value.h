@@ -1,0 +1,20 @@
+// What makes two values equal: their bytes, leaving out padding, the payloads of NaNs and whatever
+// follows a string's NUL. A bool is true or false, whatever its byte holds.
+#ifndef TYPES_VALUE_H
+#define TYPES_VALUE_H
+
+#include "types/type.h"
+
+// Room for one value, to free. NULL if out of memory.
+void *value_allocate(const Layout *layout);
+
+bool value_equal(const Layout *layout, const void *a, const void *b);
+
+// Equal for equal values, in every process. It never allocates.
+uint64_t value_hash(const Layout *layout, const void *value, uint64_t seed);
+
+// Copies a char array to one of another size, above zero, and fills the rest with NULs. There is
+// always one, and no UTF-8 character is cut in two to make room for it.
+void string_carry(const char *from, uint32_t from_size, char *to, uint32_t to_size);
+
+#endif
