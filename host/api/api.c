@@ -12,7 +12,7 @@
 
 static uint64_t refuse(Call call, const char *name)
 {
-    const char *where = call.context->lane
+    const char *where = call.context->worker_buffer
                             ? "a parallel system, where it could not be safe and deterministic"
                             : "a conversion, while the world is being changed";
     return call_refuse(call, RH_ERROR_MISUSE, "'%s' cannot be called in %s", name, where);

@@ -1,9 +1,9 @@
 // rh_api: having callbacks run, now or later. Events, services, timers and tasks.
-#include "ecs/changes.h"
 #include "api/api_calls.h"
+#include "ecs/changes.h"
 #include "schedule/dispatch.h"
-#include "schedule/worker_buffer.h"
 #include "schedule/mailbox.h"
+#include "schedule/worker_buffer.h"
 
 // ---- Events and services ----
 
@@ -100,8 +100,9 @@ static Timer *find_timer(Call call, const char *name, rh_entity entity)
 {
     const TimerKind *kind = find_kind(call, name, entity);
     Timer *timer =
-        kind ? timers_find(&call.context->schedule->timers, kind, call.context->world, entity)
-             : NULL;
+        kind
+            ? timers_find(&call.context->schedule->state->timers, kind, call.context->world, entity)
+            : NULL;
     if (kind && !timer)
         call_fail(call, RH_ERROR_ABSENT);
     return timer;
@@ -119,13 +120,18 @@ bool api_start_timer(rh_world *world,
     TimerKind *kind = find_kind(call, name, entity);
     if (!kind)
         return false;
-    uint64_t due = schedule->tick + (delay ? delay : 1);
+    uint64_t due = schedule->state->tick + (delay ? delay : 1);
     guard_shield(context->guard);
     if (!context->world->open)
         return call_finish(call, ecs_fail(context->ecs, RH_ERROR_NOT_FOUND));
-    return call_finish(
-        call,
-        timers_start(&schedule->timers, context->ecs, kind, context->world, entity, due, period));
+    return call_finish(call,
+                       timers_start(&schedule->state->timers,
+                                    context->ecs,
+                                    kind,
+                                    context->world,
+                                    entity,
+                                    due,
+                                    period));
 }
 
 bool api_stop_timer(rh_world *world, const char *name, rh_entity entity)
@@ -135,25 +141,27 @@ bool api_stop_timer(rh_world *world, const char *name, rh_entity entity)
     if (!timer)
         return false;
     guard_shield(call.context->guard);
-    return call_finish(call,
-                       timers_stop(&call.context->schedule->timers, call.context->ecs, timer));
+    return call_finish(
+        call,
+        timers_stop(&call.context->schedule->state->timers, call.context->ecs, timer));
 }
 
 uint32_t api_timer_left(rh_world *world, const char *name, rh_entity entity)
 {
     Call call = THIS_CALL(world);
     const Timer *timer = find_timer(call, name, entity);
-    uint64_t tick = call.context->schedule->tick;
+    uint64_t tick = call.context->schedule->state->tick;
     return !timer ? 0 : timer->due > tick ? (uint32_t)(timer->due - tick) : 1;
 }
 
 // ---- Tasks ----
 
 // The order in which threads would reach the mailbox depends on their timing.
-static bool post_from_lane(Lane *lane, const Callback *task, const void *payload)
+static bool post_from_worker(WorkerBuffer *buffer, const Callback *task, const void *payload)
 {
-    const void *copy = lane_copy(lane, payload, task->subject, 1);
-    return copy && lane_request(lane, (Request){.kind = REQUEST_POST, .task = task, .data = copy});
+    const void *copy = worker_buffer_copy(buffer, payload, task->subject, 1);
+    return copy &&
+           worker_buffer_add(buffer, (WorkerCall){.kind = WORKER_POST, .task = task, .data = copy});
 }
 
 // This uses nothing of the host but the mailbox, and nothing of the module that ever changes.
@@ -167,8 +175,8 @@ bool api_post(rh_world *world, const char *name, const void *payload)
     Guard *guard = guard_current();
     if (guard)
         guard_shield(guard);
-    bool posted = context->lane
-                      ? post_from_lane(context->lane, task, payload)
+    bool posted = context->worker_buffer
+                      ? post_from_worker(context->worker_buffer, task, payload)
                       : mailbox_post(context->module->mailbox, task, context->world, payload);
     if (guard)
         guard_unshield(guard);

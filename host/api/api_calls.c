@@ -3,21 +3,22 @@
 #include "base/limits.h"
 #include "ecs/access.h"
 #include "plan/keys.h"
-#include "schedule/worker_buffer.h"
 #include "schedule/report.h"
+#include "schedule/worker_buffer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-static void report_from_lane(Lane *lane, uintptr_t site)
+static void report_from_worker(WorkerBuffer *buffer, uintptr_t site)
 {
-    Failure failure = lane->failure;
-    if (!map_find(&lane->reported_sites, site) && map_put(&lane->reported_sites, site)) {
-        const char *text = lane_copy(lane, failure.text, strlen(failure.text) + 1, 1);
+    Failure failure = buffer->failure;
+    if (!map_find(&buffer->reported_sites, site) && map_put(&buffer->reported_sites, site)) {
+        const char *text = worker_buffer_copy(buffer, failure.text, strlen(failure.text) + 1, 1);
         if (text)
-            lane_request(lane, (Request){.kind = REQUEST_MISUSE, .site = site, .data = text});
+            worker_buffer_add(buffer,
+                              (WorkerCall){.kind = WORKER_MISUSE, .site = site, .data = text});
     }
-    lane->failure = failure;
+    buffer->failure = failure;
 }
 
 bool call_refuse(Call call, rh_error code, const char *format, ...)
@@ -34,8 +35,8 @@ bool call_refuse(Call call, rh_error code, const char *format, ...)
     bool was_shielded = context->guard->shielded;
     if (!was_shielded)
         guard_shield(context->guard);
-    if (context->lane)
-        report_from_lane(context->lane, call.site);
+    if (context->worker_buffer)
+        report_from_worker(context->worker_buffer, call.site);
     else
         report_misuse(context->module, call.site, text);
     if (!was_shielded)

@@ -1,7 +1,7 @@
 // rh_api: one entity's components, by id, and references to them.
+#include "api/api_calls.h"
 #include "ecs/access.h"
 #include "ecs/changes.h"
-#include "api/api_calls.h"
 
 typedef struct Stored {
     EntitySlot *slot;

@@ -1,7 +1,7 @@
 // rh_api: making, naming and ending entities.
+#include "api/api_calls.h"
 #include "ecs/changes.h"
 #include "ecs/names.h"
-#include "api/api_calls.h"
 
 static void remember_spawn(Context *context, Table *table, const rh_value *values)
 {

@@ -1,9 +1,9 @@
 // rh_api: worlds, and what the host itself offers.
+#include "api/api_calls.h"
 #include "ecs/queue.h"
 #include "ecs/world.h"
-#include "types/migrate.h"
-#include "api/api_calls.h"
 #include "schedule/worker_buffer.h"
+#include "types/migrate.h"
 
 enum {
     MAX_REPLY = 16 * 1024 * 1024
@@ -107,7 +107,7 @@ bool api_world_destroy(rh_world *world)
 
 uint64_t api_tick(rh_world *world)
 {
-    return ((const Context *)world)->schedule->tick;
+    return ((const Context *)world)->schedule->state->tick;
 }
 
 const void *api_data(rh_world *world, const char *name)
@@ -172,12 +172,12 @@ void api_log(rh_world *world, rh_log_level level, const char *text)
     level = level >= RH_LOG_INFO && level <= RH_LOG_ERROR ? level : RH_LOG_INFO;
     size_t length = strnlen(text, LONGEST_LINE);
     guard_shield(context->guard);
-    if (context->lane) {
-        char *copy = lane_copy(context->lane, text, length + 1, 1);
+    if (context->worker_buffer) {
+        char *copy = worker_buffer_copy(context->worker_buffer, text, length + 1, 1);
         if (copy) {
             copy[length] = '\0';
-            lane_request(context->lane,
-                         (Request){.kind = REQUEST_LOG, .count = level, .data = copy});
+            worker_buffer_add(context->worker_buffer,
+                              (WorkerCall){.kind = WORKER_LOG, .count = level, .data = copy});
         }
     } else {
         log_write(context->schedule->log,

@@ -1,10 +1,10 @@
 // rh_api: components by key rather than by id, as lists, string tags and JSON.
+#include "api/api_calls.h"
 #include "base/limits.h"
 #include "ecs/component.h"
 #include "ecs/entity_json.h"
-#include "json/json_text.h"
 #include "plan/keys.h"
-#include "api/api_calls.h"
+#include "json/json_text.h"
 
 #include <stdio.h>
 

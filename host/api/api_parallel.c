@@ -1,7 +1,7 @@
 // rh_api in a parallel system. Nothing is queued while one runs, so reads go straight to the
-// tables, and changes are checked against those and written down in the thread's lane.
-#include "base/limits.h"
+// tables, and changes are checked against those and written down in the thread's buffer.
 #include "api/api_calls.h"
+#include "base/limits.h"
 #include "schedule/worker_buffer.h"
 
 #include <stdalign.h>
@@ -18,7 +18,7 @@ static const Table *find_table(Call call, rh_entity entity)
 static Component *readable_in_any_row(Call call, rh_id id)
 {
     Component *component = call_readable(call, id);
-    if (!component || !(call.context->lane->system->access[id] & ACCESS_WRITE))
+    if (!component || !(call.context->worker_buffer->system->access[id] & ACCESS_WRITE))
         return component;
     call_refuse(call,
                 RH_ERROR_MISUSE,
@@ -69,47 +69,47 @@ const void *api_parallel_deref(rh_world *world, const rh_ref *ref, rh_id id)
 // ---- Changing ----
 
 static bool request_change(Call call,
-                           RequestKind kind,
+                           WorkerCallKind kind,
                            rh_entity entity,
                            Component *component,
                            const void *value)
 {
-    Lane *lane = call.context->lane;
+    WorkerBuffer *buffer = call.context->worker_buffer;
     if (value)
         probe_read(value, component->size);
     guard_shield(call.context->guard);
-    Request request = {.kind = kind, .entity = entity, .component = component};
-    request.data = value ? lane_copy(lane, value, component->size, 1) : NULL;
-    bool requested = (!value || request.data) && lane_request(lane, request);
+    WorkerCall request = {.kind = kind, .entity = entity, .component = component};
+    request.data = value ? worker_buffer_copy(buffer, value, component->size, 1) : NULL;
+    bool requested = (!value || request.data) && worker_buffer_add(buffer, request);
     guard_unshield(call.context->guard);
     return requested;
 }
 
 static bool
-change_component(Call call, RequestKind kind, rh_entity entity, rh_id id, const void *value)
+change_component(Call call, WorkerCallKind kind, rh_entity entity, rh_id id, const void *value)
 {
     Component *component = call_writable(call, id);
     if (!component || !find_table(call, entity))
         return false;
-    if (kind == REQUEST_SET && !value && component->size)
+    if (kind == WORKER_SET && !value && component->size)
         return call_refuse(call, RH_ERROR_MISUSE, "the value for %s is NULL", component->key);
     return request_change(call, kind, entity, component, value);
 }
 
 bool api_parallel_add(rh_world *world, rh_entity entity, rh_id id)
 {
-    return change_component(THIS_CALL(world), REQUEST_ADD, entity, id, NULL);
+    return change_component(THIS_CALL(world), WORKER_ADD, entity, id, NULL);
 }
 
 bool api_parallel_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
 {
-    return change_component(THIS_CALL(world), REQUEST_SET, entity, id, value);
+    return change_component(THIS_CALL(world), WORKER_SET, entity, id, value);
 }
 
 // The removal is asked for even if the component is absent now, since an earlier row may add it.
 bool api_parallel_remove(rh_world *world, rh_entity entity, rh_id id)
 {
-    return change_component(THIS_CALL(world), REQUEST_REMOVE, entity, id, NULL) &&
+    return change_component(THIS_CALL(world), WORKER_REMOVE, entity, id, NULL) &&
            api_has(world, entity, id);
 }
 
@@ -117,7 +117,7 @@ static bool destroy(Call call, rh_entity entity)
 {
     const Table *table = find_table(call, entity);
     return table && call_may_dispose(call, table, "destroy") &&
-           request_change(call, REQUEST_DESTROY, entity, NULL, NULL);
+           request_change(call, WORKER_DESTROY, entity, NULL, NULL);
 }
 
 bool api_parallel_destroy(rh_world *world, rh_entity entity)
@@ -134,19 +134,23 @@ uint32_t api_parallel_destroy_many(rh_world *world, const rh_entity *entities, u
     return destroyed;
 }
 
-static bool request_spawn(Lane *lane, Initial *initials, uint32_t initial_count, uint32_t count)
+static bool
+request_spawn(WorkerBuffer *buffer, Initial *initials, uint32_t initial_count, uint32_t count)
 {
     for (Initial *initial = initials; initial < initials + initial_count; initial++) {
         if (!initial->values)
             continue;
-        initial->values =
-            lane_copy(lane, initial->values, (size_t)count * initial->component->size, 1);
+        initial->values = worker_buffer_copy(buffer,
+                                             initial->values,
+                                             (size_t)count * initial->component->size,
+                                             1);
         if (!initial->values)
             return false;
     }
-    Request request = {.kind = REQUEST_SPAWN, .count = count, .initial_count = initial_count};
-    request.data = lane_copy(lane, initials, initial_count * sizeof *initials, alignof(Initial));
-    return request.data && lane_request(lane, request);
+    WorkerCall request = {.kind = WORKER_SPAWN, .count = count, .initial_count = initial_count};
+    request.data =
+        worker_buffer_copy(buffer, initials, initial_count * sizeof *initials, alignof(Initial));
+    return request.data && worker_buffer_add(buffer, request);
 }
 
 static bool
@@ -166,7 +170,7 @@ spawn(Call call, uint32_t count, bool wants_handles, const rh_value *values, uin
     if (!call_initials(call, values, value_count, count, initials))
         return false;
     guard_shield(call.context->guard);
-    bool requested = request_spawn(call.context->lane, initials, value_count, count);
+    bool requested = request_spawn(call.context->worker_buffer, initials, value_count, count);
     guard_unshield(call.context->guard);
     return requested;
 }

@@ -1,9 +1,9 @@
 // rh_api: queries, and the columns of their batches.
+#include "api/api_calls.h"
 #include "base/limits.h"
 #include "ecs/access.h"
 #include "ecs/checked.h"
 #include "ecs/query.h"
-#include "api/api_calls.h"
 #include "schedule/batch.h"
 #include "schedule/worker_buffer.h"
 
@@ -36,9 +36,10 @@ copy_to_discard(Call call, Batch *batch, const Component *component, const void 
             return decoy->values;
     size_t size = (size_t)batch->head.count * component->size;
     Context *context = call.context;
-    decoy = context->lane
-                ? lane_copy(context->lane, NULL, sizeof *decoy + size, alignof(Decoy))
-                : arena_take(&context->schedule->scratch, sizeof *decoy + size, alignof(Decoy));
+    decoy =
+        context->worker_buffer
+            ? worker_buffer_copy(context->worker_buffer, NULL, sizeof *decoy + size, alignof(Decoy))
+            : arena_take(&context->schedule->scratch, sizeof *decoy + size, alignof(Decoy));
     if (!decoy)
         return NULL;
     *decoy = (Decoy){batch->decoys, batch->head.entities, component};
@@ -64,7 +65,7 @@ static void *stored_values(Call call, Batch *batch, Column *column, bool to_writ
 {
     Ecs *ecs = call.context->ecs;
     // A parallel system's columns were prepared before it began.
-    if (call.context->lane)
+    if (call.context->worker_buffer)
         return column_at(column, batch->first);
     size_t index = (size_t)(column - batch->table->columns);
     uint64_t bit = index < 64 ? (uint64_t)1 << index : 0;

@@ -1,10 +1,10 @@
 // rehull build: compiles a plugin as `run` would, but for any machine of this kind.
 #include "cli/cli.h"
 
-#include "json/json_text.h"
-#include "os/stamp.h"
-#include "image/build.h"
 #include "compile/compiler.h"
+#include "image/build.h"
+#include "os/stamp.h"
+#include "json/json_text.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>

@@ -3,9 +3,9 @@
 #include "base/sort.h"
 #include "cli/cli.h"
 #include "cli/declared.h"
+#include "plan/keys.h"
 #include "json/json_build.h"
 #include "json/json_text.h"
-#include "plan/keys.h"
 
 #include <inttypes.h>
 

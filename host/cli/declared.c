@@ -3,12 +3,12 @@
 
 #include "cli/cli.h"
 #include "control/client.h"
-#include "plan/declaration_json.h"
-#include "json/json_text.h"
-#include "plan/keys.h"
-#include "types/layout_json.h"
 #include "os/files.h"
 #include "persist/summary.h"
+#include "plan/declaration_json.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
+#include "json/json_text.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -3,9 +3,9 @@
 #ifndef CLI_DECLARED_H
 #define CLI_DECLARED_H
 
-#include "plan/plan.h"
-#include "image/build.h"
 #include "compile/compiler.h"
+#include "image/build.h"
+#include "plan/plan.h"
 
 enum {
     MAX_BASELINE_SIZE = 256 << 20

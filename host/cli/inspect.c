@@ -1,10 +1,10 @@
 // rehull inspect: shows what a plugin declares, or what a save holds.
 #include "cli/cli.h"
 #include "cli/declared.h"
-#include "plan/declaration_json.h"
-#include "json/json_build.h"
-#include "types/layout_print.h"
 #include "persist/summary.h"
+#include "plan/declaration_json.h"
+#include "types/layout_print.h"
+#include "json/json_build.h"
 
 enum {
     JSON_INDENT = 2, // A baseline is kept under version control, so it should diff well.

@@ -57,7 +57,8 @@ static void report_slowness(const Loop *loop, const Console *console)
 
 static bool is_over(const Loop *loop, const Console *console)
 {
-    return stop_is_asked() || console->quitting || console->schedule->tick >= loop->last_tick;
+    return stop_is_asked() || console->quitting ||
+           console->schedule->state->tick >= loop->last_tick;
 }
 
 static void run_due_ticks(Loop *loop, const Console *console)

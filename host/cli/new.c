@@ -2,9 +2,9 @@
 #include "cli/cli.h"
 
 #include "control/embedded.h"
-#include "json/json_text.h"
-#include "plan/keys.h"
 #include "os/files.h"
+#include "plan/keys.h"
+#include "json/json_text.h"
 
 #include <errno.h>
 #include <limits.h>

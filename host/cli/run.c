@@ -108,7 +108,7 @@ static bool make_host(Run *run, Diag *diag)
     Console *console = host_console(run->loop.host);
     console->rate = run->rate;
     console->paused = run->paused;
-    run->loop.last_tick = run->has_ticks ? console->schedule->tick + run->ticks : UINT64_MAX;
+    run->loop.last_tick = run->has_ticks ? console->schedule->state->tick + run->ticks : UINT64_MAX;
     return true;
 }
 

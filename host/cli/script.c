@@ -42,7 +42,7 @@ static Status run_lines(rh_host *host, Lines *lines, const char *folder, ScriptO
     Diag *diag = &outcome->diag;
     while (!console->quitting && lines_next(lines, diag)) {
         outcome->line = lines->number;
-        uint64_t mark = console->roster->history.count;
+        uint64_t mark = console->plugin_set->history.count;
         if (!run_command(host, &lines->text, folder, diag))
             return STATUS_FAILED;
         // The host contains a fault and goes on, which a test must not take for success.

@@ -3,11 +3,11 @@
 #include "compile/compiler.h"
 
 #include "base/text.h"
-#include "os/files.h"
-#include "os/thread.h"
 #include "compile/depfile.h"
 #include "compile/flags.h"
 #include "compile/toolchain.h"
+#include "os/files.h"
+#include "os/thread.h"
 
 #include <errno.h>
 #include <limits.h>

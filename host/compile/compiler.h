@@ -3,8 +3,8 @@
 #define COMPILE_COMPILER_H
 
 #include "base/strings.h"
-#include "os/process.h"
 #include "compile/sources.h"
+#include "os/process.h"
 
 enum {
     COMPILER_TIMEOUT_SECONDS = 600 // For one source, or for the link.

@@ -3,8 +3,8 @@
 #include "compile/depfile.h"
 
 #include "base/text.h"
-#include "os/files.h"
 #include "compile/flags.h"
+#include "os/files.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -2,10 +2,10 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "compile/source_scan.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/stamp.h"
-#include "compile/source_scan.h"
 
 #include <errno.h>
 

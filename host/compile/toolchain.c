@@ -1,7 +1,7 @@
 #include "compile/toolchain.h"
 
-#include "os/clock.h"
 #include "compile/compiler.h"
+#include "os/clock.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -4,8 +4,8 @@
 #define COMPILE_TOOLCHAIN_H
 
 #include "base/strings.h"
-#include "os/process.h"
 #include "compile/sources.h"
+#include "os/process.h"
 
 #include <pthread.h>
 

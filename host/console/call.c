@@ -4,9 +4,9 @@
 #include "ecs/component.h"
 #include "ecs/entity_json.h"
 #include "ecs/world.h"
-#include "json/json_text.h"
-#include "plan/keys.h"
 #include "os/files.h"
+#include "plan/keys.h"
+#include "json/json_text.h"
 
 #include <inttypes.h>
 
@@ -116,11 +116,6 @@ bool call_component(CommandCall *call, const char *key, Component **component)
     return *component != NULL;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    return strcmp((*(Component *const *)left)->key, (*(Component *const *)right)->key);
-}
-
 Component **call_sorted_components(CommandCall *call, uint32_t *count)
 {
     const Ecs *ecs = call->ecs;
@@ -132,7 +127,7 @@ Component **call_sorted_components(CommandCall *call, uint32_t *count)
         if (ecs->components.items[id]->layout)
             sorted[(*count)++] = ecs->components.items[id];
     }
-    qsort(sorted, *count, sizeof *sorted, compare_keys);
+    qsort(sorted, *count, sizeof *sorted, component_compare_keys);
     return sorted;
 }
 

@@ -4,8 +4,8 @@
 #define CONSOLE_CALL_H
 
 #include "console/console.h"
-#include "json/json_build.h"
 #include "types/value_json.h"
+#include "json/json_build.h"
 
 // The head of what a command keeps while its answer is pending.
 typedef struct Pending {

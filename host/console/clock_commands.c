@@ -20,7 +20,7 @@ static bool poll_ticking(Pending *pending, Request *request)
         if (--ticking->left && clock_now() >= end)
             return false;
     }
-    request_answer(request, json_pack("{sI}", "tick", (json_int_t)console->schedule->tick));
+    request_answer(request, json_pack("{sI}", "tick", (json_int_t)console->schedule->state->tick));
     return true;
 }
 
@@ -64,7 +64,7 @@ bool run_status(CommandCall *call)
 {
     const Console *console = call->console;
     json_t *status = json_object();
-    json_put(&status, "tick", json_integer((json_int_t)console->schedule->tick));
+    json_put(&status, "tick", json_integer((json_int_t)console->schedule->state->tick));
     json_put(&status, "paused", json_boolean(console->paused));
     json_put(&status, "rate", json_real(console->rate));
     json_put(&status, "version", json_string(REHULL_VERSION));

@@ -39,7 +39,7 @@ CommandRun run_count, run_query, run_page, run_sample;
 CommandRun run_in, run_worlds, run_make_world, run_destroy_world, run_hash;
 // file_commands.c
 CommandRun run_save, run_scene, run_dump;
-// roster_commands.c
+// plugin_set_commands.c
 CommandRun run_plugins, run_load, run_unload, run_rollback, run_history, run_declarations;
 // stats.c
 CommandRun run_stats, run_components;

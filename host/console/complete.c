@@ -73,9 +73,9 @@ static void offer_worlds(Completion *completion)
 
 static void offer_plugins(Completion *completion)
 {
-    const Roster *roster = completion->console->roster;
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        offer(completion, plugin_name(roster->plugins.items[i]));
+    const PluginSet *plugin_set = completion->console->plugin_set;
+    for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
+        offer(completion, plugin_name(plugin_set->plugins.items[i]));
 }
 
 static void offer_by_usage(Completion *completion, const char *usage, uint32_t at)

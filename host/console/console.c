@@ -1,21 +1,21 @@
 #include "console/console.h"
 
 #include "console/commands.h"
-#include "json/json_text.h"
 #include "os/clock.h"
+#include "json/json_text.h"
 
 void console_tick(Console *console)
 {
     int64_t start = clock_now();
     schedule_tick(console->schedule, console->draws);
     tick_times_add(&console->times, clock_now() - start);
-    roster_handle_faults(console->roster);
+    plugin_set_handle_faults(console->plugin_set);
     console->after_work(console->user);
 }
 
 bool console_is_faultless(const Console *console, uint64_t mark, Diag *diag)
 {
-    json_t *events = history_since(&console->roster->history, mark);
+    json_t *events = history_since(&console->plugin_set->history, mark);
     bool is_clean = events || diag_no_memory(diag);
     for (size_t i = 0; is_clean && i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
@@ -31,7 +31,7 @@ bool console_is_faultless(const Console *console, uint64_t mark, Diag *diag)
 static void settle(Console *console)
 {
     schedule_settle(console->schedule);
-    roster_handle_faults(console->roster);
+    plugin_set_handle_faults(console->plugin_set);
 }
 
 static void run_line(CommandCall *call, size_t length)

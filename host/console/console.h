@@ -24,7 +24,7 @@
 typedef struct Console {
     Ecs *ecs;
     Schedule *schedule;
-    Roster *roster;
+    PluginSet *plugin_set;
     struct Loader *loader;
     struct Saver *saver;
     // Hears of each tick and command, since those may move the loader's and the saver's deadlines.
@@ -40,8 +40,8 @@ typedef struct Console {
 // One tick, paused or not: times it, and deals with its faults.
 void console_tick(Console *console);
 
-// Whether no plugin has faulted since roster->history.count was `mark`. If one has, the failure is
-// RH_ERROR_FAULT with the first line of the first report.
+// Whether no plugin has faulted since plugin_set->history.count was `mark`. If one has, the failure
+// is RH_ERROR_FAULT with the first line of the first report.
 bool console_is_faultless(const Console *console, uint64_t mark, Diag *diag);
 
 // The system that takes the longest, or NULL if none has been timed.

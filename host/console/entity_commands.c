@@ -4,9 +4,9 @@
 #include "ecs/entity.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
-#include "json/json_build.h"
 #include "plan/keys.h"
 #include "types/value_json.h"
+#include "json/json_build.h"
 
 static bool check_name_is_free(CommandCall *call, const World *world, const char *name)
 {

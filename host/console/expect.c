@@ -157,7 +157,7 @@ static bool expect_answer(CommandCall *call, rh_error code, json_t *result)
         .code = code,
         .result = result,
         .inner.console = call->console,
-        .history_mark = call->console->roster->history.count,
+        .history_mark = call->console->plugin_set->history.count,
     };
     CommandCall inner = *call;
     inner.request = &expectation->inner;

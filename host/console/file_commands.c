@@ -1,11 +1,11 @@
 // Commands that write the worlds to files, and read them back.
 #include "console/commands.h"
-#include "json/json_text.h"
 #include "os/files.h"
 #include "persist/dump.h"
 #include "persist/saver.h"
 #include "persist/scene.h"
 #include "persist/summary.h"
+#include "json/json_text.h"
 
 static json_t *describe_file(const char *path, uint64_t bytes)
 {

@@ -1,11 +1,11 @@
 // Commands that load, unload and describe plugins.
 #include "console/commands.h"
 #include "ecs/component.h"
+#include "loader/loader.h"
 #include "plan/declaration_json.h"
-#include "json/json_text.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
-#include "loader/loader.h"
+#include "json/json_text.h"
 
 #include <unistd.h>
 
@@ -27,10 +27,11 @@ static json_t *describe_plugin(const Plugin *plugin, uint64_t tick)
 
 bool run_plugins(CommandCall *call)
 {
-    const Roster *roster = call->console->roster;
+    const PluginSet *plugin_set = call->console->plugin_set;
     json_t *plugins = json_array();
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        json_push(&plugins, describe_plugin(roster->plugins.items[i], roster->schedule->tick));
+    for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
+        json_push(&plugins,
+                  describe_plugin(plugin_set->plugins.items[i], plugin_set->schedule->state->tick));
     return call_answer(call, plugins);
 }
 
@@ -69,7 +70,7 @@ static void free_loading(Pending *pending, Console *console)
 // `unload` and `rollback` take a plugin's name, so people try one here.
 static bool check_not_a_name(CommandCall *call, uint32_t at, const char *path)
 {
-    const Plugin *plugin = roster_find(call->console->roster, call->words[at].text);
+    const Plugin *plugin = plugin_set_find(call->console->plugin_set, call->words[at].text);
     if (!plugin || access(path, F_OK) == 0)
         return true;
     return diag_fail(call->diag,
@@ -105,14 +106,17 @@ bool run_load(CommandCall *call)
 bool run_unload(CommandCall *call)
 {
     json_t *report = NULL;
-    return roster_unload(call->console->roster, call->words[0].text, &report, call->diag) &&
+    return plugin_set_unload(call->console->plugin_set, call->words[0].text, &report, call->diag) &&
            answer_report(call->request, report);
 }
 
 bool run_rollback(CommandCall *call)
 {
     json_t *report = NULL;
-    return roster_rollback(call->console->roster, call->words[0].text, &report, call->diag) &&
+    return plugin_set_rollback(call->console->plugin_set,
+                               call->words[0].text,
+                               &report,
+                               call->diag) &&
            answer_report(call->request, report);
 }
 
@@ -120,7 +124,7 @@ bool run_history(CommandCall *call)
 {
     uint64_t after = 0;
     return (!call->count || call_number(call, 0, "AFTER", MAX_EXACT_INTEGER, &after)) &&
-           call_answer(call, history_since(&call->console->roster->history, after));
+           call_answer(call, history_since(&call->console->plugin_set->history, after));
 }
 
 static json_t *describe_orphan(const Component *component)
@@ -145,12 +149,12 @@ bool run_declarations(CommandCall *call)
         if (!key_is_string_tag(component->key))
             json_put(&values, component->key, json_integer((json_int_t)component_count(component)));
     }
-    const Roster *roster = call->console->roster;
+    const PluginSet *plugin_set = call->console->plugin_set;
     json_t *plugins = json_array();
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        json_push(&plugins, plugin_decl_to_json(roster->plugins.items[i]->module->plugin));
+    for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
+        json_push(&plugins, plugin_decl_to_json(plugin_set->plugins.items[i]->module->plugin));
 
-    json_t *answer = json_pack("{ss}", "policy", policy_name(roster->options.policy));
+    json_t *answer = json_pack("{ss}", "policy", policy_name(plugin_set->options.policy));
     json_put(&answer, "plugins", plugins);
     json_put(&answer, "orphans", orphans);
     json_put(&answer, "values", values);

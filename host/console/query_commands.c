@@ -5,10 +5,10 @@
 #include "ecs/names.h"
 #include "ecs/query.h"
 #include "ecs/table.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
 #include "types/migrate.h"
 #include "types/value_json.h"
+#include "json/json_build.h"
+#include "json/json_text.h"
 
 #include <inttypes.h>
 #include <math.h>

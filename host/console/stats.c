@@ -3,10 +3,10 @@
 #include "ecs/component.h"
 #include "ecs/query.h"
 #include "ecs/table.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
+#include "json/json_build.h"
+#include "json/json_text.h"
 
 const Callback *console_slowest_system(const Console *console)
 {
@@ -68,8 +68,8 @@ static json_t *system_costs(const Console *console)
 static json_t *plugin_costs(const Console *console)
 {
     json_t *costs = json_array();
-    for (uint32_t i = 0; i < console->roster->plugins.count; i++) {
-        const Module *module = console->roster->plugins.items[i]->module;
+    for (uint32_t i = 0; i < console->plugin_set->plugins.count; i++) {
+        const Module *module = console->plugin_set->plugins.items[i]->module;
         Cost cost = {0};
         for (uint32_t k = 0; k < module->plugin->callback_count; k++) {
             if (module->plugin->callbacks[k].kind == RH_CALLBACK_SYSTEM)
@@ -144,12 +144,12 @@ bool run_stats(CommandCall *call)
     const Console *console = call->console;
     const Callback *slowest = console_slowest_system(console);
     json_t *stats = json_object();
-    json_put(&stats, "tick", json_integer((json_int_t)console->schedule->tick));
+    json_put(&stats, "tick", json_integer((json_int_t)console->schedule->state->tick));
     json_put(&stats, "tick_time", tick_times_to_json(&console->times));
     json_put(&stats, "slowest", slowest ? json_printable(slowest->label) : json_null());
     json_put(&stats, "systems", system_costs(console));
     json_put(&stats, "plugins", plugin_costs(console));
     json_put(&stats, "components", list_components(call, describe_memory));
-    json_put(&stats, "reloads", list_pauses(&console->roster->history));
+    json_put(&stats, "reloads", list_pauses(&console->plugin_set->history));
     return call_answer(call, stats);
 }

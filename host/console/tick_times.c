@@ -1,8 +1,8 @@
 #include "console/tick_times.h"
 
 #include "base/sort.h"
-#include "json/json_build.h"
 #include "os/clock.h"
+#include "json/json_build.h"
 
 #include <stdlib.h>
 #include <string.h>

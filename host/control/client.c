@@ -2,8 +2,8 @@
 
 #include "control/address.h"
 #include "control/answer.h"
-#include "json/json_text.h"
 #include "os/socket.h"
+#include "json/json_text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "ecs/access.h"
 
+#include "ecs/change_tracker.h"
 #include "ecs/checked.h"
 #include "ecs/journal.h"
 #include "ecs/queue.h"
 #include "ecs/table.h"
-#include "ecs/change_tracker.h"
 
 static bool find_added_value(Ecs *ecs, Command *command, const Component *component, Place *place)
 {
@@ -111,12 +111,12 @@ bool place_prepare_write(Ecs *ecs, const Place *place, const Component *componen
         return !ecs->recording || journal_queued_value(ecs, place->value, component->size);
     if (ecs->recording && !journal_values(ecs, place->column, place->row, 1))
         return false;
-    return !component->watchers || watch_row(ecs, place->table, place->column, place->row);
+    return !component->watchers || track_row(ecs, place->table, place->column, place->row);
 }
 
 bool column_prepare_write(Ecs *ecs, const Table *table, Column *column)
 {
     if (ecs->recording && !journal_values(ecs, column, 0, table->count))
         return false;
-    return !column->component->watchers || watch_column(ecs, table, column);
+    return !column->component->watchers || track_column(ecs, table, column);
 }

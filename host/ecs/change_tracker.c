@@ -6,18 +6,18 @@
 
 // A row is found again by its entity, since immediate changes may move it. A column is handed out
 // only while changes are queued.
-typedef struct WatchedRow {
+typedef struct TrackedRow {
     rh_entity entity;
     Component *component;
     void *copy;
-} WatchedRow;
+} TrackedRow;
 
-typedef struct WatchedColumn {
+typedef struct TrackedColumn {
     const Table *table;
     const Column *column;
     const unsigned char *copy;
     uint32_t count; // The table has another only after an undo, which took the writes back too.
-} WatchedColumn;
+} TrackedColumn;
 
 static uint64_t row_key(rh_entity entity, const Component *component)
 {
@@ -31,31 +31,31 @@ static void *copy_of(Arena *arena, const Component *component, const void *value
     return copy ? memcpy(copy, values, size) : NULL;
 }
 
-bool watch_row(Ecs *ecs, const Table *table, Column *column, uint32_t row)
+bool track_row(Ecs *ecs, const Table *table, Column *column, uint32_t row)
 {
-    Watch *watch = &ecs->watch;
+    ChangeTracker *tracker = &ecs->tracker;
     rh_entity entity = table_entities(table)[row];
     uint64_t key = row_key(entity, column->component);
-    const MapEntry *known = map_find(&watch->known_rows, key);
-    if (column->watched_round == watch->round || (known && known->number == entity))
+    const MapEntry *known = map_find(&tracker->known_rows, key);
+    if (column->tracked_round == tracker->round || (known && known->number == entity))
         return true;
-    void *copy = copy_of(&watch->values, column->component, column_at(column, row), 1);
-    if (!copy || !map_reserve(&watch->known_rows, 1) ||
-        !array_push(&watch->rows, (WatchedRow){entity, column->component, copy}))
+    void *copy = copy_of(&tracker->values, column->component, column_at(column, row), 1);
+    if (!copy || !map_reserve(&tracker->known_rows, 1) ||
+        !array_push(&tracker->rows, (TrackedRow){entity, column->component, copy}))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
-    map_put(&watch->known_rows, key)->number = entity;
+    map_put(&tracker->known_rows, key)->number = entity;
     return true;
 }
 
-bool watch_column(Ecs *ecs, const Table *table, Column *column)
+bool track_column(Ecs *ecs, const Table *table, Column *column)
 {
-    Watch *watch = &ecs->watch;
-    if (column->watched_round == watch->round)
+    ChangeTracker *tracker = &ecs->tracker;
+    if (column->tracked_round == tracker->round)
         return true;
-    void *copy = copy_of(&watch->values, column->component, column->block.data, table->count);
-    if (!copy || !array_push(&watch->columns, (WatchedColumn){table, column, copy, table->count}))
+    void *copy = copy_of(&tracker->values, column->component, column->block.data, table->count);
+    if (!copy || !array_push(&tracker->columns, (TrackedColumn){table, column, copy, table->count}))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
-    column->watched_round = watch->round;
+    column->tracked_round = tracker->round;
     return true;
 }
 
@@ -76,7 +76,7 @@ note_change(Ecs *ecs, const Table *table, const Column *column, uint32_t row, co
            ecs_fail(ecs, RH_ERROR_NO_MEMORY);
 }
 
-static bool collect_row(Ecs *ecs, const WatchedRow *watched)
+static bool collect_row(Ecs *ecs, const TrackedRow *watched)
 {
     const EntitySlot *slot = entity_index_find(&ecs->index, watched->entity);
     const Table *table = ecs->tables.items[slot ? slot->table & SLOT_TABLE : 0];
@@ -86,7 +86,7 @@ static bool collect_row(Ecs *ecs, const WatchedRow *watched)
     return note_change(ecs, table, column, slot->row, watched->copy);
 }
 
-static bool collect_column(Ecs *ecs, const WatchedColumn *watched)
+static bool collect_column(Ecs *ecs, const TrackedColumn *watched)
 {
     const Table *table = watched->table;
     const Column *column = watched->column;
@@ -95,7 +95,7 @@ static bool collect_column(Ecs *ecs, const WatchedColumn *watched)
         return true;
     for (uint32_t row = 0; row < table->count; row++) {
         // A copy of the row alone is the older one.
-        if (map_find(&ecs->watch.known_rows,
+        if (map_find(&ecs->tracker.known_rows,
                      row_key(table_entities(table)[row], column->component)))
             continue;
         if (!note_change(ecs, table, column, row, watched->copy + (size_t)row * column->size))
@@ -104,39 +104,39 @@ static bool collect_column(Ecs *ecs, const WatchedColumn *watched)
     return true;
 }
 
-bool watch_collect(Ecs *ecs)
+bool change_tracker_collect(Ecs *ecs)
 {
-    Watch *watch = &ecs->watch;
-    if (!watch->rows.count && !watch->columns.count)
+    ChangeTracker *tracker = &ecs->tracker;
+    if (!tracker->rows.count && !tracker->columns.count)
         return true;
     bool noted = true;
     // A load hook goes on after a flush, and may still write through its pointers to rows.
-    for (uint32_t i = 0; !ecs->recording && i < watch->rows.count; i++)
-        noted &= collect_row(ecs, &watch->rows.items[i]);
-    for (uint32_t i = 0; i < watch->columns.count; i++)
-        noted &= collect_column(ecs, &watch->columns.items[i]);
+    for (uint32_t i = 0; !ecs->recording && i < tracker->rows.count; i++)
+        noted &= collect_row(ecs, &tracker->rows.items[i]);
+    for (uint32_t i = 0; i < tracker->columns.count; i++)
+        noted &= collect_column(ecs, &tracker->columns.items[i]);
     if (ecs->recording) {
-        watch->columns.count = 0;
-        watch->round++;
+        tracker->columns.count = 0;
+        tracker->round++;
     } else {
-        watch_clear(watch);
+        change_tracker_clear(tracker);
     }
     return noted;
 }
 
-void watch_clear(Watch *watch)
+void change_tracker_clear(ChangeTracker *tracker)
 {
-    watch->rows.count = 0;
-    watch->columns.count = 0;
-    watch->round++;
-    map_clear(&watch->known_rows);
-    arena_reset(&watch->values);
+    tracker->rows.count = 0;
+    tracker->columns.count = 0;
+    tracker->round++;
+    map_clear(&tracker->known_rows);
+    arena_reset(&tracker->values);
 }
 
-void watch_free(Watch *watch)
+void change_tracker_free(ChangeTracker *tracker)
 {
-    array_free(&watch->rows);
-    array_free(&watch->columns);
-    map_free(&watch->known_rows);
-    arena_free(&watch->values);
+    array_free(&tracker->rows);
+    array_free(&tracker->columns);
+    map_free(&tracker->known_rows);
+    arena_free(&tracker->values);
 }

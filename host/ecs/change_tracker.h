@@ -6,14 +6,14 @@
 #include "ecs/ecs.h"
 
 // For a component with watchers, before the row, or the whole column, may be written.
-bool watch_row(Ecs *ecs, const Table *table, Column *column, uint32_t row);
-bool watch_column(Ecs *ecs, const Table *table, Column *column);
+bool track_row(Ecs *ecs, const Table *table, Column *column, uint32_t row);
+bool track_column(Ecs *ecs, const Table *table, Column *column);
 
 // Adds a notice for each value that differs from its copy. If single rows are watched, no slot may
 // be marked as queued.
-bool watch_collect(Ecs *ecs);
+bool change_tracker_collect(Ecs *ecs);
 
-void watch_clear(Watch *watch);
-void watch_free(Watch *watch);
+void change_tracker_clear(ChangeTracker *tracker);
+void change_tracker_free(ChangeTracker *tracker);
 
 #endif

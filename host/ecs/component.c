@@ -82,3 +82,8 @@ void components_free(Ecs *ecs)
     array_free(&ecs->components);
     map_free(&ecs->components_by_key);
 }
+
+int component_compare_keys(const void *a, const void *b)
+{
+    return strcmp((*(Component *const *)a)->key, (*(Component *const *)b)->key);
+}

@@ -17,32 +17,35 @@ Component *component_resolve(Ecs *ecs, const char *key, Diag *diag);
 // How many entities have it, in all worlds.
 uint64_t component_count(const Component *component);
 
+// For qsort on a ComponentList.
+int component_compare_keys(const void *a, const void *b);
+
 void components_free(Ecs *ecs);
 
 // Values that were taken out of the world, with the entities that had them.
-typedef struct StashPart {
+typedef struct RemovedPart {
     Block entities;
     Block values;
     uint32_t count;
-} StashPart;
+} RemovedPart;
 
-typedef ARRAY(StashPart) Stash;
+typedef ARRAY(RemovedPart) RemovedValues;
 
-void stash_free(Stash *stash);
+void removed_values_free(RemovedValues *removed);
 
 // Writes the new values of `count` entities from their old ones. False fails the change.
 typedef bool
 Converter(void *user, const rh_entity *entities, const void *from, void *to, uint32_t count);
 
 // The next three need an open transaction, outside any callback, and tell no observer. If one
-// fails, undo the transaction. A stash gets its parts at the commit and must last until then.
+// fails, undo the transaction. `removed` gets its parts at the commit and must last until then.
 
 // Gives the component options and a layout, which it retains. The bytes of its values, if it has
 // any, must mean the same in the new layout.
 bool component_define(Ecs *ecs, Component *component, Layout *layout, ComponentOptions options);
 
 // Takes the component off every entity, and then gives it the layout.
-bool component_drop(Ecs *ecs, Component *component, Layout *layout, Stash *stash);
+bool component_drop(Ecs *ecs, Component *component, Layout *layout, RemovedValues *removed);
 
 // Converts every value to the layout.
 bool component_migrate(Ecs *ecs,
@@ -50,6 +53,6 @@ bool component_migrate(Ecs *ecs,
                        Layout *layout,
                        Converter *convert,
                        void *user,
-                       Stash *stash);
+                       RemovedValues *removed);
 
 #endif

@@ -1,17 +1,17 @@
 #include "ecs/ecs.h"
 
+#include "ecs/change_tracker.h"
 #include "ecs/checked.h"
 #include "ecs/component.h"
 #include "ecs/names.h"
 #include "ecs/notices.h"
 #include "ecs/queue.h"
 #include "ecs/table.h"
-#include "ecs/change_tracker.h"
 #include "ecs/world.h"
 
 bool ecs_init(Ecs *ecs, bool checked)
 {
-    *ecs = (Ecs){.index.first_free = NO_SLOT, .watch.round = 1};
+    *ecs = (Ecs){.index.first_free = NO_SLOT, .tracker.round = 1};
     if (checked && !checked_init(ecs))
         return false;
     ecs->tag_layout = layout_create_tag();
@@ -33,7 +33,7 @@ void ecs_free(Ecs *ecs)
     components_free(ecs);
     worlds_free(ecs);
     names_free(ecs);
-    watch_free(&ecs->watch);
+    change_tracker_free(&ecs->tracker);
     notices_free(&ecs->notices);
     checked_free(ecs);
     array_free(&ecs->queue.commands);

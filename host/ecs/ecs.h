@@ -42,7 +42,7 @@ typedef struct Column {
     uint32_t size;       // Of one value; zero for a tag.
     uint32_t row_offset; // In a packed copy of a row.
     Component *component;
-    uint64_t watched_round; // See ecs/change_tracker.h.
+    uint64_t tracked_round; // See ecs/change_tracker.h.
     bool lent;              // See ecs/checked.h.
 } Column;
 
@@ -112,13 +112,13 @@ typedef struct Notices {
     Arena values;
 } Notices;
 
-typedef struct Watch {
-    ARRAY(struct WatchedRow) rows;
-    ARRAY(struct WatchedColumn) columns;
+typedef struct ChangeTracker {
+    ARRAY(struct TrackedRow) rows;
+    ARRAY(struct TrackedColumn) columns;
     Map known_rows;
     Arena values;
     uint64_t round;
-} Watch;
+} ChangeTracker;
 
 typedef struct Ecs {
     EntityIndex index;
@@ -131,7 +131,7 @@ typedef struct Ecs {
     Queue queue;
     Journal journal;
     Notices notices;
-    Watch watch;
+    ChangeTracker tracker;
     uint64_t last_stamp;
     const char *actor; // The label of the outermost callback, or NULL. It is for reports.
 

@@ -3,16 +3,12 @@
 
 #include "ecs/access.h"
 #include "ecs/changes.h"
+#include "ecs/component.h"
 
 Table *entity_table(const Ecs *ecs, rh_entity entity)
 {
     const EntitySlot *slot = entity_index_find(&ecs->index, entity);
     return slot ? slot_table(ecs, slot) : ecs->tables.items[0];
-}
-
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp((*(Component *const *)a)->key, (*(Component *const *)b)->key);
 }
 
 bool entity_components(Ecs *ecs, rh_entity entity, bool with_orphans, ComponentList *components)
@@ -23,7 +19,7 @@ bool entity_components(Ecs *ecs, rh_entity entity, bool with_orphans, ComponentL
     for (uint32_t i = 0; i < table->column_count; i++)
         if (with_orphans || !table->columns[i].component->options.orphan)
             components->items[components->count++] = table->columns[i].component;
-    array_sort(components, compare_keys);
+    array_sort(components, component_compare_keys);
     return true;
 }
 

@@ -3,11 +3,11 @@
 // run is applied, the rows end in the order that applying its commands one by one would give.
 #include "ecs/flush.h"
 
+#include "ecs/change_tracker.h"
 #include "ecs/journal.h"
 #include "ecs/names.h"
 #include "ecs/queue.h"
 #include "ecs/rows.h"
-#include "ecs/change_tracker.h"
 
 typedef struct Run {
     const Command *commands;
@@ -260,10 +260,10 @@ bool ecs_flush(Ecs *ecs)
 {
     Queue *queue = &ecs->queue;
     journal_close(ecs);
-    bool restores = ecs->watch.rows.count != 0;
+    bool restores = ecs->tracker.rows.count != 0;
     if (restores)
         restore_slots(ecs, 0);
-    bool noted = watch_collect(ecs);
+    bool noted = change_tracker_collect(ecs);
     bool applied = apply_commands(ecs, restores);
     if (queue->commands.count > queue->peak)
         queue->peak = queue->commands.count;

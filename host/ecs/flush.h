@@ -7,8 +7,8 @@
 // Whether a flush would do anything.
 ALWAYS_INLINE bool ecs_needs_flush(const Ecs *ecs)
 {
-    return ecs->queue.value_bytes | ecs->queue.commands.count | ecs->watch.rows.count |
-           ecs->watch.columns.count | (uintptr_t)ecs->journal.latest;
+    return ecs->queue.value_bytes | ecs->queue.commands.count | ecs->tracker.rows.count |
+           ecs->tracker.columns.count | (uintptr_t)ecs->journal.latest;
 }
 
 // Notes the changes to watched values, then applies the commands in order. Nothing may be

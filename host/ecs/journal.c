@@ -1,8 +1,8 @@
 #include "ecs/journal.h"
 
+#include "ecs/change_tracker.h"
 #include "ecs/queue.h"
 #include "ecs/table.h"
-#include "ecs/change_tracker.h"
 
 #include <stdalign.h>
 
@@ -115,5 +115,5 @@ void ecs_undo(Ecs *ecs, EcsMark mark)
     ecs_rewind(ecs, mark);
     ecs_commit(ecs);
     if (!journal_is_open(ecs))
-        watch_clear(&ecs->watch);
+        change_tracker_clear(&ecs->tracker);
 }

@@ -1,16 +1,16 @@
 // Defining, dropping and migrating a component. Old columns are never written or copied: the
-// journal holds them for an undo, and hands them to the stash at the commit.
+// journal holds them for an undo, and hands them to the caller at the commit.
 #include "ecs/component.h"
 #include "ecs/journal.h"
 #include "ecs/rows.h"
 
-void stash_free(Stash *stash)
+void removed_values_free(RemovedValues *removed)
 {
-    for (uint32_t i = 0; i < stash->count; i++) {
-        block_free(&stash->items[i].entities);
-        block_free(&stash->items[i].values);
+    for (uint32_t i = 0; i < removed->count; i++) {
+        block_free(&removed->items[i].entities);
+        block_free(&removed->items[i].values);
     }
-    array_free(stash);
+    array_free(removed);
 }
 
 // ---- Definitions ----
@@ -72,7 +72,7 @@ bool component_define(Ecs *ecs, Component *component, Layout *layout, ComponentO
 typedef struct Drain {
     Table *from;
     Table *to;
-    Stash *stash;
+    RemovedValues *removed;
     uint32_t dropped; // The column's index.
     uint32_t count;
     Block entities;
@@ -110,14 +110,14 @@ static void commit_drain(Ecs *ecs, void *data)
 {
     (void)ecs;
     Drain *drain = data;
-    StashPart *part = &drain->stash->items[drain->stash->count++];
-    *part = (StashPart){.count = drain->count};
+    RemovedPart *part = &drain->removed->items[drain->removed->count++];
+    *part = (RemovedPart){.count = drain->count};
     block_swap(&part->entities, &drain->entities);
     block_swap(&part->values, &drain->columns[drain->dropped]);
     free_storage(drain);
 }
 
-static bool drain_table(Ecs *ecs, Table *from, Component *component, Stash *stash)
+static bool drain_table(Ecs *ecs, Table *from, Component *component, RemovedValues *removed)
 {
     static const JournalKind kind = {undo_drain, commit_drain};
     Table *to = table_neighbour(ecs, from, table_link(from, component->id), component);
@@ -133,7 +133,7 @@ static bool drain_table(Ecs *ecs, Table *from, Component *component, Stash *stas
     memset(drain, 0, size);
     drain->from = from;
     drain->to = to;
-    drain->stash = stash;
+    drain->removed = removed;
     drain->dropped = (uint32_t)(table_column(from, component->id) - from->columns);
     drain->count = from->count;
     rows_append_all(ecs, from, to);
@@ -141,13 +141,13 @@ static bool drain_table(Ecs *ecs, Table *from, Component *component, Stash *stas
     return true;
 }
 
-bool component_drop(Ecs *ecs, Component *component, Layout *layout, Stash *stash)
+bool component_drop(Ecs *ecs, Component *component, Layout *layout, RemovedValues *removed)
 {
-    if (!array_reserve(stash, component->tables.count))
+    if (!array_reserve(removed, component->tables.count))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
     for (uint32_t i = 0; i < component->tables.count; i++) {
         Table *table = component->tables.items[i];
-        if (table->count && !drain_table(ecs, table, component, stash))
+        if (table->count && !drain_table(ecs, table, component, removed))
             return false;
     }
     return component_define(ecs, component, layout, component->options);
@@ -158,11 +158,11 @@ bool component_drop(Ecs *ecs, Component *component, Layout *layout, Stash *stash
 typedef struct Replacement {
     Table *table;
     Column *column;
-    Stash *stash;
-    StashPart part;
+    RemovedValues *removed;
+    RemovedPart part;
 } Replacement;
 
-static void free_part(StashPart *part)
+static void free_part(RemovedPart *part)
 {
     block_free(&part->entities);
     block_free(&part->values);
@@ -181,13 +181,13 @@ static void commit_replacement(Ecs *ecs, void *data)
 {
     (void)ecs;
     Replacement *replacement = data;
-    replacement->stash->items[replacement->stash->count++] = replacement->part;
+    replacement->removed->items[replacement->removed->count++] = replacement->part;
 }
 
-static bool make_part(Ecs *ecs, const Table *table, uint32_t size, StashPart *part)
+static bool make_part(Ecs *ecs, const Table *table, uint32_t size, RemovedPart *part)
 {
     size_t handle_bytes = table->count * sizeof(rh_entity);
-    *part = (StashPart){.count = table->count};
+    *part = (RemovedPart){.count = table->count};
     if (!block_resize(&part->entities, handle_bytes, 0, false) ||
         !block_resize(&part->values, (size_t)table->capacity * size, 0, ecs->checked))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
@@ -200,10 +200,10 @@ bool component_migrate(Ecs *ecs,
                        Layout *layout,
                        Converter *convert,
                        void *user,
-                       Stash *stash)
+                       RemovedValues *removed)
 {
     static const JournalKind kind = {undo_replacement, commit_replacement};
-    if (!array_reserve(stash, component->tables.count))
+    if (!array_reserve(removed, component->tables.count))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
     for (uint32_t i = 0; i < component->tables.count; i++) {
         Table *table = component->tables.items[i];
@@ -211,7 +211,7 @@ bool component_migrate(Ecs *ecs,
             continue;
         table_touch(ecs, table, (Change){.verb = "migrating", .component = component});
         Column *column = table_column(table, component->id);
-        StashPart part;
+        RemovedPart part;
         Replacement *replacement = NULL;
         // A tag's column has no block, but its converter must still be given somewhere to write.
         if (make_part(ecs, table, layout->type->size ? layout->type->size : 1, &part) &&
@@ -226,7 +226,7 @@ bool component_migrate(Ecs *ecs,
             return false;
         }
         block_swap(&column->block, &part.values);
-        *replacement = (Replacement){table, column, stash, part};
+        *replacement = (Replacement){table, column, removed, part};
     }
     if (!component_define(ecs, component, layout, component->options))
         return false;

@@ -43,7 +43,7 @@ static void trim_buffers(Ecs *ecs)
     arena_trim(&ecs->journal.arena);
     if (ecs->journal.large.capacity > SMALL_QUEUE)
         map_free(&ecs->journal.large);
-    arena_trim(&ecs->watch.values);
+    arena_trim(&ecs->tracker.values);
     notices_trim(&ecs->notices);
 }
 

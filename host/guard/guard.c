@@ -1,8 +1,8 @@
 #include "guard/guard.h"
 
+#include "guard/exceptions.h"
 #include "os/signals.h"
 #include "os/thread.h"
-#include "guard/exceptions.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

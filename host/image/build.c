@@ -3,9 +3,9 @@
 #include "image/build.h"
 
 #include "base/text.h"
-#include "os/files.h"
 #include "image/build_origin.h"
 #include "manifest/elf_linkage.h"
+#include "os/files.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,11 +2,11 @@
 // constructor's fault from a destructor's, and a constructor that exits with zero from success.
 #include "image/trial.h"
 
+#include "image/image.h"
+#include "manifest/elf_linkage.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "manifest/elf_linkage.h"
-#include "image/image.h"
 
 #include <dlfcn.h>
 

@@ -1,8 +1,9 @@
 // Jansson parses. This finds places in the text, of which Jansson keeps none, and words its errors.
 #include "json/json_text.h"
 
-#include "base/array.h"
 #include "types/number.h"
+
+#include "base/array.h"
 
 #include <errno.h>
 #include <langinfo.h>

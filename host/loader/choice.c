@@ -25,14 +25,15 @@ void choice_change(Pipeline *pipeline, Choice from, Choice to)
             pipeline->units.items[i]->choice = to;
 }
 
-// The plan borrows from the roster, so it does not leave the host's thread.
+// The plan borrows from the plugin set, so it does not leave the host's thread.
 static void plan_on_host(Rendezvous *rendezvous, void *argument)
 {
     Proposal *proposal = argument;
     Pipeline *pipeline = proposal->pipeline;
     Build *const *builds = pipeline->builds.items;
     Plan plan;
-    proposal->answered = roster_plan(rendezvous->roster, builds, pipeline->builds.count, &plan);
+    proposal->answered =
+        plugin_set_plan(rendezvous->plugin_set, builds, pipeline->builds.count, &plan);
     proposal->accepted = proposal->answered && !plan.refused;
     proposal->has_partners = plan.partners.count > 0;
     for (uint32_t i = 0; proposal->answered && plan.refused && i < pipeline->units.count; i++) {
@@ -42,11 +43,11 @@ static void plan_on_host(Rendezvous *rendezvous, void *argument)
             unit->wanted |= strcmp(plan.partners.items[k], unit->name) == 0;
     }
     if (proposal->answered && plan.refused && proposal->report_refusal)
-        roster_report_refusal(rendezvous->roster,
-                              builds,
-                              pipeline->builds.count,
-                              &plan,
-                              &proposal->diag);
+        plugin_set_report_refusal(rendezvous->plugin_set,
+                                  builds,
+                                  pipeline->builds.count,
+                                  &plan,
+                                  &proposal->diag);
     plan_free(&plan);
 }
 

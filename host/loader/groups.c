@@ -3,7 +3,7 @@
 //   screen  leave out what is running already, and what would take another file's name
 //   plan    choose a set that the plan accepts, with waiting builds as partners where it asks
 //   try     load each chosen build in another process
-//   load    hand the set to the roster
+//   load    hand the set to the plugin set
 #include "loader/groups.h"
 
 #include "loader/choice.h"
@@ -48,13 +48,13 @@ static void load_on_host(Rendezvous *rendezvous, void *argument)
     Load *load = argument;
     Pipeline *pipeline = load->pipeline;
     json_t *report = NULL;
-    load->done = roster_load(rendezvous->roster,
-                             pipeline->builds.items,
-                             pipeline->builds.count,
-                             load->request ? &report : NULL,
-                             &load->diag);
+    load->done = plugin_set_load(rendezvous->plugin_set,
+                                 pipeline->builds.items,
+                                 pipeline->builds.count,
+                                 load->request ? &report : NULL,
+                                 &load->diag);
     if (!load->done) {
-        load->blamed = rendezvous->roster->blamed;
+        load->blamed = rendezvous->plugin_set->blamed;
     } else if (load->request) {
         json_decref(load->request->report);
         load->request->report = report;
@@ -165,9 +165,9 @@ static Unit *find_leader(const Pipeline *pipeline)
 }
 
 // If its plugin has been unloaded, rolled back or replaced meanwhile, that is the user's last word.
-static void wake_for_new_roster(Pipeline *pipeline)
+static void wake_for_new_plugin_set(Pipeline *pipeline)
 {
-    for (uint32_t i = 0; pipeline->roster_changed && i < pipeline->units.count; i++) {
+    for (uint32_t i = 0; pipeline->plugin_set_changed && i < pipeline->units.count; i++) {
         Unit *unit = pipeline->units.items[i];
         if (!unit_is_parked(unit) || unit->requested)
             continue;
@@ -176,12 +176,12 @@ static void wake_for_new_roster(Pipeline *pipeline)
         else if (unit->state == UNIT_WAITING && unit->watched)
             unit->state = UNIT_READY;
     }
-    pipeline->roster_changed = false;
+    pipeline->plugin_set_changed = false;
 }
 
 void groups_wake_untold(Pipeline *pipeline)
 {
-    wake_for_new_roster(pipeline);
+    wake_for_new_plugin_set(pipeline);
     for (uint32_t i = 0; i < pipeline->units.count; i++) {
         Unit *unit = pipeline->units.items[i];
         if (unit->state == UNIT_WAITING && !unit->told && unit->watched)
@@ -192,7 +192,7 @@ void groups_wake_untold(Pipeline *pipeline)
 void groups_advance(Pipeline *pipeline)
 {
     while (!pipeline->rendezvous->closing) {
-        wake_for_new_roster(pipeline);
+        wake_for_new_plugin_set(pipeline);
         Unit *leader = find_leader(pipeline);
         if (!leader)
             return;

@@ -4,8 +4,8 @@
 
 #include "loader/pipeline.h"
 
-// Takes each group whose builds are all made as far as it can go: to its trials, into the roster,
-// or to waiting.
+// Takes each group whose builds are all made as far as it can go: to its trials, into the plugin
+// set, or to waiting.
 void groups_advance(Pipeline *pipeline);
 
 // After a round: plans again the refusals that were kept quiet because a partner was on its way.

@@ -1,11 +1,11 @@
 #include "loader/job.h"
 
+#include "image/trial.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/stamp.h"
 #include "os/thread.h"
 #include "os/wait.h"
-#include "image/trial.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
 #ifndef LOADER_JOB_H
 #define LOADER_JOB_H
 
-#include "image/build.h"
 #include "compile/compiler.h"
+#include "image/build.h"
 
 #include <pthread.h>
 

@@ -1,16 +1,16 @@
 // Three kinds of thread share the work. The loader's own holds all the state (pipeline.h) and makes
 // every decision. Jobs do what is slow (job.h). The host's thread only runs the errands that need
-// the roster (rendezvous.h), so a poll costs it a plan, a load or a message.
+// the plugin set (rendezvous.h), so a poll costs it a plan, a load or a message.
 #include "loader/loader.h"
 
-#include "os/clock.h"
-#include "os/files.h"
-#include "os/thread.h"
-#include "os/wait.h"
 #include "loader/groups.h"
 #include "loader/outcomes.h"
 #include "loader/requests.h"
 #include "loader/watcher.h"
+#include "os/clock.h"
+#include "os/files.h"
+#include "os/thread.h"
+#include "os/wait.h"
 
 #include <errno.h>
 
@@ -107,12 +107,12 @@ static bool set_up(Loader *loader, const LoaderOptions *options, Diag *diag)
     return (loader->pipeline.workshop.compiler && loader->pipeline.memory) || diag_no_memory(diag);
 }
 
-Loader *loader_create(Roster *roster, const LoaderOptions *options, Diag *diag)
+Loader *loader_create(PluginSet *plugin_set, const LoaderOptions *options, Diag *diag)
 {
     Loader *loader = diag_allocated(diag, calloc(1, sizeof *loader));
     if (!loader)
         return NULL;
-    if (rendezvous_init(&loader->rendezvous, roster, diag) && set_up(loader, options, diag))
+    if (rendezvous_init(&loader->rendezvous, plugin_set, diag) && set_up(loader, options, diag))
         return loader;
     loader_destroy(loader);
     return NULL;
@@ -139,7 +139,7 @@ int loader_descriptor(const Loader *loader)
 
 int64_t loader_deadline(const Loader *loader)
 {
-    bool owes_census = loader->rendezvous.roster->changes != loader->rendezvous.changes_seen;
+    bool owes_census = loader->rendezvous.plugin_set->changes != loader->rendezvous.changes_seen;
     return loader->started && owes_census ? 0 : NEVER;
 }
 
@@ -187,7 +187,7 @@ loader_request(Loader *loader, const char *const *paths, uint32_t count, unsigne
         arena_free(&request->arena);
     free(request);
     diag->code = RH_ERROR_LOAD_FAILED;
-    log_error(loader->rendezvous.roster->log, "cannot start a load: %s", diag->message);
+    log_error(loader->rendezvous.plugin_set->log, "cannot start a load: %s", diag->message);
     return NULL;
 }
 

@@ -1,6 +1,6 @@
-// Everything between a file and roster_load: finding, watching, compiling, copying and the trial
-// load, all on threads of its own while the world ticks. Call these on the host's thread, between
-// ticks.
+// Everything between a file and plugin_set_load: finding, watching, compiling, copying and the
+// trial load, all on threads of its own while the world ticks. Call these on the host's thread,
+// between ticks.
 //
 // Every failure is logged once, and added to the history, whether or not anybody asks for it.
 #ifndef LOADER_LOADER_H
@@ -18,16 +18,16 @@ typedef struct LoaderOptions {
     bool poll_files;            // Look at the files now and then, as if there were no inotify.
 } LoaderOptions;
 
-// The roster must outlast it. Its threads start with the first request.
-Loader *loader_create(Roster *roster, const LoaderOptions *options, Diag *diag);
-// Kills the compilers, and frees the requests that are left. Call it before roster_free. NULL does
-// nothing.
+// The plugin set must outlast it. Its threads start with the first request.
+Loader *loader_create(PluginSet *plugin_set, const LoaderOptions *options, Diag *diag);
+// Kills the compilers, and frees the requests that are left. Call it before plugin_set_free. NULL
+// does nothing.
 void loader_destroy(Loader *loader);
 
 // Readable when loader_poll has work.
 int loader_descriptor(const Loader *loader);
 // The clock_now by which loader_poll should be called although the descriptor is not readable, or
-// NEVER. Ask again after anything that may have changed the roster.
+// NEVER. Ask again after anything that may have changed the plugin set.
 int64_t loader_deadline(const Loader *loader);
 // Does one short step, such as a load. With nothing to do it makes no system call.
 void loader_poll(Loader *loader);
@@ -52,7 +52,7 @@ loader_request(Loader *loader, const char *const *paths, uint32_t count, unsigne
 bool load_request_is_done(const LoadRequest *request);
 
 // Polls until the request is done, if it is not yet, and frees it. Fails with RH_ERROR_REFUSED,
-// RH_ERROR_BAD_PLUGIN or RH_ERROR_LOAD_FAILED. `report` may be NULL, and is as roster_load's.
+// RH_ERROR_BAD_PLUGIN or RH_ERROR_LOAD_FAILED. `report` may be NULL, and is as plugin_set_load's.
 bool loader_finish(Loader *loader, LoadRequest *request, json_t **report, Diag *diag);
 
 // For a caller that no longer wants the answer. The load goes on.

@@ -35,7 +35,7 @@ static void visit_host(Rendezvous *rendezvous, void *argument)
     const Visit *visit = argument;
     for (uint32_t i = 0; i < visit->pipeline->notes.count; i++) {
         const Note *note = &visit->pipeline->notes.items[i];
-        log_write(rendezvous->roster->log, note->level, "%s", note->text);
+        log_write(rendezvous->plugin_set->log, note->level, "%s", note->text);
     }
     if (visit->errand)
         visit->errand(rendezvous, visit->argument);
@@ -58,7 +58,7 @@ void pipeline_take_census(Pipeline *pipeline)
         return;
     census_free(pipeline->census);
     pipeline->census = census;
-    pipeline->roster_changed = true;
+    pipeline->plugin_set_changed = true;
     pipeline->round_due = true;
 }
 
@@ -215,10 +215,12 @@ typedef struct Complaint {
 static void report_failure(Rendezvous *rendezvous, void *argument)
 {
     const Complaint *complaint = argument;
-    Roster *roster = rendezvous->roster;
-    log_error(roster->log, "%s", complaint->message);
-    json_t *event =
-        history_add(&roster->history, roster->schedule->tick, complaint->kind, complaint->message);
+    PluginSet *plugin_set = rendezvous->plugin_set;
+    log_error(plugin_set->log, "%s", complaint->message);
+    json_t *event = history_add(&plugin_set->history,
+                                plugin_set->schedule->state->tick,
+                                complaint->kind,
+                                complaint->message);
     if (*complaint->plugin)
         history_name_plugin(event, complaint->plugin);
 }

@@ -27,7 +27,7 @@ typedef struct Pipeline {
     uint64_t last_group;
 
     Census *census; // NULL until something has loaded.
-    bool roster_changed;
+    bool plugin_set_changed;
 
     ARRAY(char *) roots; // The watched paths.
     SourceMemory *memory;

@@ -4,10 +4,10 @@
 
 #include "os/wait.h"
 
-bool rendezvous_init(Rendezvous *rendezvous, Roster *roster, Diag *diag)
+bool rendezvous_init(Rendezvous *rendezvous, PluginSet *plugin_set, Diag *diag)
 {
     *rendezvous = (Rendezvous){
-        .roster = roster,
+        .plugin_set = plugin_set,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .answered = PTHREAD_COND_INITIALIZER,
         .host_bell = bell_open(diag),
@@ -47,20 +47,20 @@ const Build *census_find(const Census *census, const char *name)
 // Without memory for it, the next poll tries again.
 static void post_census(Rendezvous *rendezvous)
 {
-    const Roster *roster = rendezvous->roster;
-    if (roster->changes == rendezvous->changes_seen)
+    const PluginSet *plugin_set = rendezvous->plugin_set;
+    if (plugin_set->changes == rendezvous->changes_seen)
         return;
-    Census *census = malloc(sizeof *census + 2 * sizeof(Build *) * roster->plugins.count);
+    Census *census = malloc(sizeof *census + 2 * sizeof(Build *) * plugin_set->plugins.count);
     if (!census)
         return;
-    census->count = roster->plugins.count;
+    census->count = plugin_set->plugins.count;
     for (uint32_t i = 0; i < census->count; i++) {
-        const Plugin *plugin = roster->plugins.items[i];
+        const Plugin *plugin = plugin_set->plugins.items[i];
         census->builds[i] = build_retain(plugin->image->build);
         census->builds[census->count + i] =
             plugin->previous ? build_retain(plugin->previous) : NULL;
     }
-    rendezvous->changes_seen = roster->changes;
+    rendezvous->changes_seen = plugin_set->changes;
     pthread_mutex_lock(&rendezvous->lock);
     Census *untaken = rendezvous->census;
     rendezvous->census = census;

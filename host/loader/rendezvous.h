@@ -1,5 +1,5 @@
-// Where the host's thread and the loader's meet. The roster belongs to the host's thread, so the
-// loader's sends it errands, one at a time, and sleeps until each is done.
+// Where the host's thread and the loader's meet. The plugin set belongs to the host's thread, so
+// the loader's sends it errands, one at a time, and sleeps until each is done.
 #ifndef LOADER_RENDEZVOUS_H
 #define LOADER_RENDEZVOUS_H
 
@@ -38,10 +38,10 @@ typedef struct Rendezvous Rendezvous;
 typedef void Errand(Rendezvous *rendezvous, void *argument);
 
 struct Rendezvous {
-    Roster *roster;
+    PluginSet *plugin_set;
     int host_bell;
     int loader_bell;
-    uint64_t changes_seen; // The roster's, at the last census. For the host's thread.
+    uint64_t changes_seen; // The plugin set's, at the last census. For the host's thread.
     atomic_bool has_errand;
     atomic_bool closing;
 
@@ -54,12 +54,12 @@ struct Rendezvous {
 };
 
 // Free it either way.
-bool rendezvous_init(Rendezvous *rendezvous, Roster *roster, Diag *diag);
+bool rendezvous_init(Rendezvous *rendezvous, PluginSet *plugin_set, Diag *diag);
 void rendezvous_free(Rendezvous *rendezvous);
 
 // ---- For the host's thread ----
 
-// Runs the errand, if there is one, and takes a census if the roster has changed.
+// Runs the errand, if there is one, and takes a census if the plugin set has changed.
 void rendezvous_serve(Rendezvous *rendezvous);
 void rendezvous_add_request(Rendezvous *rendezvous, LoadRequest *request);
 void rendezvous_free_request(Rendezvous *rendezvous, LoadRequest *request);

@@ -10,7 +10,7 @@ typedef struct Question {
 static void ask_if_running(Rendezvous *rendezvous, void *argument)
 {
     Question *question = argument;
-    const Plugin *plugin = roster_find(rendezvous->roster, question->build->plugin->name);
+    const Plugin *plugin = plugin_set_find(rendezvous->plugin_set, question->build->plugin->name);
     question->is_running =
         plugin && plugin->image->build->id == question->build->id && !plugin->module->suspended;
 }
@@ -23,7 +23,7 @@ static const Build *find_rival(const Pipeline *pipeline, const Unit *unit)
 }
 
 // A file that has been renamed takes its plugin along.
-static bool check_against_roster(Pipeline *pipeline, Unit *unit)
+static bool check_against_plugin_set(Pipeline *pipeline, Unit *unit)
 {
     const Build *rival = find_rival(pipeline, unit);
     if (rival && (!rival->copy_path || stamp_take(rival->origin).mode)) {
@@ -87,7 +87,7 @@ bool screen_group(Pipeline *pipeline, uint64_t group)
     for (uint32_t i = 0; i < pipeline->units.count; i++) {
         Unit *unit = pipeline->units.items[i];
         if (unit_is_ready_in(unit, group))
-            passed &= (unit->requested || check_against_roster(pipeline, unit)) &&
+            passed &= (unit->requested || check_against_plugin_set(pipeline, unit)) &&
                       check_against_earlier(pipeline, i);
     }
     return passed;

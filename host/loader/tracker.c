@@ -1,7 +1,7 @@
 #include "loader/tracker.h"
 
-#include "os/files.h"
 #include "manifest/manifest.h"
+#include "os/files.h"
 
 #include <errno.h>
 #include <sys/stat.h>

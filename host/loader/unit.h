@@ -11,7 +11,7 @@ typedef enum UnitState {
     UNIT_PREPARING, // A job is making its build, or will.
     UNIT_READY,     // From here on it has a candidate.
     UNIT_TRYING,    // A job is trying the candidate, or will.
-    UNIT_WAITING,   // It was refused, and is planned again when the roster changes.
+    UNIT_WAITING,   // It was refused, and is planned again when the plugin set changes.
     UNIT_HELD,      // Another of its group failed, and it waits for that one's next build.
 } UnitState;
 

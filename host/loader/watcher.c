@@ -156,9 +156,9 @@ static void group_by_cause(Pipeline *pipeline)
 
 static void refresh_data(Rendezvous *rendezvous, void *name)
 {
-    Plugin *plugin = roster_find(rendezvous->roster, name);
+    Plugin *plugin = plugin_set_find(rendezvous->plugin_set, name);
     if (plugin)
-        roster_refresh_data(rendezvous->roster, plugin);
+        plugin_set_refresh_data(rendezvous->plugin_set, plugin);
 }
 
 static bool data_has_changed(Pipeline *pipeline, const Build *build)

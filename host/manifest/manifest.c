@@ -3,14 +3,14 @@
 #include "manifest/manifest.h"
 
 #include "base/sort.h"
-#include "plan/keys.h"
-#include "plan/versions.h"
-#include "os/files.h"
 #include "manifest/elf_linkage.h"
 #include "manifest/manifest_callbacks.h"
 #include "manifest/manifest_keys.h"
 #include "manifest/manifest_terms.h"
 #include "manifest/manifest_types.h"
+#include "os/files.h"
+#include "plan/keys.h"
+#include "plan/versions.h"
 
 #include <unistd.h>
 

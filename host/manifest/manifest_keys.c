@@ -3,10 +3,10 @@
 #include "manifest/manifest_keys.h"
 
 #include "base/sort.h"
-#include "types/diff.h"
-#include "plan/keys.h"
-#include "types/value.h"
 #include "manifest/manifest_types.h"
+#include "plan/keys.h"
+#include "types/diff.h"
+#include "types/value.h"
 
 typedef struct Keyed {
     TypeCopy *copy;

@@ -1,8 +1,8 @@
 #include "manifest/manifest_terms.h"
 
 #include "base/limits.h"
-#include "plan/keys.h"
 #include "manifest/manifest_keys.h"
+#include "plan/keys.h"
 
 #include <stdio.h>
 

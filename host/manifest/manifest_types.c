@@ -2,8 +2,8 @@
 #include "manifest/manifest_types.h"
 
 #include "base/limits.h"
-#include "plan/keys.h"
 #include "manifest/manifest_bounds.h"
+#include "plan/keys.h"
 
 #include <stdio.h>
 

@@ -4,10 +4,10 @@
 #include "ecs/entity.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
+#include "json/json_build.h"
+#include "json/json_text.h"
 
 // How many JSON values spell one of the type, if its strings are text.
 static uint64_t count_values(const Type *type)
@@ -86,11 +86,6 @@ static bool dump_entities(Ecs *ecs, json_t *worlds)
     return true;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp((*(Component *const *)a)->key, (*(Component *const *)b)->key);
-}
-
 static bool dump_layouts(const Ecs *ecs, json_t *layouts)
 {
     ARRAY(Component *) used = {0};
@@ -101,7 +96,7 @@ static bool dump_layouts(const Ecs *ecs, json_t *layouts)
             component_count(component))
             done = array_push(&used, component);
     }
-    array_sort(&used, compare_keys);
+    array_sort(&used, component_compare_keys);
     for (uint32_t i = 0; done && i < used.count; i++) {
         const Component *component = used.items[i];
         done = json_object_set_new(layouts, component->key, layout_to_json(component->layout)) == 0;

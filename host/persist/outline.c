@@ -3,10 +3,10 @@
 #include "base/limits.h"
 #include "base/nearest.h"
 #include "ecs/entity_index.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
 #include "plan/keys.h"
 #include "types/value_json.h"
+#include "json/json_build.h"
+#include "json/json_text.h"
 
 #include <stdio.h>
 

@@ -10,12 +10,12 @@
 #include "ecs/names.h"
 #include "ecs/table.h"
 #include "ecs/world.h"
-#include "json/json_text.h"
-#include "plan/keys.h"
-#include "types/layout_json.h"
 #include "os/files.h"
 #include "persist/container.h"
 #include "persist/save_file.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
+#include "json/json_text.h"
 
 #include <unistd.h>
 
@@ -32,7 +32,7 @@ typedef struct Part {
 } Part;
 
 typedef struct Restore {
-    Schedule *schedule;
+    State *state;
     Ecs *ecs;
     Diag *diag;
     ContainerReader reader;
@@ -126,19 +126,19 @@ static bool read_section(Restore *restore, SectionKind kind, bool (*read_record)
 
 static bool read_plugin(Restore *restore)
 {
-    Acquaintances *acquaintances = &restore->schedule->acquaintances;
+    KnownPlugins *known_plugins = &restore->state->known_plugins;
     const char *name = take_string(restore);
     if (!record_is_whole(restore))
         return false;
     if (!plugin_name_check(name, restore->diag))
         return blame_section(restore);
-    uint32_t count = acquaintances->count;
-    if (count && strcmp(acquaintances->items[count - 1].plugin, name) >= 0)
+    uint32_t count = known_plugins->count;
+    if (count && strcmp(known_plugins->items[count - 1].plugin, name) >= 0)
         return damaged(restore, "plugin '%s' is out of order", name);
-    Acquaintance *acquaintance = acquaintances_get(acquaintances, name);
-    if (!acquaintance)
+    KnownPlugin *known = known_plugins_get(known_plugins, name);
+    if (!known)
         return diag_no_memory(restore->diag);
-    acquaintance->reason = RH_LOAD_RESTORED;
+    known->reason = RH_LOAD_RESTORED;
     return true;
 }
 
@@ -146,8 +146,8 @@ static bool read_host(Restore *restore)
 {
     if (!begin_section(restore, SECTION_HOST))
         return false;
-    restore->schedule->tick = take_number(restore, 8);
-    if (restore->schedule->tick > MAX_SAVED_TICK)
+    restore->state->tick = take_number(restore, 8);
+    if (restore->state->tick > MAX_SAVED_TICK)
         return damaged(restore, "the tick count is too large");
     return record_is_whole(restore) && read_records(restore, read_plugin);
 }
@@ -389,7 +389,7 @@ static bool check_label(Restore *restore, const char *label)
 
 static bool read_timer(Restore *restore)
 {
-    Timers *timers = &restore->schedule->timers;
+    Timers *timers = &restore->state->timers;
     World *world = take_world(restore);
     uint32_t period = take_number(restore, 4);
     uint64_t due = take_number(restore, 8);
@@ -423,7 +423,7 @@ static bool run(Restore *restore, bool opened)
     bool done = opened && read_sections(restore);
     if (done) {
         restore->ecs->has_new_world = false;
-        restore->schedule->restored = true;
+        restore->state->restored = true;
     }
     container_close(&restore->reader);
     text_free(&restore->section);
@@ -435,9 +435,9 @@ static bool run(Restore *restore, bool opened)
     return done;
 }
 
-bool restore_bytes(Schedule *schedule, const void *bytes, size_t size, Diag *diag)
+bool restore_bytes(State *state, const void *bytes, size_t size, Diag *diag)
 {
-    Restore restore = {.schedule = schedule, .ecs = schedule->ecs, .diag = diag};
+    Restore restore = {.state = state, .ecs = &state->ecs, .diag = diag};
     return run(&restore, container_open_bytes(&restore.reader, bytes, size, diag));
 }
 
@@ -454,9 +454,9 @@ static void point_to_previous(const char *path, Diag *diag)
         diag_append(diag, "there is no previous save beside it");
 }
 
-bool restore_descriptor(Schedule *schedule, int descriptor, const char *path, Diag *diag)
+bool restore_descriptor(State *state, int descriptor, const char *path, Diag *diag)
 {
-    Restore restore = {.schedule = schedule, .ecs = schedule->ecs, .diag = diag};
+    Restore restore = {.state = state, .ecs = &state->ecs, .diag = diag};
     if (run(&restore, container_open_descriptor(&restore.reader, descriptor, diag)))
         return true;
     diag_prefix(diag, "%s: ", path);
@@ -465,12 +465,12 @@ bool restore_descriptor(Schedule *schedule, int descriptor, const char *path, Di
     return false;
 }
 
-bool restore_file(Schedule *schedule, const char *path, Diag *diag)
+bool restore_file(State *state, const char *path, Diag *diag)
 {
     int descriptor = file_open(path);
     if (descriptor < 0)
         return diag_errno(diag, "%s", path);
-    bool done = restore_descriptor(schedule, descriptor, path, diag);
+    bool done = restore_descriptor(state, descriptor, path, diag);
     close(descriptor);
     return done;
 }

@@ -37,7 +37,8 @@ typedef struct SaveJob {
 } SaveJob;
 
 struct Saver {
-    Schedule *schedule;
+    State *state;
+    const Log *log;
     bool has_file;
     SaveFile file;
     bool opened;
@@ -111,7 +112,7 @@ static void *run_job(void *saver)
 static void start_job(Saver *saver, const SaveRequest *first, int64_t now)
 {
     SaveJob *job = &saver->job;
-    *job = (SaveJob){.running = true, .request = first, .tick = saver->schedule->tick};
+    *job = (SaveJob){.running = true, .request = first, .tick = saver->state->tick};
     for (uint32_t i = 0; i < saver->requests.count; i++) {
         SaveRequest *request = saver->requests.items[i];
         request->started =
@@ -119,7 +120,7 @@ static void start_job(Saver *saver, const SaveRequest *first, int64_t now)
     }
     if (first->own)
         saver->autosave_due = now + saver->autosave;
-    if (!snapshot_take(&job->snapshot, saver->schedule)) {
+    if (!snapshot_take(&job->snapshot, saver->state)) {
         diag_set(&job->diag, RH_ERROR_NO_MEMORY, "%s: out of memory", first->ticket.path);
         end_job(saver, false);
         return;
@@ -173,7 +174,7 @@ static void sweep_requests(Saver *saver)
 static void log_job(Saver *saver)
 {
     const SaveJob *job = &saver->job;
-    const Log *log = saver->schedule->log;
+    const Log *log = saver->log;
     const SaveRequest *request = job->request;
     if (*job->set_aside)
         log_warning(log,
@@ -270,7 +271,7 @@ static void request_autosave(Saver *saver, int64_t now)
         return;
     }
     saver->autosave_due = now + saver->autosave;
-    log_error(saver->schedule->log, "the save failed: %s: out of memory", saver->file.path);
+    log_error(saver->log, "the save failed: %s: out of memory", saver->file.path);
 }
 
 void saver_poll(Saver *saver, int64_t now)
@@ -309,13 +310,13 @@ bool saver_finish(Saver *saver, Diag *diag)
         return true;
     SaveTicket *ticket = saver_request(saver, NULL, diag);
     if (!ticket) {
-        log_error(saver->schedule->log, "%s", diag->message);
+        log_error(saver->log, "%s", diag->message);
         return false;
     }
     saver_wait(saver);
     bool done = !ticket->diag.code;
     if (done)
-        log_info(saver->schedule->log, "saved %s at tick %" PRIu64, ticket->path, ticket->tick);
+        log_info(saver->log, "saved %s at tick %" PRIu64, ticket->path, ticket->tick);
     else
         *diag = ticket->diag;
     saver_release(saver, ticket);
@@ -327,7 +328,7 @@ static void warn_of_previous(const Saver *saver, const char *path)
 {
     char previous[PATH_MAX];
     if (save_file_find_previous(path, previous))
-        log_warning(saver->schedule->log,
+        log_warning(saver->log,
                     "%s does not exist, so the world starts empty\n"
                     "%s does, and the second save from now will replace it",
                     path,
@@ -347,19 +348,20 @@ static bool open_file(Saver *saver, const char *path, Diag *diag)
     }
     if (saver->original < 0 || fstat(saver->original, &saver->file.trusted) != 0)
         return diag_errno(diag, "%s", path);
-    if (!restore_descriptor(saver->schedule, saver->original, path, diag))
+    if (!restore_descriptor(saver->state, saver->original, path, diag))
         return false;
     saver->opened = true;
-    log_info(saver->schedule->log, "opened %s at tick %" PRIu64, path, saver->schedule->tick);
+    log_info(saver->log, "opened %s at tick %" PRIu64, path, saver->state->tick);
     return true;
 }
 
-Saver *saver_create(Schedule *schedule, SaverOptions options, Diag *diag)
+Saver *saver_create(State *state, const Log *log, SaverOptions options, Diag *diag)
 {
     Saver *saver = diag_allocated(diag, calloc(1, sizeof *saver));
     if (!saver)
         return NULL;
-    saver->schedule = schedule;
+    saver->state = state;
+    saver->log = log;
     saver->file.lock = -1;
     saver->original = -1;
     saver->completion = bell_open(diag);
@@ -406,7 +408,7 @@ bool saver_keep_opened(void *user, Diag *diag)
     }
     close(saver->original);
     saver->original = -1;
-    log_warning(saver->schedule->log,
+    log_warning(saver->log,
                 "this load loses values from %s; the file as it was opened is kept as %s",
                 saver->file.path,
                 kept);

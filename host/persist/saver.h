@@ -6,7 +6,8 @@
 #ifndef PERSIST_SAVER_H
 #define PERSIST_SAVER_H
 
-#include "schedule/schedule.h"
+#include "base/log.h"
+#include "state/state.h"
 
 typedef struct Saver Saver;
 
@@ -17,8 +18,8 @@ typedef struct SaverOptions {
 
 // Locks the save against other hosts (RH_ERROR_TAKEN) and, if it exists, opens it as
 // persist/restore.h says. Call it before any plugin loads. After a failure no file has changed, and
-// the schedule and its Ecs are only fit to be freed. It logs to schedule->log.
-Saver *saver_create(Schedule *schedule, SaverOptions options, Diag *diag);
+// the state and its Ecs are only fit to be freed. It logs to state->log.
+Saver *saver_create(State *state, const Log *log, SaverOptions options, Diag *diag);
 
 // Waits for the save that is being written, but starts no other. Frees every ticket. NULL does
 // nothing.
@@ -27,8 +28,8 @@ void saver_free(Saver *saver);
 // Whether a save was opened.
 bool saver_opened(const Saver *saver);
 
-// For RosterOptions.before_losing_orphans, with the Saver as `user`. Keeps the file that was opened
-// under a name that nothing overwrites, once, and logs that name. True if none was opened.
+// For PluginSetOptions.before_losing_orphans, with the Saver as `user`. Keeps the file that was
+// opened under a name that nothing overwrites, once, and logs that name. True if none was opened.
 bool saver_keep_opened(void *user, Diag *diag);
 
 // The answer to one request. Read it only once it is done.

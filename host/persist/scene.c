@@ -12,11 +12,11 @@
 #include "ecs/notices.h"
 #include "ecs/table.h"
 #include "ecs/world.h"
-#include "plan/keys.h"
-#include "types/layout_json.h"
 #include "os/files.h"
 #include "persist/outline.h"
 #include "persist/summary.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
 
 // What became of one of the outline's entities.
 typedef struct Placed {

@@ -3,9 +3,9 @@
 #include "base/sort.h"
 #include "ecs/component.h"
 #include "ecs/table.h"
-#include "json/json_text.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
+#include "json/json_text.h"
 
 #include <sys/param.h>
 
@@ -64,15 +64,15 @@ static int compare_names(const void *a, const void *b)
                    entity_slot_number(((const SnapshotName *)b)->entity));
 }
 
-static void take_host(Snapshot *snapshot, const Schedule *schedule)
+static void take_host(Snapshot *snapshot, const State *state)
 {
     Text *section = &snapshot->sections[SECTION_HOST];
-    snapshot->tick = schedule->tick;
-    put_u64(section, schedule->tick);
-    for (uint32_t i = 0; i < schedule->acquaintances.count; i++) {
-        const Acquaintance *acquaintance = &schedule->acquaintances.items[i];
-        if (acquaintance->reason != RH_LOAD_FIRST)
-            put_string(section, acquaintance->plugin);
+    snapshot->tick = state->tick;
+    put_u64(section, state->tick);
+    for (uint32_t i = 0; i < state->known_plugins.count; i++) {
+        const KnownPlugin *known = &state->known_plugins.items[i];
+        if (known->reason != RH_LOAD_FIRST)
+            put_string(section, known->plugin);
     }
 }
 
@@ -248,9 +248,9 @@ static bool take_timers(Taking *taking, const Timers *timers)
     return listed;
 }
 
-bool snapshot_take(Snapshot *snapshot, const Schedule *schedule)
+bool snapshot_take(Snapshot *snapshot, const State *state)
 {
-    const Ecs *ecs = schedule->ecs;
+    const Ecs *ecs = &state->ecs;
     *snapshot = (Snapshot){0};
     Taking taking = {
         .snapshot = snapshot,
@@ -258,10 +258,10 @@ bool snapshot_take(Snapshot *snapshot, const Schedule *schedule)
         .key_numbers = arena_new(&snapshot->arena, uint32_t, ecs->components.count),
         .world_numbers = arena_new(&snapshot->arena, uint32_t, ecs->worlds.count),
     };
-    take_host(snapshot, schedule);
+    take_host(snapshot, state);
     bool taken = taking.key_numbers && taking.world_numbers && take_keys(&taking) &&
                  take_worlds(&taking) && take_tables(&taking) &&
-                 take_dead_slots(snapshot, &ecs->index) && take_timers(&taking, &schedule->timers);
+                 take_dead_slots(snapshot, &ecs->index) && take_timers(&taking, &state->timers);
     array_free(&taking.tables);
     array_free(&taking.columns);
     return taken;

@@ -3,7 +3,7 @@
 #define PERSIST_SNAPSHOT_H
 
 #include "persist/container.h"
-#include "schedule/schedule.h"
+#include "state/state.h"
 
 typedef struct SnapshotKey {
     const char *key;
@@ -41,7 +41,7 @@ typedef struct Snapshot {
 
 // The part that pauses the tick: little more than a copy of each column. Nothing may be queued, and
 // no transaction open. False if out of memory. Free the snapshot either way.
-bool snapshot_take(Snapshot *snapshot, const Schedule *schedule);
+bool snapshot_take(Snapshot *snapshot, const State *state);
 
 // The rest, for any thread. Gives the sections, which last as long as the snapshot. Hosts in the
 // same state give the same bytes, whatever their history. False if out of memory.

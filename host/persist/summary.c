@@ -3,13 +3,13 @@
 
 #include "ecs/component.h"
 #include "ecs/world_hash.h"
-#include "json/json_build.h"
-#include "plan/keys.h"
-#include "types/layout_json.h"
-#include "types/layout_print.h"
 #include "os/files.h"
 #include "persist/restore.h"
 #include "persist/save_file.h"
+#include "plan/keys.h"
+#include "types/layout_json.h"
+#include "types/layout_print.h"
+#include "json/json_build.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -27,16 +27,16 @@ bool file_is_save(const char *path)
 
 bool summary_read(SaveSummary *summary, const char *path, Diag *diag)
 {
-    *summary = (SaveSummary){.schedule.ecs = &summary->ecs};
-    if (!ecs_init(&summary->ecs, false))
+    *summary = (SaveSummary){.state = state_create(false)};
+    if (!summary->state)
         return diag_no_memory(diag);
-    if (!restore_file(&summary->schedule, path, diag))
+    if (!restore_file(summary->state, path, diag))
         return false;
     struct stat status;
     summary->bytes = stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
     // A file's keys are sorted, and were given their ids in that order.
-    for (uint32_t id = 1; id < summary->ecs.components.count; id++) {
-        const Component *component = summary->ecs.components.items[id];
+    for (uint32_t id = 1; id < summary->state->ecs.components.count; id++) {
+        const Component *component = summary->state->ecs.components.items[id];
         StoredKey stored = {component->key, component->layout};
         if (component->options.orphan && !array_push(&summary->keys, stored))
             return diag_no_memory(diag);
@@ -47,14 +47,12 @@ bool summary_read(SaveSummary *summary, const char *path, Diag *diag)
 void summary_free(SaveSummary *summary)
 {
     array_free(&summary->keys);
-    timers_free(&summary->schedule.timers);
-    acquaintances_free(&summary->schedule.acquaintances);
-    ecs_free(&summary->ecs);
+    state_destroy(summary->state);
 }
 
 uint64_t summary_values(const SaveSummary *summary, const char *key)
 {
-    const Component *component = component_find(&summary->ecs, key);
+    const Component *component = component_find(&summary->state->ecs, key);
     return component ? component_count(component) : 0;
 }
 
@@ -66,11 +64,11 @@ static json_int_t entities_in(const World *world)
     return count;
 }
 
-static json_t *plugins_to_json(const Acquaintances *acquaintances)
+static json_t *plugins_to_json(const KnownPlugins *known_plugins)
 {
     json_t *plugins = json_array();
-    for (uint32_t i = 0; i < acquaintances->count; i++)
-        json_push(&plugins, json_string(acquaintances->items[i].plugin));
+    for (uint32_t i = 0; i < known_plugins->count; i++)
+        json_push(&plugins, json_string(known_plugins->items[i].plugin));
     return plugins;
 }
 
@@ -93,10 +91,10 @@ static int compare_labels(const void *a, const void *b)
     return strcmp((*(Timer *const *)a)->kind->label, (*(Timer *const *)b)->kind->label);
 }
 
-static json_t *timers_to_json(const Schedule *schedule)
+static json_t *timers_to_json(const State *state)
 {
     TimerList list = {0};
-    json_t *timers = timers_list(&schedule->timers, schedule->ecs, &list) ? json_array() : NULL;
+    json_t *timers = timers_list(&state->timers, &state->ecs, &list) ? json_array() : NULL;
     array_sort(&list, compare_labels);
     for (uint32_t first = 0, end = 0; first < list.count; first = end) {
         const TimerKind *kind = list.items[first]->kind;
@@ -131,22 +129,22 @@ static json_t *keys_to_json(const Ecs *ecs, bool string_tags)
 
 json_t *summary_to_json(const SaveSummary *summary)
 {
-    const Schedule *schedule = &summary->schedule;
+    const State *state = summary->state;
     json_int_t entities = 0;
-    json_t *worlds = worlds_to_json(&summary->ecs, &entities);
+    json_t *worlds = worlds_to_json(&summary->state->ecs, &entities);
     // clang-format off
     return json_pack("{ss si sI sI sI so so so so so so}",
                      "kind", "save",
                      "save_format", SAVE_FORMAT,
                      "bytes", (json_int_t)summary->bytes,
-                     "tick", (json_int_t)schedule->tick,
+                     "tick", (json_int_t)state->tick,
                      "entities", entities,
-                     "hash", hash_to_json(world_hash(&summary->ecs)),
-                     "plugins", plugins_to_json(&schedule->acquaintances),
+                     "hash", hash_to_json(world_hash(&summary->state->ecs)),
+                     "plugins", plugins_to_json(&state->known_plugins),
                      "worlds", worlds,
-                     "timers", timers_to_json(schedule),
-                     "tags", keys_to_json(&summary->ecs, true),
-                     "components", keys_to_json(&summary->ecs, false));
+                     "timers", timers_to_json(state),
+                     "tags", keys_to_json(&summary->state->ecs, true),
+                     "components", keys_to_json(&summary->state->ecs, false));
     // clang-format on
 }
 
@@ -171,14 +169,14 @@ static void describe_counts(const json_t *array,
 
 static void describe_head(const SaveSummary *summary, Text *text)
 {
-    const Acquaintances *plugins = &summary->schedule.acquaintances;
+    const KnownPlugins *plugins = &summary->state->known_plugins;
     text_format(text,
                 "a save of format %d, %" PRIu64 " bytes\n  tick %" PRIu64 "\n  hash %016" PRIx64
                 "\n  plugins:",
                 SAVE_FORMAT,
                 summary->bytes,
-                summary->schedule.tick,
-                world_hash(&summary->ecs));
+                summary->state->tick,
+                world_hash(&summary->state->ecs));
     for (uint32_t i = 0; i < plugins->count; i++)
         text_format(text, " %s", plugins->items[i].plugin);
     text_add(text, plugins->count ? "\n" : " none\n");
@@ -189,9 +187,9 @@ void summary_describe(const SaveSummary *summary, Text *text)
     static const char *const entities[] = {"entity", "entities"};
     static const char *const pending[] = {"pending", "pending"};
     json_int_t total = 0;
-    json_t *worlds = worlds_to_json(&summary->ecs, &total);
-    json_t *tags = keys_to_json(&summary->ecs, true);
-    json_t *timers = timers_to_json(&summary->schedule);
+    json_t *worlds = worlds_to_json(&summary->state->ecs, &total);
+    json_t *tags = keys_to_json(&summary->state->ecs, true);
+    json_t *timers = timers_to_json(summary->state);
     text->failed |= !worlds || !tags || !timers;
     describe_head(summary, text);
     describe_counts(worlds, "worlds", "name", "entities", entities, text);

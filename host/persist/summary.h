@@ -3,18 +3,16 @@
 #define PERSIST_SUMMARY_H
 
 #include "plan/plan.h"
-#include "schedule/schedule.h"
+#include "state/state.h"
 
 // Whether the file starts as a save does, be it whole, damaged or of a newer format.
 bool file_is_save(const char *path);
 
-// It must not be moved.
 typedef struct SaveSummary {
     // By key, without string tags: the PlanInput.orphans of a host that has just opened the save.
     ARRAY(StoredKey) keys;
     uint64_t bytes;
-    Ecs ecs;
-    Schedule schedule; // Only its data is set; it cannot run.
+    State *state;
 } SaveSummary;
 
 // Reads and checks the whole file, and fails as a host's opening would. Free it either way.

@@ -4,10 +4,10 @@
 #include "base/limits.h"
 #include "base/sort.h"
 #include "plan/declaration_json.h"
-#include "json/json_read.h"
 #include "plan/keys.h"
-#include "types/layout_json.h"
 #include "plan/versions.h"
+#include "types/layout_json.h"
+#include "json/json_read.h"
 
 enum {
     MAX_BASELINE_ITEMS = 1 << 20, // In one list.

@@ -1,7 +1,7 @@
 #include "plan/declaration_json.h"
+#include "types/layout_json.h"
 #include "json/json_build.h"
 #include "json/json_text.h"
-#include "types/layout_json.h"
 
 static json_t *describe_dependencies(const PluginDecl *plugin)
 {

@@ -1,19 +1,19 @@
 // Lines the plugins up by name, and runs the stages of planner.h. A stage goes on after a refusal,
 // so that one message gives every cause.
 #include "base/sort.h"
+#include "plan/planner.h"
+#include "types/layout_json.h"
 #include "json/json_build.h"
 #include "json/json_text.h"
-#include "types/layout_json.h"
-#include "plan/planner.h"
 
 enum {
     MAX_SHOWN_CAUSES = 32
 };
 
-static int compare_text_to_seat(const void *text, const void *seat)
+static int compare_text_to_plugin(const void *text, const void *planned)
 {
     const unsigned char *a = text;
-    const unsigned char *b = (const unsigned char *)((const Seat *)seat)->name;
+    const unsigned char *b = (const unsigned char *)((const PlannedPlugin *)planned)->name;
     while (*b && *a == *b) {
         a++;
         b++;
@@ -21,9 +21,13 @@ static int compare_text_to_seat(const void *text, const void *seat)
     return (*a == ':' ? 0 : *a) - *b;
 }
 
-Seat *planner_find(const Planner *planner, const char *text)
+PlannedPlugin *planner_find(const Planner *planner, const char *text)
 {
-    return bsearch(text, planner->seats, planner->seat_count, sizeof(Seat), compare_text_to_seat);
+    return bsearch(text,
+                   planner->plugins,
+                   planner->plugin_count,
+                   sizeof(PlannedPlugin),
+                   compare_text_to_plugin);
 }
 
 Text *planner_refuse(Planner *planner)
@@ -64,22 +68,23 @@ bool planner_add_unchecked(Planner *planner, const char *text)
     return name && array_push(&planner->plan->unchecked, name);
 }
 
-static int compare_seats(const void *left, const void *right)
+static int compare_plugins(const void *left, const void *right)
 {
-    const Seat *a = left;
-    const Seat *b = right;
+    const PlannedPlugin *a = left;
+    const PlannedPlugin *b = right;
     int order = strcmp(a->name, b->name);
     return order ? order : a->is_incoming - b->is_incoming;
 }
 
-// Makes one seat of each run that shares a name.
-static void merge_seats(Planner *planner, uint32_t count)
+// Makes one entry of each run that shares a name.
+static void merge_namesakes(Planner *planner, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        Seat next = planner->seats[i];
-        Seat *last = planner->seat_count ? &planner->seats[planner->seat_count - 1] : NULL;
+        PlannedPlugin next = planner->plugins[i];
+        PlannedPlugin *last =
+            planner->plugin_count ? &planner->plugins[planner->plugin_count - 1] : NULL;
         if (!last || strcmp(last->name, next.name) != 0) {
-            planner->seats[planner->seat_count++] = next;
+            planner->plugins[planner->plugin_count++] = next;
             continue;
         }
         if (last->is_incoming == next.is_incoming)
@@ -92,31 +97,32 @@ static void merge_seats(Planner *planner, uint32_t count)
     }
 }
 
-static bool seat_plugins(Planner *planner)
+static bool list_plugins(Planner *planner)
 {
     const PlanInput *input = planner->input;
     uint32_t count = input->loaded_count + input->incoming_count;
-    Seat *seats = planner->seats = arena_new(&planner->plan->arena, Seat, count);
-    if (!seats)
+    PlannedPlugin *plugins = planner->plugins =
+        arena_new(&planner->plan->arena, PlannedPlugin, count);
+    if (!plugins)
         return false;
     for (uint32_t i = 0; i < input->loaded_count; i++) {
         const PluginDecl *plugin = input->loaded[i];
-        *seats++ = (Seat){.name = plugin->name, .before = plugin, .after = plugin};
+        *plugins++ = (PlannedPlugin){.name = plugin->name, .before = plugin, .after = plugin};
     }
     for (uint32_t i = 0; i < input->incoming_count; i++) {
         const PluginDecl *plugin = input->incoming[i];
-        *seats++ = (Seat){.name = plugin->name, .after = plugin, .is_incoming = true};
+        *plugins++ = (PlannedPlugin){.name = plugin->name, .after = plugin, .is_incoming = true};
     }
-    qsort(planner->seats, count, sizeof(Seat), compare_seats);
-    merge_seats(planner, count);
+    qsort(planner->plugins, count, sizeof(PlannedPlugin), compare_plugins);
+    merge_namesakes(planner, count);
     for (uint32_t i = 0; i < input->leaving_count; i++) {
-        Seat *seat = planner_find(planner, input->leaving[i]);
-        if (!seat || strcmp(seat->name, input->leaving[i]) != 0)
+        PlannedPlugin *planned = planner_find(planner, input->leaving[i]);
+        if (!planned || strcmp(planned->name, input->leaving[i]) != 0)
             text_format(planner_refuse_for_good(planner),
                         "\n  no plugin '%s' is loaded",
                         input->leaving[i]);
-        else if (!seat->is_incoming)
-            seat->after = NULL;
+        else if (!planned->is_incoming)
+            planned->after = NULL;
     }
     return true;
 }
@@ -142,7 +148,7 @@ bool plan_make(const PlanInput *input, Plan *plan)
 {
     *plan = (Plan){0};
     Planner planner = {.input = input, .plan = plan};
-    if (!seat_plugins(&planner) || !plan_verdicts(&planner))
+    if (!list_plugins(&planner) || !plan_verdicts(&planner))
         return false;
     sort_by(key, plan->items.items, plan->items.count);
     bool checked = plan_bindings(&planner) && plan_dependencies(&planner);

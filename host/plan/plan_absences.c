@@ -20,7 +20,7 @@ static int compare_needs(const void *left, const void *right)
     const Need *b = right;
     int order = compare_absentees(a, b);
     if (!order)
-        order = strcmp(a->seat->name, b->seat->name);
+        order = strcmp(a->planned->name, b->planned->name);
     return order ? order : strcmp(a->what, b->what);
 }
 
@@ -31,7 +31,7 @@ static void drop_repeats(Needs *needs)
     for (uint32_t i = 0; i < needs->count; i++) {
         const Need *need = &needs->items[i];
         const Need *last = kept ? &needs->items[kept - 1] : NULL;
-        if (!last || last->seat != need->seat || compare_absentees(last, need) != 0)
+        if (!last || last->planned != need->planned || compare_absentees(last, need) != 0)
             needs->items[kept++] = *need;
     }
     needs->count = kept;
@@ -39,7 +39,7 @@ static void drop_repeats(Needs *needs)
 
 static void word_need(const Need *need, bool is_leaving, Text *text)
 {
-    text_format(text, "\n  plugin '%s' ", need->seat->name);
+    text_format(text, "\n  plugin '%s' ", need->planned->name);
     if (need->range)
         text_format(text, "depends on '%s' %s", need->what, need->range);
     else
@@ -68,7 +68,7 @@ static void word_absentee(Planner *planner, const Need *needs, uint32_t count)
     }
     text_add(text, "\n  unload ");
     for (uint32_t i = 0; i < count; i++)
-        text_format(text, "%s%s", list_joint(i, count), needs[i].seat->name);
+        text_format(text, "%s%s", list_joint(i, count), needs[i].planned->name);
     text_add(text, " first");
 }
 

@@ -1,9 +1,9 @@
 // After a load, each plugin that declares another's key must agree with that owner. Only pairs of
 // which one side changes are looked at. Binders with the same trouble share one message.
 #include "base/sort.h"
-#include "types/diff.h"
 #include "plan/keys.h"
 #include "plan/planner.h"
+#include "types/diff.h"
 
 typedef enum Trouble {
     TROUBLE_NO_OWNER,
@@ -14,10 +14,10 @@ typedef enum Trouble {
 
 typedef struct Conflict {
     Trouble trouble;
-    const Seat *binder;
+    const PlannedPlugin *binder;
     const KeyDecl *bound;
-    const Seat *owner;    // NULL if there is no plugin of that name.
-    const KeyDecl *owned; // NULL if the owner will not declare it.
+    const PlannedPlugin *owner; // NULL if there is no plugin of that name.
+    const KeyDecl *owned;       // NULL if the owner will not declare it.
 } Conflict;
 
 typedef ARRAY(Conflict) Conflicts;
@@ -42,13 +42,15 @@ static bool is_bound_softly(const PluginDecl *binder, const char *key)
     return dependency && dependency->soft;
 }
 
-static bool
-check_binding(Planner *planner, const Seat *binder, const KeyDecl *bound, Conflicts *conflicts)
+static bool check_binding(Planner *planner,
+                          const PlannedPlugin *binder,
+                          const KeyDecl *bound,
+                          Conflicts *conflicts)
 {
-    const Seat *owner = planner_find(planner, bound->key);
+    const PlannedPlugin *owner = planner_find(planner, bound->key);
     if (!owner && planner->input->partial)
         return planner_add_unchecked(planner, bound->key);
-    if (!binder->is_incoming && !(owner && seat_changes(owner)))
+    if (!binder->is_incoming && !(owner && plugin_changes(owner)))
         return true;
     bool is_there = owner && owner->after;
     const KeyDecl *owned = is_there ? plugin_decl_find_key(owner->after, bound->key) : NULL;
@@ -67,12 +69,14 @@ check_binding(Planner *planner, const Seat *binder, const KeyDecl *bound, Confli
 
 static bool find_conflicts(Planner *planner, Conflicts *conflicts)
 {
-    for (const Seat *seat = planner->seats; seat < planner->seats + planner->seat_count; seat++) {
-        for (uint32_t i = 0; seat->after && i < seat->after->key_count; i++) {
-            const KeyDecl *bound = &seat->after->keys[i];
+    for (const PlannedPlugin *planned = planner->plugins;
+         planned < planner->plugins + planner->plugin_count;
+         planned++) {
+        for (uint32_t i = 0; planned->after && i < planned->after->key_count; i++) {
+            const KeyDecl *bound = &planned->after->keys[i];
             if (bound->owned || (key_is_string_tag(bound->key) && !bound->layout->type->size))
                 continue;
-            if (!check_binding(planner, seat, bound, conflicts))
+            if (!check_binding(planner, planned, bound, conflicts))
                 return false;
         }
     }
@@ -141,7 +145,7 @@ static void word_missing_key(const Report *report, Text *text)
 static void word_disagreement(const Report *report, bool is_rollback, Text *text)
 {
     const Conflict *conflict = report->first;
-    const Seat *owner = conflict->owner;
+    const PlannedPlugin *owner = conflict->owner;
     rh_role bound = conflict->bound->role;
     rh_role owned = conflict->owned->role;
     bool binder_stays = !conflict->binder->is_incoming;
@@ -234,8 +238,8 @@ list_binders(const Conflict *conflicts, uint32_t count, bool as_subject, Arena *
 
 static bool add_partners(Planner *planner, const Conflict *conflicts, uint32_t count)
 {
-    const Seat *owner = conflicts->owner;
-    if (conflicts->binder->is_incoming && owner && seat_changes(owner)) {
+    const PlannedPlugin *owner = conflicts->owner;
+    if (conflicts->binder->is_incoming && owner && plugin_changes(owner)) {
         planner->is_hopeless = true;
         return true;
     }
@@ -251,7 +255,7 @@ static bool add_partners(Planner *planner, const Conflict *conflicts, uint32_t c
 static bool add_needs(Planner *planner, const Conflict *conflicts, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        Need need = {.seat = conflicts[i].binder, .what = conflicts[i].bound->key};
+        Need need = {.planned = conflicts[i].binder, .what = conflicts[i].bound->key};
         if (!array_push(&planner->needs, need))
             return false;
     }

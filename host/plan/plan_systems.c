@@ -30,11 +30,11 @@ static const CallbackDecl *system_of(const Phase *phase, uint32_t index)
 
 static bool add_edges(Phase *phase, uint32_t index, const OrderDecl *order)
 {
-    const Seat *seat = planner_find(phase->planner, order->plugin);
-    if (!seat || !seat->after)
+    const PlannedPlugin *planned = planner_find(phase->planner, order->plugin);
+    if (!planned || !planned->after)
         return true;
-    uint32_t start = phase->starts[seat->position];
-    uint32_t end = phase->starts[seat->position + 1];
+    uint32_t start = phase->starts[planned->position];
+    uint32_t end = phase->starts[planned->position + 1];
     phase->pairs += end - start;
     for (uint32_t other = start; other < end && phase->pairs <= MAX_ORDER_PAIRS; other++) {
         // A system that names its own plugin means the others in it.

@@ -1,7 +1,7 @@
 // The verdict on each key whose owner changes, as if nobody were bound to it.
 #include "base/map.h"
-#include "types/diff.h"
 #include "plan/planner.h"
+#include "types/diff.h"
 
 typedef struct Judge {
     Planner *planner;
@@ -107,17 +107,17 @@ static bool judge_key(Judge *judge, const KeyDecl *before, const KeyDecl *now)
     return array_push(&plan->items, item);
 }
 
-static bool judge_plugin(Judge *judge, const Seat *seat)
+static bool judge_plugin(Judge *judge, const PlannedPlugin *planned)
 {
     Plan *plan = judge->planner->plan;
-    for (uint32_t i = 0; seat->after && i < seat->after->key_count; i++) {
-        const KeyDecl *now = &seat->after->keys[i];
-        if (now->owned && !judge_key(judge, find_owned(seat->before, now->key), now))
+    for (uint32_t i = 0; planned->after && i < planned->after->key_count; i++) {
+        const KeyDecl *now = &planned->after->keys[i];
+        if (now->owned && !judge_key(judge, find_owned(planned->before, now->key), now))
             return false;
     }
-    for (uint32_t i = 0; seat->before && i < seat->before->key_count; i++) {
-        const KeyDecl *before = &seat->before->keys[i];
-        bool is_gone = before->owned && !find_owned(seat->after, before->key);
+    for (uint32_t i = 0; planned->before && i < planned->before->key_count; i++) {
+        const KeyDecl *before = &planned->before->keys[i];
+        bool is_gone = before->owned && !find_owned(planned->after, before->key);
         if (is_gone && !array_push(&plan->items, orphan_item(before, before->role)))
             return false;
     }
@@ -128,8 +128,9 @@ bool plan_verdicts(Planner *planner)
 {
     Judge judge = {.planner = planner};
     bool judged = true;
-    for (uint32_t i = 0; judged && i < planner->seat_count; i++)
-        judged = !seat_changes(&planner->seats[i]) || judge_plugin(&judge, &planner->seats[i]);
+    for (uint32_t i = 0; judged && i < planner->plugin_count; i++)
+        judged =
+            !plugin_changes(&planner->plugins[i]) || judge_plugin(&judge, &planner->plugins[i]);
     map_free(&judge.orphans);
     return judged;
 }

@@ -5,17 +5,17 @@
 #include "plan/plan.h"
 
 // One name of a plugin, before and after the load.
-typedef struct Seat {
+typedef struct PlannedPlugin {
     const char *name;
     const PluginDecl *before; // NULL if it is not loaded.
     const PluginDecl *after;  // NULL if it leaves.
     bool is_incoming;
     uint32_t position; // In Plan.plugins, once that is made.
-} Seat;
+} PlannedPlugin;
 
 // A plugin needs another, which will not be there.
 typedef struct Need {
-    const Seat *seat;
+    const PlannedPlugin *planned;
     const char *what;  // The name that it depends on, or the key that it is bound to.
     const char *range; // NULL for a key.
 } Need;
@@ -25,8 +25,8 @@ typedef ARRAY(Need) Needs;
 typedef struct Planner {
     const PlanInput *input;
     Plan *plan;
-    Seat *seats; // By name.
-    uint32_t seat_count;
+    PlannedPlugin *plugins; // By name.
+    uint32_t plugin_count;
     Needs needs;
     uint32_t cause_count;
     bool is_hopeless; // No partner can cure some cause of the refusal.
@@ -34,9 +34,9 @@ typedef struct Planner {
 } Planner;
 
 // The load replaces, adds or removes the plugin.
-static inline bool seat_changes(const Seat *seat)
+static inline bool plugin_changes(const PlannedPlugin *planned)
 {
-    return seat->is_incoming || !seat->after;
+    return planned->is_incoming || !planned->after;
 }
 
 // What goes before an item of a list such as "a, b and c".
@@ -46,7 +46,7 @@ static inline const char *list_joint(uint32_t index, uint32_t count)
 }
 
 // The name is all of `text`, or what comes before its colon. NULL if there is no such plugin.
-Seat *planner_find(const Planner *planner, const char *text);
+PlannedPlugin *planner_find(const Planner *planner, const char *text);
 
 // Refuses the load, and gives the text to which the cause's lines go. Each starts with "\n  ".
 Text *planner_refuse(Planner *planner);

@@ -7,8 +7,8 @@
 
 #include "base/array.h"
 #include "base/limits.h"
-#include "json/json_text.h"
 #include "plan/keys.h"
+#include "json/json_text.h"
 
 #define SPACES " \t\r\n"
 #define KEY_ENDS SPACES "()|"

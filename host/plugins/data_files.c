@@ -1,9 +1,9 @@
 #include "plugins/data_files.h"
 
-#include "json/json_text.h"
+#include "os/files.h"
 #include "types/value.h"
 #include "types/value_json.h"
-#include "os/files.h"
+#include "json/json_text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "plugins/load_report.h"
 
-#include "json/json_build.h"
 #include "plan/keys.h"
+#include "json/json_build.h"
 
 #include <inttypes.h>
 
@@ -14,8 +14,9 @@ static const char *name_at(const Transaction *transaction, uint32_t index)
 
 static json_t *record(const Transaction *transaction, const char *kind, const char *message)
 {
-    Roster *roster = transaction->roster;
-    json_t *event = history_add(&roster->history, roster->schedule->tick, kind, message);
+    PluginSet *plugin_set = transaction->plugin_set;
+    json_t *event =
+        history_add(&plugin_set->history, plugin_set->schedule->state->tick, kind, message);
     for (uint32_t i = 0; i < transaction->build_count + transaction->leaving_count; i++)
         history_name_plugin(event, name_at(transaction, i));
     return event;
@@ -33,7 +34,8 @@ static void add_heading(Text *text, const Transaction *transaction, bool refused
     for (uint32_t i = 0; i < count; i++) {
         if (i < MOST_NAMED)
             text_format(text, "%s%s", i ? ", " : "", name_at(transaction, i));
-        running = running ? running : roster_find(transaction->roster, name_at(transaction, i));
+        running =
+            running ? running : plugin_set_find(transaction->plugin_set, name_at(transaction, i));
     }
     if (count > MOST_NAMED)
         text_format(text, " and %u more", count - MOST_NAMED);
@@ -51,7 +53,7 @@ static void add_heading(Text *text, const Transaction *transaction, bool refused
                     module_is_running(running->module) ? "running" : "loaded");
 }
 
-void account_failure(const Transaction *transaction, Diag *diag)
+void load_report_failure(const Transaction *transaction, Diag *diag)
 {
     if (diag->code != RH_ERROR_REFUSED && diag->code != RH_ERROR_BAD_PLUGIN)
         diag->code = RH_ERROR_LOAD_FAILED;
@@ -61,7 +63,7 @@ void account_failure(const Transaction *transaction, Diag *diag)
     text_free(&heading);
     for (size_t length = strlen(diag->message); diag->message[length - 1] == '\n';)
         diag->message[--length] = '\0';
-    log_error(transaction->roster->log, "%s", diag->message);
+    log_error(transaction->plugin_set->log, "%s", diag->message);
     record(transaction, error_name(diag->code), diag->message);
 }
 
@@ -187,7 +189,7 @@ describe_item(Text *text, const Transaction *transaction, const PlanItem *item, 
 static void say(const Transaction *transaction, rh_log_level level, Text *line, Text *whole)
 {
     if (line->length) {
-        log_write(transaction->roster->log, level, "%s", line->bytes);
+        log_write(transaction->plugin_set->log, level, "%s", line->bytes);
         text_format(whole, "%s%s", whole->length ? "\n" : "", line->bytes);
     }
     text_clear(line);
@@ -211,7 +213,7 @@ static json_t *list_components(const Transaction *transaction)
     return components;
 }
 
-json_t *account_success(const Transaction *transaction)
+json_t *load_report_success(const Transaction *transaction)
 {
     Text line = {0};
     Text whole = {0};

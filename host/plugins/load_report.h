@@ -5,9 +5,9 @@
 #include "plugins/transaction.h"
 
 // Gives the history's event, which it keeps, or NULL if out of memory.
-json_t *account_success(const Transaction *transaction);
+json_t *load_report_success(const Transaction *transaction);
 
 // Puts a heading before the cause in `diag`, and gives it one of the console's three codes.
-void account_failure(const Transaction *transaction, Diag *diag);
+void load_report_failure(const Transaction *transaction, Diag *diag);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct Loss {
     Component *component;
     Layout *layout; // That they had. Retained.
     bool dropped;
-    Stash stash;
+    RemovedValues removed;
     uint64_t restored; // How many of them a rollback put back.
     struct Loss *next;
 } Loss;

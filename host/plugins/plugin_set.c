@@ -5,10 +5,11 @@
 #include "plugins/load_report.h"
 #include "schedule/invoke.h"
 
-static void record(Roster *roster, const char *kind, const char *plugin, const char *message)
+static void record(PluginSet *plugin_set, const char *kind, const char *plugin, const char *message)
 {
-    history_name_plugin(history_add(&roster->history, roster->schedule->tick, kind, message),
-                        plugin);
+    history_name_plugin(
+        history_add(&plugin_set->history, plugin_set->schedule->state->tick, kind, message),
+        plugin);
 }
 
 static void record_fault(void *user, const Callback *callback, const char *report)
@@ -16,48 +17,51 @@ static void record_fault(void *user, const Callback *callback, const char *repor
     record(user, "fault", callback->module->plugin->name, report);
 }
 
-void roster_init(Roster *roster, Schedule *schedule, const Log *log, RosterOptions options)
+void plugin_set_init(PluginSet *plugin_set,
+                     Schedule *schedule,
+                     const Log *log,
+                     PluginSetOptions options)
 {
-    *roster = (Roster){.schedule = schedule, .log = log, .options = options};
+    *plugin_set = (PluginSet){.schedule = schedule, .log = log, .options = options};
     schedule->on_fault = record_fault;
-    schedule->user = roster;
+    schedule->user = plugin_set;
 }
 
-void roster_free(Roster *roster)
+void plugin_set_free(PluginSet *plugin_set)
 {
-    Schedule *schedule = roster->schedule;
+    Schedule *schedule = plugin_set->schedule;
     if (!schedule)
         return;
     schedule_settle(schedule);
-    for (uint32_t i = roster->plugins.count; i-- > 0;)
-        plugin_stop(schedule, roster->plugins.items[i]);
+    for (uint32_t i = plugin_set->plugins.count; i-- > 0;)
+        plugin_stop(schedule, plugin_set->plugins.items[i]);
     Wiring wiring = {0};
     wiring_swap(schedule, &wiring);
     wiring_free(&wiring, schedule->ecs);
-    for (uint32_t i = roster->plugins.count; i-- > 0;)
-        plugin_close(schedule, roster->plugins.items[i]);
+    for (uint32_t i = plugin_set->plugins.count; i-- > 0;)
+        plugin_close(schedule, plugin_set->plugins.items[i]);
     schedule->on_fault = NULL;
-    array_free(&roster->plugins);
-    history_free(&roster->history);
-    *roster = (Roster){0};
+    array_free(&plugin_set->plugins);
+    history_free(&plugin_set->history);
+    *plugin_set = (PluginSet){0};
 }
 
-Plugin *roster_find(const Roster *roster, const char *name)
+Plugin *plugin_set_find(const PluginSet *plugin_set, const char *name)
 {
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        if (strcmp(plugin_name(roster->plugins.items[i]), name) == 0)
-            return roster->plugins.items[i];
+    for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
+        if (strcmp(plugin_name(plugin_set->plugins.items[i]), name) == 0)
+            return plugin_set->plugins.items[i];
     return NULL;
 }
 
-static Plugin *find_or_explain(const Roster *roster, const char *name, Diag *diag)
+static Plugin *find_or_explain(const PluginSet *plugin_set, const char *name, Diag *diag)
 {
-    Plugin *plugin = roster_find(roster, name);
+    Plugin *plugin = plugin_set_find(plugin_set, name);
     if (plugin)
         return plugin;
     Nearest nearest = {.typed = name};
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        nearest_offer(&nearest, plugin_name(roster->plugins.items[i]));
+    for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
+        nearest_offer(&nearest, plugin_name(plugin_set->plugins.items[i]));
     diag_set(diag, RH_ERROR_NOT_FOUND, "no plugin '%.300s' is loaded", name);
     nearest_suggest(&nearest, diag);
     return NULL;
@@ -70,9 +74,9 @@ static bool run(Transaction *transaction, json_t **report, Diag *diag)
     bool done = transaction_run(transaction, diag);
     json_t *event = NULL;
     if (done)
-        event = json_incref(account_success(transaction));
+        event = json_incref(load_report_success(transaction));
     else
-        account_failure(transaction, diag);
+        load_report_failure(transaction, diag);
     transaction_end(transaction);
     if (event)
         json_object_set_new(event,
@@ -85,74 +89,81 @@ static bool run(Transaction *transaction, json_t **report, Diag *diag)
     return done;
 }
 
-bool roster_plan(const Roster *roster, Build *const *builds, uint32_t count, Plan *plan)
+bool plugin_set_plan(const PluginSet *plugin_set, Build *const *builds, uint32_t count, Plan *plan)
 {
-    return transaction_plan(
-        &(Transaction){.roster = (Roster *)roster, .builds = builds, .build_count = count},
-        plan);
+    return transaction_plan(&(Transaction){.plugin_set = (PluginSet *)plugin_set,
+                                           .builds = builds,
+                                           .build_count = count},
+                            plan);
 }
 
-void roster_report_refusal(Roster *roster,
-                           Build *const *builds,
-                           uint32_t count,
-                           const Plan *plan,
-                           Diag *diag)
+void plugin_set_report_refusal(PluginSet *plugin_set,
+                               Build *const *builds,
+                               uint32_t count,
+                               const Plan *plan,
+                               Diag *diag)
 {
     diag_set(diag, RH_ERROR_REFUSED, "%s", text_string(&plan->refusal));
-    account_failure(&(Transaction){.roster = roster, .builds = builds, .build_count = count}, diag);
+    load_report_failure(
+        &(Transaction){.plugin_set = plugin_set, .builds = builds, .build_count = count},
+        diag);
 }
 
-bool roster_load(Roster *roster, Build *const *builds, uint32_t count, json_t **report, Diag *diag)
+bool plugin_set_load(PluginSet *plugin_set,
+                     Build *const *builds,
+                     uint32_t count,
+                     json_t **report,
+                     Diag *diag)
 {
-    return run(&(Transaction){.roster = roster, .builds = builds, .build_count = count},
+    return run(&(Transaction){.plugin_set = plugin_set, .builds = builds, .build_count = count},
                report,
                diag);
 }
 
-bool roster_unload(Roster *roster, const char *name, json_t **report, Diag *diag)
+bool plugin_set_unload(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag)
 {
-    return find_or_explain(roster, name, diag) &&
-           run(&(Transaction){.roster = roster, .leaving = &name, .leaving_count = 1},
+    return find_or_explain(plugin_set, name, diag) &&
+           run(&(Transaction){.plugin_set = plugin_set, .leaving = &name, .leaving_count = 1},
                report,
                diag);
 }
 
 // Those of the group that had no earlier build leave.
-static bool roll_back_group(Roster *roster, uint64_t group, json_t **report, Diag *diag)
+static bool roll_back_group(PluginSet *plugin_set, uint64_t group, json_t **report, Diag *diag)
 {
     ARRAY(Build *) builds = {0};
     ARRAY(const char *) leaving = {0};
-    bool done = array_reserve(&builds, roster->plugins.count) &&
-                array_reserve(&leaving, roster->plugins.count);
-    for (uint32_t i = 0; done && i < roster->plugins.count; i++) {
-        const Plugin *plugin = roster->plugins.items[i];
+    bool done = array_reserve(&builds, plugin_set->plugins.count) &&
+                array_reserve(&leaving, plugin_set->plugins.count);
+    for (uint32_t i = 0; done && i < plugin_set->plugins.count; i++) {
+        const Plugin *plugin = plugin_set->plugins.items[i];
         if (plugin->group == group && plugin->previous)
             builds.items[builds.count++] = plugin->previous;
         else if (plugin->group == group)
             leaving.items[leaving.count++] = plugin_name(plugin);
     }
     Transaction transaction =
-        {roster, builds.items, builds.count, leaving.items, leaving.count, .rollback = true};
+        {plugin_set, builds.items, builds.count, leaving.items, leaving.count, .rollback = true};
     done = done ? run(&transaction, report, diag) : diag_no_memory(diag);
     array_free(&builds);
     array_free(&leaving);
     return done;
 }
 
-bool roster_rollback(Roster *roster, const char *name, json_t **report, Diag *diag)
+bool plugin_set_rollback(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag)
 {
-    const Plugin *plugin = find_or_explain(roster, name, diag);
+    const Plugin *plugin = find_or_explain(plugin_set, name, diag);
     if (plugin && !plugin->previous)
         return diag_fail(diag,
                          RH_ERROR_REFUSED,
                          "'%s' has no previous build to roll back to",
                          name);
-    return plugin && roll_back_group(roster, plugin->group, report, diag);
+    return plugin && roll_back_group(plugin_set, plugin->group, report, diag);
 }
 
 // ---- Faults ----
 
-static void suspend(Roster *roster, const Plugin *plugin)
+static void suspend(PluginSet *plugin_set, const Plugin *plugin)
 {
     plugin->module->faulted = false;
     plugin->module->suspended = true;
@@ -164,36 +175,36 @@ static void suspend(Roster *roster, const Plugin *plugin)
                     "\n  `rehull ctl rollback %s` goes back to build %s",
                     name,
                     plugin->previous->label);
-    log_error(roster->log, "%s", notice.message);
-    record(roster, "suspended", name, notice.message);
+    log_error(plugin_set->log, "%s", notice.message);
+    record(plugin_set, "suspended", name, notice.message);
 }
 
-static Plugin *find_faulted(const Roster *roster)
+static Plugin *find_faulted(const PluginSet *plugin_set)
 {
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        if (roster->plugins.items[i]->module->faulted)
-            return roster->plugins.items[i];
+    for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
+        if (plugin_set->plugins.items[i]->module->faulted)
+            return plugin_set->plugins.items[i];
     return NULL;
 }
 
 // A build that a rollback restores has none before it, so this ends.
-void roster_handle_faults(Roster *roster)
+void plugin_set_handle_faults(PluginSet *plugin_set)
 {
-    if (!roster->schedule->has_faulted)
+    if (!plugin_set->schedule->has_faulted)
         return;
-    for (Plugin *plugin; (plugin = find_faulted(roster));) {
+    for (Plugin *plugin; (plugin = find_faulted(plugin_set));) {
         Diag diag;
         if (!plugin->previous ||
             !module_is_on_probation(plugin->module->schedule, plugin->module) ||
-            !roll_back_group(roster, plugin->group, NULL, &diag))
-            suspend(roster, plugin);
+            !roll_back_group(plugin_set, plugin->group, NULL, &diag))
+            suspend(plugin_set, plugin);
     }
-    roster->schedule->has_faulted = false;
+    plugin_set->schedule->has_faulted = false;
 }
 
 // ---- Data files ----
 
-void roster_refresh_data(Roster *roster, Plugin *plugin)
+void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin)
 {
     for (uint32_t i = 0; i < plugin->module->plugin->data_count; i++) {
         Diag diag;
@@ -205,10 +216,10 @@ void roster_refresh_data(Roster *roster, Plugin *plugin)
         else
             diag_append(&diag, "\n  the last good values stay");
         diag_prefix(&diag, "%s: ", plugin_name(plugin));
-        log_write(roster->log,
+        log_write(plugin_set->log,
                   change == DATA_TAKEN ? RH_LOG_INFO : RH_LOG_ERROR,
                   "%s",
                   diag.message);
-        record(roster, "data", plugin_name(plugin), diag.message);
+        record(plugin_set, "data", plugin_name(plugin), diag.message);
     }
 }

@@ -9,59 +9,67 @@
 #include "plugins/history.h"
 #include "plugins/plugin.h"
 
-typedef struct RosterOptions {
+typedef struct PluginSetOptions {
     LayoutPolicy policy;
     // If not NULL, is called before a load drops or narrows values that were orphans, as those of
     // a save are until their plugin loads. False fails the load.
     bool (*before_losing_orphans)(void *user, Diag *diag);
     void *user;
-} RosterOptions;
+} PluginSetOptions;
 
 typedef ARRAY(Plugin *) PluginList;
 
-typedef struct Roster {
+typedef struct PluginSet {
     Schedule *schedule;
     const Log *log;
-    RosterOptions options;
+    PluginSetOptions options;
     PluginList plugins; // By dependency, then by name.
     History history;
     uint64_t changes; // Counts the loads, unloads and rollbacks that succeeded.
-    // After a roster_load that failed: the one of its builds whose image, data file, conversion or
-    // load hook was at fault, or NULL. The loader then goes on without that one.
+    // After a plugin_set_load that failed: the one of its builds whose image, data file, conversion
+    // or load hook was at fault, or NULL. The loader then goes on without that one.
     const Build *blamed;
-} Roster;
+} PluginSet;
 
-void roster_init(Roster *roster, Schedule *schedule, const Log *log, RosterOptions options);
+void plugin_set_init(PluginSet *plugin_set,
+                     Schedule *schedule,
+                     const Log *log,
+                     PluginSetOptions options);
 // Runs the unload hooks, dependants first, and closes every image.
-void roster_free(Roster *roster);
+void plugin_set_free(PluginSet *plugin_set);
 
-Plugin *roster_find(const Roster *roster, const char *name);
+Plugin *plugin_set_find(const PluginSet *plugin_set, const char *name);
 
 // What loading the builds would do now. Logs nothing. False only if out of memory. The plan is good
-// until the roster changes; free it either way.
-bool roster_plan(const Roster *roster, Build *const *builds, uint32_t count, Plan *plan);
+// until the plugin set changes; free it either way.
+bool plugin_set_plan(const PluginSet *plugin_set, Build *const *builds, uint32_t count, Plan *plan);
 
-// Logs a refusal of the builds that roster_plan found, and words it in `diag` as roster_load would.
-void roster_report_refusal(Roster *roster,
-                           Build *const *builds,
-                           uint32_t count,
-                           const Plan *plan,
-                           Diag *diag);
+// Logs a refusal of the builds that plugin_set_plan found, and words it in `diag` as
+// plugin_set_load would.
+void plugin_set_report_refusal(PluginSet *plugin_set,
+                               Build *const *builds,
+                               uint32_t count,
+                               const Plan *plan,
+                               Diag *diag);
 
 // Loads or reloads the builds, all or none. Fails with RH_ERROR_REFUSED, RH_ERROR_BAD_PLUGIN or
 // RH_ERROR_LOAD_FAILED. On success, unless `report` is NULL, *report is the console's answer,
 // {"components": [{"key", "verdict", "values", ...}]}, or NULL if there was no memory for it.
-bool roster_load(Roster *roster, Build *const *builds, uint32_t count, json_t **report, Diag *diag);
-bool roster_unload(Roster *roster, const char *name, json_t **report, Diag *diag);
+bool plugin_set_load(PluginSet *plugin_set,
+                     Build *const *builds,
+                     uint32_t count,
+                     json_t **report,
+                     Diag *diag);
+bool plugin_set_unload(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag);
 // Restores the previous builds of the plugin and of those that were loaded with it.
-bool roster_rollback(Roster *roster, const char *name, json_t **report, Diag *diag);
+bool plugin_set_rollback(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag);
 
 // Rolls back or suspends each plugin that has faulted. Call it after each tick, phase and console
 // command. It costs nothing when none has.
-void roster_handle_faults(Roster *roster);
+void plugin_set_handle_faults(PluginSet *plugin_set);
 
 // Reads the plugin's data files again. One that is unchanged is left alone; one that is bad is
 // reported, once, and keeps its last good values.
-void roster_refresh_data(Roster *roster, Plugin *plugin);
+void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin);
 
 #endif

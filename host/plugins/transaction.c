@@ -6,8 +6,8 @@
 #include "base/sort.h"
 #include "ecs/journal.h"
 #include "ecs/notices.h"
-#include "plan/keys.h"
 #include "os/clock.h"
+#include "plan/keys.h"
 #include "plugins/transfer.h"
 
 static Plugin *find_in(const PluginList *plugins, const char *name)
@@ -26,7 +26,7 @@ Plugin *transaction_outgoing(const Transaction *transaction, const char *name)
 // It is false, like diag_fail.
 static bool blame(Transaction *transaction, const Plugin *plugin)
 {
-    transaction->roster->blamed = plugin->image->build;
+    transaction->plugin_set->blamed = plugin->image->build;
     return false;
 }
 
@@ -34,15 +34,15 @@ static bool blame(Transaction *transaction, const Plugin *plugin)
 
 bool transaction_plan(const Transaction *transaction, Plan *plan)
 {
-    const Roster *roster = transaction->roster;
-    const Ecs *ecs = roster->schedule->ecs;
-    uint32_t loaded = roster->plugins.count;
+    const PluginSet *plugin_set = transaction->plugin_set;
+    const Ecs *ecs = plugin_set->schedule->ecs;
+    uint32_t loaded = plugin_set->plugins.count;
     *plan = (Plan){0};
     const PluginDecl **decls = calloc(loaded + transaction->build_count + 1, sizeof(PluginDecl *));
     ARRAY(StoredKey) orphans = {0};
     bool made = decls != NULL;
     for (uint32_t i = 0; made && i < loaded + transaction->build_count; i++)
-        decls[i] = i < loaded ? roster->plugins.items[i]->module->plugin
+        decls[i] = i < loaded ? plugin_set->plugins.items[i]->module->plugin
                               : transaction->builds[i - loaded]->plugin;
     for (uint32_t id = 1; made && id < ecs->components.count; id++) {
         const Component *component = ecs->components.items[id];
@@ -59,7 +59,7 @@ bool transaction_plan(const Transaction *transaction, Plan *plan)
                            .incoming_count = transaction->build_count,
                            .leaving = transaction->leaving,
                            .leaving_count = transaction->leaving_count,
-                           .policy = roster->options.policy,
+                           .policy = plugin_set->options.policy,
                            .rollback = transaction->rollback,
                        },
                        plan);
@@ -70,7 +70,7 @@ bool transaction_plan(const Transaction *transaction, Plan *plan)
 
 static bool count_values(Transaction *transaction, Diag *diag)
 {
-    const Roster *roster = transaction->roster;
+    const PluginSet *plugin_set = transaction->plugin_set;
     Plan *plan = &transaction->plan;
     transaction->counts = arena_new(&plan->arena, uint64_t, plan->items.count);
     if (!transaction->counts)
@@ -78,11 +78,11 @@ static bool count_values(Transaction *transaction, Diag *diag)
     bool loses_orphans = false;
     for (uint32_t i = 0; i < plan->items.count; i++) {
         const PlanItem *item = &plan->items.items[i];
-        const Component *component = component_find(roster->schedule->ecs, item->key);
+        const Component *component = component_find(plugin_set->schedule->ecs, item->key);
         transaction->counts[i] = component ? component_count(component) : 0;
         loses_orphans |= item->was_orphan && item->loses && transaction->counts[i];
     }
-    const RosterOptions *options = &roster->options;
+    const PluginSetOptions *options = &plugin_set->options;
     return !loses_orphans || !options->before_losing_orphans ||
            options->before_losing_orphans(options->user, diag);
 }
@@ -105,25 +105,27 @@ static void append(PluginList *plugins, Plugin *plugin)
 // Lists all the plugins that there will be, in `next`.
 static bool open_builds(Transaction *transaction, PluginList *next, Diag *diag)
 {
-    Roster *roster = transaction->roster;
+    PluginSet *plugin_set = transaction->plugin_set;
     const Plan *plan = &transaction->plan;
     StringMap loaded = {0};
     if (!array_reserve(next, plan->plugins.count) ||
         !array_reserve(&transaction->incoming, transaction->build_count) ||
-        !array_reserve(&transaction->outgoing, roster->plugins.count) ||
-        !map_reserve(&loaded, roster->plugins.count))
+        !array_reserve(&transaction->outgoing, plugin_set->plugins.count) ||
+        !map_reserve(&loaded, plugin_set->plugins.count))
         return diag_no_memory(diag);
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        string_map_set(&loaded, plugin_name(roster->plugins.items[i]), roster->plugins.items[i]);
+    for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
+        string_map_set(&loaded,
+                       plugin_name(plugin_set->plugins.items[i]),
+                       plugin_set->plugins.items[i]);
 
     for (uint32_t i = 0; i < plan->plugins.count; i++) {
         const PluginDecl *decl = plan->plugins.items[i];
         Build *build = build_of(transaction, decl);
         Plugin *plugin = string_map_get(&loaded, decl->name);
         if (build) {
-            plugin = plugin_open(roster->schedule, build, plugin, diag);
+            plugin = plugin_open(plugin_set->schedule, build, plugin, diag);
             if (!plugin) {
-                roster->blamed = build;
+                plugin_set->blamed = build;
                 break;
             }
             append(&transaction->incoming, plugin);
@@ -132,9 +134,9 @@ static bool open_builds(Transaction *transaction, PluginList *next, Diag *diag)
         }
         append(next, plugin);
     }
-    for (uint32_t i = 0; i < roster->plugins.count; i++)
-        if (string_map_get(&loaded, plugin_name(roster->plugins.items[i])))
-            append(&transaction->outgoing, roster->plugins.items[i]);
+    for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
+        if (string_map_get(&loaded, plugin_name(plugin_set->plugins.items[i])))
+            append(&transaction->outgoing, plugin_set->plugins.items[i]);
     map_free(&loaded);
     return next->count == plan->plugins.count;
 }
@@ -143,7 +145,7 @@ static bool open_builds(Transaction *transaction, PluginList *next, Diag *diag)
 
 static bool transfer_data(Transaction *transaction, Diag *diag)
 {
-    Schedule *schedule = transaction->roster->schedule;
+    Schedule *schedule = transaction->plugin_set->schedule;
     Plugin *owner = NULL;
     for (uint32_t i = 0; i < transaction->plan.items.count; i++) {
         const PlanItem *item = &transaction->plan.items.items[i];
@@ -159,7 +161,8 @@ static bool transfer_data(Transaction *transaction, Diag *diag)
         Plugin *heir = find_in(&transaction->incoming, plugin_name(plugin));
         if (heir && transaction->rollback && !transfer_restore(schedule, plugin, heir, diag))
             return false;
-        if (!heir && !timers_stop_all(&schedule->timers, schedule->ecs, NULL, plugin_name(plugin)))
+        if (!heir &&
+            !timers_stop_all(&schedule->state->timers, schedule->ecs, NULL, plugin_name(plugin)))
             return diag_no_memory(diag);
     }
     return true;
@@ -167,7 +170,7 @@ static bool transfer_data(Transaction *transaction, Diag *diag)
 
 static bool rewire(Transaction *transaction, const PluginList *next, Wiring *wiring, Diag *diag)
 {
-    Schedule *schedule = transaction->roster->schedule;
+    Schedule *schedule = transaction->plugin_set->schedule;
     Module **modules = arena_new(&transaction->plan.arena, Module *, next->count);
     for (uint32_t i = 0; modules && i < next->count; i++)
         modules[i] = next->items[i]->module;
@@ -202,22 +205,23 @@ static bool tell_of_restored(Schedule *schedule, const Module *module)
 
 static rh_load_reason reason_for(const Transaction *transaction, const Plugin *plugin)
 {
-    const Acquaintance *known =
-        acquaintances_get(&transaction->roster->schedule->acquaintances, plugin_name(plugin));
+    const KnownPlugin *known =
+        known_plugins_get(&transaction->plugin_set->schedule->state->known_plugins,
+                          plugin_name(plugin));
     return !known ? 0 : transaction->rollback ? RH_LOAD_RESUMED : known->reason;
 }
 
 static bool start_incoming(Transaction *transaction, Diag *diag)
 {
-    Schedule *schedule = transaction->roster->schedule;
+    Schedule *schedule = transaction->plugin_set->schedule;
     const PluginList *incoming = &transaction->incoming;
     uint32_t probation = schedule->options.probation;
     for (uint32_t i = 0; i < incoming->count; i++) {
         Module *module = incoming->items[i]->module;
         rh_load_reason reason = reason_for(transaction, incoming->items[i]);
-        module->probation_end = probation ? schedule->tick + probation + 1 : 0;
+        module->probation_end = probation ? schedule->state->tick + probation + 1 : 0;
         set_verdicts(module, &transaction->plan);
-        if (!reason || ((schedule->restored || reason == RH_LOAD_RESTORED) &&
+        if (!reason || ((schedule->state->restored || reason == RH_LOAD_RESTORED) &&
                         !tell_of_restored(schedule, module)))
             return diag_no_memory(diag);
     }
@@ -246,7 +250,7 @@ static void stop_in_reverse(Schedule *schedule, const PluginList *plugins)
 
 static bool exchange(Transaction *transaction, const PluginList *next, Diag *diag)
 {
-    Schedule *schedule = transaction->roster->schedule;
+    Schedule *schedule = transaction->plugin_set->schedule;
     EcsMark mark = ecs_begin(schedule->ecs);
     schedule->holding++;
     Wiring wiring = {0};
@@ -292,30 +296,30 @@ static void resume(Schedule *schedule, Plugin *plugin)
 
 static void adopt(Transaction *transaction, PluginList *next)
 {
-    Roster *roster = transaction->roster;
-    roster->changes++;
+    PluginSet *plugin_set = transaction->plugin_set;
+    plugin_set->changes++;
     for (uint32_t i = 0; i < transaction->incoming.count; i++) {
         Plugin *plugin = transaction->incoming.items[i];
         Plugin *old = transaction_outgoing(transaction, plugin_name(plugin));
-        acquaintances_get(&roster->schedule->acquaintances, plugin_name(plugin))->reason =
-            RH_LOAD_RELOAD;
-        plugin->group = roster->changes;
+        known_plugins_get(&plugin_set->schedule->state->known_plugins, plugin_name(plugin))
+            ->reason = RH_LOAD_RELOAD;
+        plugin->group = plugin_set->changes;
         if (old && !transaction->rollback)
             plugin_succeed(plugin, old);
         else
             plugin_forget_losses(plugin);
     }
-    roster->schedule->restored = false;
-    PluginList before = roster->plugins;
-    roster->plugins = *next;
+    plugin_set->schedule->state->restored = false;
+    PluginList before = plugin_set->plugins;
+    plugin_set->plugins = *next;
     *next = before;
     transaction->done = true;
 }
 
 // The program holds an rh_world of its own plugin, and cannot be told to let go.
-static bool check_may_leave(const Roster *roster, const char *name, Diag *diag)
+static bool check_may_leave(const PluginSet *plugin_set, const char *name, Diag *diag)
 {
-    const Plugin *plugin = roster_find(roster, name);
+    const Plugin *plugin = plugin_set_find(plugin_set, name);
     return !plugin || plugin->image->build->copy_path ||
            diag_fail(diag,
                      RH_ERROR_REFUSED,
@@ -326,19 +330,19 @@ static bool check_may_leave(const Roster *roster, const char *name, Diag *diag)
 static bool spares_the_program(const Transaction *transaction, Diag *diag)
 {
     for (uint32_t i = 0; i < transaction->build_count; i++)
-        if (!check_may_leave(transaction->roster, transaction->builds[i]->plugin->name, diag))
+        if (!check_may_leave(transaction->plugin_set, transaction->builds[i]->plugin->name, diag))
             return false;
     for (uint32_t i = 0; i < transaction->leaving_count; i++)
-        if (!check_may_leave(transaction->roster, transaction->leaving[i], diag))
+        if (!check_may_leave(transaction->plugin_set, transaction->leaving[i], diag))
             return false;
     return true;
 }
 
 bool transaction_run(Transaction *transaction, Diag *diag)
 {
-    Schedule *schedule = transaction->roster->schedule;
+    Schedule *schedule = transaction->plugin_set->schedule;
     transaction->start = clock_now();
-    transaction->roster->blamed = NULL;
+    transaction->plugin_set->blamed = NULL;
     schedule_settle(schedule);
     bool planned = transaction_plan(transaction, &transaction->plan);
     // Only its component holds an orphan's layout, and lets go of it at the commit.
@@ -366,7 +370,7 @@ bool transaction_run(Transaction *transaction, Diag *diag)
 
 void transaction_end(Transaction *transaction)
 {
-    Schedule *schedule = transaction->roster->schedule;
+    Schedule *schedule = transaction->plugin_set->schedule;
     const PluginList *closing = transaction->done ? &transaction->outgoing : &transaction->incoming;
     for (uint32_t i = 0; i < transaction->plan.items.count; i++)
         layout_release(transaction->plan.items.items[i].old_layout);

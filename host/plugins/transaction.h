@@ -5,7 +5,7 @@
 #include "plugins/plugin_set.h"
 
 typedef struct Transaction {
-    Roster *roster;
+    PluginSet *plugin_set;
     Build *const *builds;
     uint32_t build_count;
     const char *const *leaving;

@@ -1,12 +1,12 @@
 #include "plugins/transfer.h"
 
+#include "ecs/change_tracker.h"
 #include "ecs/entity.h"
 #include "ecs/table.h"
-#include "ecs/change_tracker.h"
-#include "types/migrate.h"
-#include "types/value_json.h"
 #include "schedule/invoke.h"
 #include "schedule/report.h"
+#include "types/migrate.h"
+#include "types/value_json.h"
 
 // ---- Migrating ----
 
@@ -94,7 +94,7 @@ migrate(Schedule *schedule, const PlanItem *item, Plugin *owner, bool backwards,
                                                    item->new_layout,
                                                    carry,
                                                    &carrier,
-                                                   &loss->stash);
+                                                   &loss->removed);
     migration_free(migration);
     if (carrier.ending == ENDING_TRUE)
         return migrated || diag_no_memory(diag);
@@ -129,7 +129,7 @@ static bool change_layout(Schedule *schedule,
     owner->losses = loss;
     if (!loss->dropped)
         return migrate(schedule, item, owner, backwards, diag);
-    return component_drop(schedule->ecs, component, item->new_layout, &loss->stash) ||
+    return component_drop(schedule->ecs, component, item->new_layout, &loss->removed) ||
            diag_no_memory(diag);
 }
 
@@ -164,7 +164,7 @@ bool transfer_item(Schedule *schedule,
 
 // ---- Rolling back ----
 
-static bool restore_part(Ecs *ecs, Loss *loss, const StashPart *part)
+static bool restore_part(Ecs *ecs, Loss *loss, const RemovedPart *part)
 {
     const rh_entity *entities = (const rh_entity *)(const void *)part->entities.data;
     for (size_t i = 0; i < part->count; i++) {
@@ -204,11 +204,11 @@ bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, 
         if (loss->component->layout->hash != loss->layout->hash &&
             !restore_layout(schedule, loss, heir, diag))
             return false;
-        for (uint32_t i = 0; i < loss->stash.count; i++)
-            if (!restore_part(ecs, loss, &loss->stash.items[i]))
+        for (uint32_t i = 0; i < loss->removed.count; i++)
+            if (!restore_part(ecs, loss, &loss->removed.items[i]))
                 return diag_no_memory(diag);
     }
     ecs->notices.list.count = notices;
-    watch_clear(&ecs->watch);
+    change_tracker_clear(&ecs->tracker);
     return true;
 }

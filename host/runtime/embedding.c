@@ -25,7 +25,7 @@ static bool require(rh_host *host, bool condition, const char *rule)
 // Changes are deferred during the program's own rh_each, too.
 static bool may_enter(rh_host *host)
 {
-    bool is_busy = host->logging || host->ecs.deferring || schedule_is_busy(&host->schedule);
+    bool is_busy = host->logging || host->state->ecs.deferring || schedule_is_busy(&host->schedule);
     return require(host, !is_busy, BUSY_MESSAGE);
 }
 
@@ -64,7 +64,7 @@ static bool load(rh_host *host, const char *const *paths, uint32_t count, unsign
     Diag diag;
     LoadRequest *request = loader_request(host->loader, paths, count, how, &diag);
     bool done = request && loader_finish(host->loader, request, NULL, &diag);
-    host->has_stumbled = !done;
+    host->last_load_failed = !done;
     host_settle(host);
     return done || keep_diag(host, &diag);
 }
@@ -82,14 +82,15 @@ bool rh_host_watch(rh_host *host, const char *const *paths, uint32_t count)
 static Context *attach(rh_host *host, Build *build, Diag *diag)
 {
     const char *name = build->plugin->name;
-    if (roster_find(&host->roster, name)) {
+    if (plugin_set_find(&host->plugin_set, name)) {
         diag_set(diag, RH_ERROR_TAKEN, "a plugin '%s' is loaded already", name);
         return NULL;
     }
-    if (!roster_load(&host->roster, &build, 1, NULL, diag))
+    if (!plugin_set_load(&host->plugin_set, &build, 1, NULL, diag))
         return NULL;
-    return diag_allocated(diag,
-                          module_context(roster_find(&host->roster, name)->module, host->ecs.main));
+    return diag_allocated(
+        diag,
+        module_context(plugin_set_find(&host->plugin_set, name)->module, host->state->ecs.main));
 }
 
 rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest)
@@ -101,7 +102,7 @@ rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest)
     Build *build = build_create_own(manifest, NULL, &diag);
     Context *context = build ? attach(host, build, &diag) : NULL;
     build_release(build);
-    host->has_stumbled = !context;
+    host->last_load_failed = !context;
     host_settle(host);
     if (context)
         return &context->head;

@@ -2,8 +2,8 @@
 #ifndef RUNTIME_PARTS_H
 #define RUNTIME_PARTS_H
 
-#include "persist/saver.h"
 #include "loader/loader.h"
+#include "persist/saver.h"
 #include "runtime/alarm.h"
 #include "runtime/runtime.h"
 
@@ -11,9 +11,9 @@ struct rh_host {
     Log caller_log;
     Log log;          // Passes messages on to the caller's.
     uint32_t logging; // While not zero, the caller's log is running.
-    Ecs ecs;
+    State *state;
     Schedule schedule;
-    Roster roster;
+    PluginSet plugin_set;
     Saver *saver;
     Loader *loader;
     Console console;
@@ -21,8 +21,8 @@ struct rh_host {
 
     LoadRequest *start; // Of host_start, until it is done.
     StartState start_state;
-    bool has_worked;   // It has ticked, or run a phase or a command.
-    bool has_stumbled; // The program's latest load, watch or attach failed.
+    bool has_worked;       // It has ticked, or run a phase or a command.
+    bool last_load_failed; // The program's latest load, watch or attach failed.
 
     Text answer; // Of rh_host_command.
     rh_error error;

@@ -20,7 +20,8 @@ static void forward_log(void *user, rh_log_level level, const char *message)
 // pushes out the previous save, nor leaves an empty one that would keep its scene from applying.
 static bool has_begun(const rh_host *host)
 {
-    return host->has_worked || (host->roster.changes && !host->start && !host->has_stumbled);
+    return host->has_worked ||
+           (host->plugin_set.changes && !host->start && !host->last_load_failed);
 }
 
 static void set_alarm(rh_host *host)
@@ -50,23 +51,25 @@ static bool open_worlds(rh_host *host, const rh_host_options *settings, Diag *di
         .path = settings->save_file,
         .autosave = (int64_t)((double)settings->autosave_seconds * SECOND),
     };
-    if (!ecs_init(&host->ecs, settings->checked))
+    host->state = state_create(settings->checked);
+    if (!host->state)
         return diag_no_memory(diag);
+    host->console.ecs = &host->state->ecs;
     host->console.schedule = &host->schedule;
-    if (!schedule_init(&host->schedule, &host->ecs, &host->log, schedule, diag))
+    if (!schedule_init(&host->schedule, host->state, &host->log, schedule, diag))
         return false;
-    host->saver = saver_create(&host->schedule, saver, diag);
+    host->saver = saver_create(host->state, &host->log, saver, diag);
     return host->saver != NULL;
 }
 
-static bool open_roster(rh_host *host, const rh_host_options *settings, Diag *diag)
+static bool open_plugin_set(rh_host *host, const rh_host_options *settings, Diag *diag)
 {
     static const LayoutPolicy policies[] = {
         [RH_LAYOUT_DROP] = POLICY_DROP,
         [RH_LAYOUT_MIGRATE] = POLICY_MIGRATE,
         [RH_LAYOUT_REFUSE] = POLICY_REFUSE,
     };
-    RosterOptions roster = {
+    PluginSetOptions plugin_set = {
         .policy = policies[settings->on_layout_change],
         .before_losing_orphans = saver_keep_opened,
         .user = host->saver,
@@ -75,9 +78,9 @@ static bool open_roster(rh_host *host, const rh_host_options *settings, Diag *di
         .include_folder = settings->sdk_include,
         .trial_program = settings->trial_program,
     };
-    roster_init(&host->roster, &host->schedule, &host->log, roster);
-    host->console.roster = &host->roster;
-    host->loader = loader_create(&host->roster, &loader, diag);
+    plugin_set_init(&host->plugin_set, &host->schedule, &host->log, plugin_set);
+    host->console.plugin_set = &host->plugin_set;
+    host->loader = loader_create(&host->plugin_set, &loader, diag);
     return host->loader != NULL;
 }
 
@@ -86,13 +89,12 @@ static bool assemble(rh_host *host, const rh_host_options *settings, Diag *diag)
     host->caller_log = settings_log(settings);
     host->log = (Log){settings->log ? forward_log : NULL, host};
     host->console = (Console){
-        .ecs = &host->ecs,
         .after_work = after_work,
         .user = host,
         .draws = !settings->manual_draw,
         .rate = round(1000.0 / settings->dt) / 1000, // A float's 1/60 is not quite that.
     };
-    if (!open_worlds(host, settings, diag) || !open_roster(host, settings, diag))
+    if (!open_worlds(host, settings, diag) || !open_plugin_set(host, settings, diag))
         return false;
     host->console.saver = host->saver;
     host->console.loader = host->loader;
@@ -121,11 +123,11 @@ void host_discard(rh_host *host)
         return;
     loader_destroy(host->loader);
     saver_free(host->saver);
-    if (host->console.roster)
-        roster_free(&host->roster);
+    if (host->console.plugin_set)
+        plugin_set_free(&host->plugin_set);
     if (host->console.schedule)
         schedule_free(&host->schedule);
-    ecs_free(&host->ecs);
+    state_destroy(host->state);
     alarm_close(&host->alarm);
     text_free(&host->answer);
     text_free(&host->error_text);
@@ -145,7 +147,7 @@ bool host_save_last(rh_host *host)
 void host_settle(rh_host *host)
 {
     schedule_settle(&host->schedule);
-    roster_handle_faults(&host->roster);
+    plugin_set_handle_faults(&host->plugin_set);
     set_alarm(host);
 }
 
@@ -208,7 +210,7 @@ bool host_apply_first_scene(rh_host *host, const char *path, Diag *diag)
     if (saver_opened(host->saver))
         return true;
     SceneCounts counts;
-    if (!scene_apply_file(&host->ecs, host->ecs.main, path, &counts, diag))
+    if (!scene_apply_file(&host->state->ecs, host->state->ecs.main, path, &counts, diag))
         return false;
     host->has_worked = true;
     host_settle(host);

@@ -16,7 +16,7 @@ typedef struct Scope {
 
 ALWAYS_INLINE bool module_is_on_probation(const Schedule *schedule, const Module *module)
 {
-    return schedule->tick < module->probation_end;
+    return schedule->state->tick < module->probation_end;
 }
 
 ALWAYS_INLINE Scope scope_open(const Schedule *schedule, const Callback *callback, bool defers)

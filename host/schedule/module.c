@@ -67,7 +67,7 @@ static bool file_callback(Module *module, Callback *callback)
         callback->subject = callback->decl->payload_size;
         return string_map_set(&module->tasks, name, callback);
     case RH_CALLBACK_TIMER:
-        callback->timer_kind = timers_kind(&module->schedule->timers, callback->label);
+        callback->timer_kind = timers_kind(&module->schedule->state->timers, callback->label);
         return callback->timer_kind && string_map_set(&module->timers, name, callback);
     default:
         return true;

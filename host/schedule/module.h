@@ -69,7 +69,7 @@ typedef struct Context {
     struct Failure *failure;
     Module *module;
     struct Schedule *schedule;
-    struct Lane *lane; // In a parallel system.
+    struct WorkerBuffer *worker_buffer; // In a parallel system.
     LastSpawn last_spawn;
 } Context;
 
@@ -95,7 +95,7 @@ typedef struct ModuleQuery {
 struct Module {
     const PluginDecl *plugin;
     const char *build;      // Its label, for messages.
-    bool faulted;           // None of its callbacks runs; the roster has yet to deal with it.
+    bool faulted;           // None of its callbacks runs; the plugin set has yet to deal with it.
     bool suspended;         // None runs until its next build.
     uint64_t probation_end; // Its writes are journalled while the tick's number is less.
     struct Schedule *schedule;

@@ -1,5 +1,5 @@
 // The rows are cut into chunks that depend on nothing but the tables. Threads take chunks as they
-// come free, and the chunks' requests are then replayed in order. A fault ends only its own chunk,
+// come free, and the chunks' calls are then replayed in order. A fault ends only its own chunk,
 // so that what is written in place does not depend on timing either.
 #include "schedule/parallel.h"
 
@@ -25,14 +25,14 @@ typedef struct Chunk {
     Table *table;
     uint32_t first;
     uint32_t count;
-    const Lane *lane; // That ran it, or NULL.
+    const WorkerBuffer *worker_buffer; // That ran it, or NULL.
     uint32_t first_request;
     uint32_t end_request;
 } Chunk;
 
 typedef struct Worker {
     alignas(CACHE_LINE) rh_invocation invocation;
-    Lane lane;
+    WorkerBuffer worker_buffer;
     Workers *workers;
     Guard *guard;
     pthread_t thread;
@@ -60,7 +60,7 @@ struct Workers {
 
 static void end_chunk(Worker *worker)
 {
-    worker->workers->chunks.items[worker->running].end_request = worker->lane.requests.count;
+    worker->workers->chunks.items[worker->running].end_request = worker->worker_buffer.calls.count;
     worker->running = NO_CHUNK;
 }
 
@@ -68,19 +68,19 @@ static bool run_chunks(rh_invocation *invocation)
 {
     Worker *worker = (Worker *)invocation;
     Workers *workers = worker->workers;
-    Lane *lane = &worker->lane;
-    Batch batch = batch_make(&lane->context, lane->system->access);
+    WorkerBuffer *buffer = &worker->worker_buffer;
+    Batch batch = batch_make(&buffer->context, buffer->system->access);
     invocation->batch = &batch.head;
     for (uint32_t at;
          (at = atomic_fetch_add_explicit(&workers->next_chunk, 1, memory_order_relaxed)) <
          workers->chunks.count;) {
         Chunk *chunk = &workers->chunks.items[at];
-        chunk->lane = lane;
-        chunk->first_request = chunk->end_request = lane->requests.count;
+        chunk->worker_buffer = buffer;
+        chunk->first_request = chunk->end_request = buffer->calls.count;
         worker->running = at;
-        failure_set(&lane->failure, RH_OK);
+        failure_set(&buffer->failure, RH_OK);
         batch_aim(&batch, chunk->table, chunk->first, chunk->count);
-        lane->system->run(invocation);
+        buffer->system->run(invocation);
         end_chunk(worker);
     }
     invocation->batch = NULL;
@@ -91,8 +91,9 @@ static void work(Worker *worker)
 {
     Workers *workers = worker->workers;
     int64_t start = clock_now();
-    while (guard_run(worker->guard, worker->lane.system, run_chunks, &worker->invocation) ==
-           ENDING_FAULT) {
+    while (
+        guard_run(worker->guard, worker->worker_buffer.system, run_chunks, &worker->invocation) ==
+        ENDING_FAULT) {
         if (worker->faulted == NO_CHUNK) {
             worker->faulted = worker->running == NO_CHUNK ? 0 : worker->running;
             worker->fault = worker->guard->fault;
@@ -172,15 +173,15 @@ cut_chunks(Workers *workers, const Context *context, const Callback *system, Tab
 
 static void prepare_worker(Worker *worker, const Context *context, const Callback *system)
 {
-    Lane *lane = &worker->lane;
-    lane->system = system;
-    lane->context = *context;
-    lane->context.head.api = system->module->api->parallel;
-    lane->context.guard = worker->guard;
-    lane->context.failure = &lane->failure;
-    lane->context.lane = lane;
+    WorkerBuffer *buffer = &worker->worker_buffer;
+    buffer->system = system;
+    buffer->context = *context;
+    buffer->context.head.api = system->module->api->parallel;
+    buffer->context.guard = worker->guard;
+    buffer->context.failure = &buffer->failure;
+    buffer->context.worker_buffer = buffer;
     worker->invocation =
-        (rh_invocation){.struct_size = sizeof(rh_invocation), .world = &lane->context.head};
+        (rh_invocation){.struct_size = sizeof(rh_invocation), .world = &buffer->context.head};
     worker->running = NO_CHUNK;
     worker->faulted = NO_CHUNK;
     worker->nanoseconds = 0;
@@ -213,14 +214,14 @@ static const Fault *merge(Workers *workers, uint32_t count, Callback *system)
     }
     for (uint32_t i = 0; i < workers->chunks.count && i <= culprit->faulted; i++) {
         const Chunk *chunk = &workers->chunks.items[i];
-        if (chunk->lane && chunk->first_request != chunk->end_request)
-            lane_replay(chunk->lane,
-                        chunk->first_request,
-                        chunk->end_request,
-                        culprit->faulted == NO_CHUNK);
+        if (chunk->worker_buffer && chunk->first_request != chunk->end_request)
+            worker_buffer_replay(chunk->worker_buffer,
+                                 chunk->first_request,
+                                 chunk->end_request,
+                                 culprit->faulted == NO_CHUNK);
     }
     for (uint32_t i = 0; i < count; i++)
-        lane_clear(&workers->workers[i].lane);
+        worker_buffer_clear(&workers->workers[i].worker_buffer);
     return culprit->faulted == NO_CHUNK ? NULL : &culprit->fault;
 }
 
@@ -293,7 +294,7 @@ void workers_stop(Workers *workers)
     for (uint32_t i = 0; i < workers->count; i++) {
         if (i)
             pthread_join(workers->workers[i].thread, NULL);
-        lane_free(&workers->workers[i].lane);
+        worker_buffer_free(&workers->workers[i].worker_buffer);
     }
     pthread_cond_destroy(&workers->begun);
     pthread_cond_destroy(&workers->ended);

@@ -4,22 +4,22 @@
 #include "ecs/notices.h"
 #include "ecs/sweep.h"
 #include "ecs/world.h"
+#include "guard/watchdog.h"
 #include "plan/keys.h"
 #include "schedule/invoke.h"
 #include "schedule/mailbox.h"
 #include "schedule/observers.h"
 #include "schedule/parallel.h"
 #include "schedule/systems.h"
-#include "guard/watchdog.h"
 
 bool schedule_init(Schedule *schedule,
-                   Ecs *ecs,
+                   State *state,
                    const Log *log,
                    ScheduleOptions options,
                    Diag *diag)
 {
     options.threads = options.threads ? options.threads : 1;
-    *schedule = (Schedule){.ecs = ecs, .log = log, .options = options};
+    *schedule = (Schedule){.state = state, .ecs = &state->ecs, .log = log, .options = options};
     if (options.threads > MAX_THREADS)
         return diag_fail(diag, RH_ERROR_LIMIT, "there can be at most %d threads", MAX_THREADS);
     // The schedule's own guard, then one for each thread of a parallel system.
@@ -46,8 +46,6 @@ void schedule_free(Schedule *schedule)
     if (schedule->watchdog)
         guards_release_signals();
     mailbox_release(schedule->mailbox);
-    timers_free(&schedule->timers);
-    acquaintances_free(&schedule->acquaintances);
     notices_free(&schedule->delivering);
     arena_free(&schedule->scratch);
     free(schedule->guard);
@@ -77,8 +75,8 @@ static void stop_runaway_observers(Schedule *schedule, uint32_t rounds)
     enum {
         TICKS_BETWEEN_REPORTS = 600
     };
-    if (schedule->tick >= schedule->quiet_until) {
-        schedule->quiet_until = schedule->tick + TICKS_BETWEEN_REPORTS;
+    if (schedule->state->tick >= schedule->quiet_until) {
+        schedule->quiet_until = schedule->state->tick + TICKS_BETWEEN_REPORTS;
         log_error(schedule->log,
                   "%s: runaway observers: they were still causing changes after %u rounds\n  the "
                   "last round's changes stand, but nobody was told of them",
@@ -144,11 +142,11 @@ static void ring(Schedule *schedule, Timer *timer)
 {
     Timer was = *timer;
     const Callback *callback = was.kind->callback;
-    timers_advance(&schedule->timers, timer, schedule->tick);
+    timers_advance(&schedule->state->timers, timer, schedule->state->tick);
     Ending ending = invoke(schedule, callback, was.world, (rh_invocation){.entity = was.entity});
     if (ending == ENDING_FAULT && callback->module->faulted &&
         module_is_on_probation(schedule, callback->module))
-        timers_start(&schedule->timers,
+        timers_start(&schedule->state->timers,
                      schedule->ecs,
                      was.kind,
                      was.world,
@@ -160,7 +158,7 @@ static void ring(Schedule *schedule, Timer *timer)
 
 static void run_timer(Schedule *schedule, Timer *timer)
 {
-    Timers *timers = &schedule->timers;
+    Timers *timers = &schedule->state->timers;
     TimerKind *kind = timer->kind;
     if (timer->entity && !entity_alive(schedule->ecs, timer->world, timer->entity)) {
         timers_stop(timers, schedule->ecs, timer);
@@ -183,7 +181,7 @@ static void tidy(Schedule *schedule)
     ecs_sweep(schedule->ecs);
     notices_trim(&schedule->delivering);
     arena_trim(&schedule->scratch);
-    timers_purge(&schedule->timers, schedule->ecs);
+    timers_purge(&schedule->state->timers, schedule->ecs);
 }
 
 void schedule_tick(Schedule *schedule, bool draw)
@@ -191,16 +189,16 @@ void schedule_tick(Schedule *schedule, bool draw)
     // The program may have written through pointers since the last call.
     settle_if_needed(schedule);
     arena_reset(&schedule->scratch);
-    schedule->tick++;
-    schedule->timing = schedule->tick % TIMING_INTERVAL == 0 || schedule->rewired;
+    schedule->state->tick++;
+    schedule->timing = schedule->state->tick % TIMING_INTERVAL == 0 || schedule->rewired;
     schedule->rewired = false;
     run_tasks(schedule);
-    for (Timer *timer; (timer = timers_due(&schedule->timers, schedule->tick));)
+    for (Timer *timer; (timer = timers_due(&schedule->state->timers, schedule->state->tick));)
         run_timer(schedule, timer);
     for (rh_phase phase = RH_PHASE_PRE_TICK; phase <= (draw ? RH_PHASE_DRAW : RH_PHASE_POST_TICK);
          phase++)
         systems_run(schedule, phase);
-    if (schedule->tick % SWEEP_INTERVAL == 0)
+    if (schedule->state->tick % SWEEP_INTERVAL == 0)
         tidy(schedule);
 }
 
@@ -247,7 +245,8 @@ bool schedule_destroy_world(Schedule *schedule, World *world)
     if (world == ecs->main || world == ecs->holder)
         return ecs_fail(ecs, RH_ERROR_MISUSE);
     EcsMark mark = ecs_begin(ecs);
-    if (!world_destroy(ecs, world) || !timers_stop_all(&schedule->timers, ecs, world, NULL)) {
+    if (!world_destroy(ecs, world) ||
+        !timers_stop_all(&schedule->state->timers, ecs, world, NULL)) {
         ecs_undo(ecs, mark);
         return false;
     }

@@ -3,9 +3,8 @@
 #define SCHEDULE_SCHEDULE_H
 
 #include "base/log.h"
-#include "state/known_plugins.h"
-#include "state/timers.h"
 #include "schedule/wiring.h"
+#include "state/state.h"
 
 enum {
     MAX_THREADS = 256
@@ -28,14 +27,11 @@ typedef struct Conversion {
 } Conversion;
 
 typedef struct Schedule {
-    Ecs *ecs;
+    State *state;
+    Ecs *ecs; // The state's.
     const Log *log;
     ScheduleOptions options;
-    uint64_t tick; // That is running or ran last.
     Wiring wiring;
-    Timers timers;
-    Acquaintances acquaintances;
-    bool restored; // A save was opened, and the first load has yet to tell observers of it.
 
     // Hears of each fault, after it is logged.
     void (*on_fault)(void *user, const Callback *callback, const char *report);
@@ -60,7 +56,7 @@ typedef struct Schedule {
 
 // Free it either way.
 bool schedule_init(Schedule *schedule,
-                   Ecs *ecs,
+                   State *state,
                    const Log *log,
                    ScheduleOptions options,
                    Diag *diag);

@@ -8,11 +8,11 @@
 #include "schedule/parallel.h"
 #include "schedule/route.h"
 
-typedef struct Stretch {
+typedef struct SystemRun {
     rh_invocation invocation;
     Callback *const *running;
     Callback *const *last; // That may share the frame.
-} Stretch;
+} SystemRun;
 
 // The hardware finds each stream too late when they are as short as most tables'.
 ALWAYS_INLINE void prefetch_stop(const Stop *stop, uint32_t column_count)
@@ -47,9 +47,9 @@ follow_route(const Callback *system, const Route *route, Batch *batch, rh_invoca
     }
 }
 
-static bool run_stretch(rh_invocation *invocation)
+static bool run_consecutive(rh_invocation *invocation)
 {
-    Stretch *stretch = (Stretch *)invocation;
+    SystemRun *stretch = (SystemRun *)invocation;
     Context *context = (Context *)invocation->world;
     const Ecs *ecs = context->ecs;
     const Callback *system = *stretch->running;
@@ -96,11 +96,11 @@ run_from(Schedule *schedule, Callback *const *first, Callback *const *last, Worl
         log_error(schedule->log, "%s: out of memory; it was skipped for this tick", system->label);
         return first;
     }
-    Stretch stretch = {{.struct_size = sizeof(rh_invocation), .world = &context->head},
-                       first,
-                       last};
+    SystemRun stretch = {{.struct_size = sizeof(rh_invocation), .world = &context->head},
+                         first,
+                         last};
     Scope scope = scope_open(schedule, system, true);
-    Ending ending = guard_run(schedule->guard, system, run_stretch, &stretch.invocation);
+    Ending ending = guard_run(schedule->guard, system, run_consecutive, &stretch.invocation);
     schedule->ecs->actor = (*stretch.running)->label;
     if (ending == ENDING_FAULT)
         scope_fault(schedule, &scope, *stretch.running, &schedule->guard->fault);

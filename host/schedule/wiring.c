@@ -215,7 +215,7 @@ void wiring_swap(Schedule *schedule, Wiring *wiring)
     *wiring = old;
     schedule->ecs->actor = NULL;
     schedule->rewired = true;
-    timers_resume(&schedule->timers);
+    timers_resume(&schedule->state->timers);
 }
 
 void wiring_free(Wiring *wiring, Ecs *ecs)

@@ -4,93 +4,88 @@
 #include "schedule/mailbox.h"
 #include "schedule/report.h"
 
-static bool fail(Lane *lane, rh_error error)
+static bool fail(WorkerBuffer *buffer, rh_error error)
 {
-    failure_set(&lane->failure, error);
+    failure_set(&buffer->failure, error);
     return false;
 }
 
-void *lane_copy(Lane *lane, const void *bytes, size_t size, size_t align)
+void *worker_buffer_copy(WorkerBuffer *buffer, const void *bytes, size_t size, size_t align)
 {
-    bool fits = lane->bytes + size <= MAX_QUEUED_BYTES;
-    void *copy = fits ? arena_take(&lane->arena, size, align) : NULL;
+    bool fits = buffer->bytes + size <= MAX_QUEUED_BYTES;
+    void *copy = fits ? arena_take(&buffer->arena, size, align) : NULL;
     if (!copy) {
-        fail(lane, fits ? RH_ERROR_NO_MEMORY : RH_ERROR_LIMIT);
+        fail(buffer, fits ? RH_ERROR_NO_MEMORY : RH_ERROR_LIMIT);
         return NULL;
     }
-    lane->bytes += size;
+    buffer->bytes += size;
     return bytes ? memcpy(copy, bytes, size) : copy;
 }
 
-bool lane_request(Lane *lane, Request request)
+bool worker_buffer_add(WorkerBuffer *buffer, WorkerCall call)
 {
-    if (lane->requests.count >= MAX_QUEUED_CHANGES)
-        return fail(lane, RH_ERROR_LIMIT);
-    return array_push(&lane->requests, request) || fail(lane, RH_ERROR_NO_MEMORY);
+    if (buffer->calls.count >= MAX_QUEUED_CHANGES)
+        return fail(buffer, RH_ERROR_LIMIT);
+    return array_push(&buffer->calls, call) || fail(buffer, RH_ERROR_NO_MEMORY);
 }
 
-static bool make_change(Ecs *ecs, World *world, const Request *request)
+static bool make_change(Ecs *ecs, World *world, const WorkerCall *call)
 {
-    switch (request->kind) {
-    case REQUEST_SPAWN:
-        return entity_spawn_many(ecs,
-                                 world,
-                                 request->data,
-                                 request->initial_count,
-                                 request->count,
-                                 NULL);
-    case REQUEST_DESTROY:
-        return entity_destroy(ecs, world, request->entity);
-    case REQUEST_ADD:
-        return entity_add(ecs, world, request->entity, request->component);
-    case REQUEST_SET:
-        return entity_set(ecs, world, request->entity, request->component, request->data);
+    switch (call->kind) {
+    case WORKER_SPAWN:
+        return entity_spawn_many(ecs, world, call->data, call->initial_count, call->count, NULL);
+    case WORKER_DESTROY:
+        return entity_destroy(ecs, world, call->entity);
+    case WORKER_ADD:
+        return entity_add(ecs, world, call->entity, call->component);
+    case WORKER_SET:
+        return entity_set(ecs, world, call->entity, call->component, call->data);
     default:
-        return entity_remove(ecs, world, request->entity, request->component);
+        return entity_remove(ecs, world, call->entity, call->component);
     }
 }
 
-void lane_replay(const Lane *lane, uint32_t first, uint32_t end, bool with_changes)
+void worker_buffer_replay(const WorkerBuffer *buffer,
+                          uint32_t first,
+                          uint32_t end,
+                          bool with_changes)
 {
-    const Context *context = &lane->context;
+    const Context *context = &buffer->context;
     Ecs *ecs = context->ecs;
     for (uint32_t i = first; i < end; i++) {
-        const Request *request = &lane->requests.items[i];
-        if (request->kind == REQUEST_LOG) {
+        const WorkerCall *call = &buffer->calls.items[i];
+        if (call->kind == WORKER_LOG) {
             log_write(context->schedule->log,
-                      request->count,
+                      call->count,
                       "%s: %s",
                       context->module->plugin->name,
-                      (const char *)request->data);
-        } else if (request->kind == REQUEST_MISUSE) {
-            report_misuse(context->module, request->site, request->data);
-        } else if (request->kind == REQUEST_POST) {
+                      (const char *)call->data);
+        } else if (call->kind == WORKER_MISUSE) {
+            report_misuse(context->module, call->site, call->data);
+        } else if (call->kind == WORKER_POST) {
             if (with_changes)
-                mailbox_post(context->module->mailbox,
-                             request->task,
-                             context->world,
-                             request->data);
-        } else if (with_changes && !make_change(ecs, context->world, request)) {
+                mailbox_post(context->module->mailbox, call->task, context->world, call->data);
+        } else if (with_changes && !make_change(ecs, context->world, call)) {
             // Another row may well have got there first. Anything else, the author must hear of.
             if (ecs->error != RH_ERROR_NO_ENTITY && ecs->error != RH_ERROR_ABSENT)
                 report_misuse(context->module,
-                              (uintptr_t)lane->system->run + 1,
+                              (uintptr_t)buffer->system->run + 1,
                               error_meaning(ecs->error));
         }
     }
 }
 
-void lane_clear(Lane *lane)
+void worker_buffer_clear(WorkerBuffer *buffer)
 {
-    lane->requests.count = 0;
-    lane->bytes = 0;
-    map_clear(&lane->reported_sites);
-    arena_reset(&lane->arena);
+    buffer->calls.count = 0;
+    buffer->bytes = 0;
+    map_clear(&buffer->reported_sites);
+    arena_reset(&buffer->arena);
 }
 
-void lane_free(Lane *lane)
+void worker_buffer_free(WorkerBuffer *buffer)
 {
-    array_free(&lane->requests);
-    map_free(&lane->reported_sites);
-    arena_free(&lane->arena);
+    array_free(&buffer->calls);
+    map_free(&buffer->reported_sites);
+    arena_free(&buffer->arena);
 }

@@ -6,19 +6,19 @@
 #include "ecs/entity.h"
 #include "schedule/module.h"
 
-typedef enum RequestKind {
-    REQUEST_SPAWN,
-    REQUEST_DESTROY,
-    REQUEST_ADD,
-    REQUEST_SET,
-    REQUEST_REMOVE,
-    REQUEST_POST,
-    REQUEST_LOG,
-    REQUEST_MISUSE,
-} RequestKind;
+typedef enum WorkerCallKind {
+    WORKER_SPAWN,
+    WORKER_DESTROY,
+    WORKER_ADD,
+    WORKER_SET,
+    WORKER_REMOVE,
+    WORKER_POST,
+    WORKER_LOG,
+    WORKER_MISUSE,
+} WorkerCallKind;
 
-typedef struct Request {
-    RequestKind kind;
+typedef struct WorkerCall {
+    WorkerCallKind kind;
     uint32_t count; // Of entities to spawn; or the log's level.
     union {
         rh_entity entity;
@@ -27,27 +27,30 @@ typedef struct Request {
         const Callback *task;
     };
     Component *component;
-    const void *data; // In the lane's arena: a value, an array of Initial, or a text.
-} Request;
+    const void *data; // In the buffer's arena: a value, an array of Initial, or a text.
+} WorkerCall;
 
-typedef struct Lane {
+typedef struct WorkerBuffer {
     Context context;
     Failure failure;
     const Callback *system;
-    ARRAY(Request) requests;
+    ARRAY(WorkerCall) calls;
     Arena arena;
     size_t bytes;
     Map reported_sites;
-} Lane;
+} WorkerBuffer;
 
-// These set the lane's failure if they fail.
-void *lane_copy(Lane *lane, const void *bytes, size_t size, size_t align);
-bool lane_request(Lane *lane, Request request);
+// These set the buffer's failure if they fail.
+void *worker_buffer_copy(WorkerBuffer *buffer, const void *bytes, size_t size, size_t align);
+bool worker_buffer_add(WorkerBuffer *buffer, WorkerCall call);
 
 // On the host's thread, while changes are queued.
-void lane_replay(const Lane *lane, uint32_t first, uint32_t end, bool with_changes);
+void worker_buffer_replay(const WorkerBuffer *buffer,
+                          uint32_t first,
+                          uint32_t end,
+                          bool with_changes);
 
-void lane_clear(Lane *lane);
-void lane_free(Lane *lane);
+void worker_buffer_clear(WorkerBuffer *buffer);
+void worker_buffer_free(WorkerBuffer *buffer);
 
 #endif

@@ -6,17 +6,17 @@
 
 #include <rehull/abi.h>
 
-typedef struct Acquaintance {
+typedef struct KnownPlugin {
     char *plugin;
     // For its next load: RH_LOAD_RESTORED if a save tells of it, RH_LOAD_RELOAD once it has loaded
     // here. RH_LOAD_FIRST means that the two have not met after all.
     rh_load_reason reason;
-} Acquaintance;
+} KnownPlugin;
 
-typedef ARRAY(Acquaintance) Acquaintances; // By name.
+typedef ARRAY(KnownPlugin) KnownPlugins; // By name.
 
 // Finds the plugin, or adds it with RH_LOAD_FIRST. Good until the next call. NULL if out of memory.
-Acquaintance *acquaintances_get(Acquaintances *acquaintances, const char *plugin);
-void acquaintances_free(Acquaintances *acquaintances);
+KnownPlugin *known_plugins_get(KnownPlugins *known_plugins, const char *plugin);
+void known_plugins_free(KnownPlugins *known_plugins);
 
 #endif

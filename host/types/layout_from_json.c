@@ -1,9 +1,9 @@
 // Builds a description from the JSON, and leaves the judging of it to layout_create. The defaults
 // come last, since reading a value needs a type that has been checked.
 #include "base/limits.h"
-#include "json/json_read.h"
 #include "types/layout_json.h"
 #include "types/value_json.h"
+#include "json/json_read.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

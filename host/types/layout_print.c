@@ -1,8 +1,8 @@
 #include "types/layout_print.h"
 
-#include "json/json_text.h"
 #include "types/number.h"
 #include "types/value_json.h"
+#include "json/json_text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "base/map.h"
-#include "json/json_build.h"
 #include "types/layout_json.h"
 #include "types/layout_print.h"
 #include "types/value_json.h"
+#include "json/json_build.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 // The culprit's place is put together on the way out of a failure, so a success pays nothing for
 // it.
 #include "base/nearest.h"
-#include "json/json_text.h"
 #include "types/value_json.h"
+#include "json/json_text.h"
 
 #include <math.h>
 #include <stdio.h>

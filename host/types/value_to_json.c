@@ -1,6 +1,6 @@
+#include "types/value_json.h"
 #include "json/json_build.h"
 #include "json/json_text.h"
-#include "types/value_json.h"
 
 #include <math.h>
 #include <stdio.h>

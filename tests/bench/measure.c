@@ -1,7 +1,7 @@
 #include "measure.h"
 
-#include "os/files.h"
 #include "compile/toolchain.h"
+#include "os/files.h"
 
 #include <errno.h>
 #include <inttypes.h>

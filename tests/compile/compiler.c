@@ -1,9 +1,9 @@
 // Most of these compile plain C, without the SDK's macros, which is several times quicker.
 #include "compile/compiler.h"
 
-#include "os/files.h"
 #include "compile/depfile.h"
 #include "compile/flags.h"
+#include "os/files.h"
 #include "support/live.h"
 
 #include <dlfcn.h>

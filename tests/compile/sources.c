@@ -1,7 +1,7 @@
 #include "compile/sources.h"
 
-#include "os/files.h"
 #include "compile/source_scan.h"
+#include "os/files.h"
 #include "support/inject.h"
 #include "support/scratch.h"
 

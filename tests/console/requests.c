@@ -35,11 +35,11 @@ Test(requests, an_endless_tick_lets_others_in_and_stops_when_abandoned)
 {
     Request endless = start("expect result {} tick 9007199254740992", NULL);
     cr_assert(!request_poll(&endless) && request_is_eager(&endless));
-    uint64_t first = host->console->schedule->tick;
+    uint64_t first = host->console->schedule->state->tick;
     cr_assert(first > 0);
     assert_result(host, "count", "1");
     cr_assert(!request_poll(&endless));
-    cr_assert(host->console->schedule->tick > first);
+    cr_assert(host->console->schedule->state->tick > first);
     request_free(&endless);
     request_free(&endless);
 }

@@ -1,11 +1,11 @@
 // Real processes, with less memory than obeying would take, refuse what passes a limit.
 #include "base/text.h"
 #include "cli/declared.h"
-#include "json/json_text.h"
 #include "persist/scene.h"
 #include "plugins/data_files.h"
 #include "support/live.h"
 #include "support/search.h"
+#include "json/json_text.h"
 
 #include <unistd.h>
 

@@ -145,12 +145,12 @@ Test(model, drops_and_migrations_are_undone_whatever_was_done_after_them)
         uint64_t hash = world_hash(ecs);
         uint64_t order = bench_row_order(bench);
         uint64_t migrated = component_count(bench->kinds[1]);
-        Stash stashes[3] = {{0}};
+        RemovedValues removals[3] = {{0}};
         EcsMark mark = ecs_begin(ecs);
         cr_assert(
-            component_migrate(ecs, bench->kinds[1], small, keep_first_bytes, NULL, &stashes[0]));
-        cr_assert(component_drop(ecs, bench->kinds[2], small, &stashes[1]));
-        cr_assert(component_drop(ecs, bench->kinds[3], ecs->tag_layout, &stashes[2]));
+            component_migrate(ecs, bench->kinds[1], small, keep_first_bytes, NULL, &removals[0]));
+        cr_assert(component_drop(ecs, bench->kinds[2], small, &removals[1]));
+        cr_assert(component_drop(ecs, bench->kinds[3], ecs->tag_layout, &removals[2]));
         cr_assert(component_count(bench->kinds[1]) == migrated &&
                   !component_count(bench->kinds[2]));
         Initial initials[] = {{bench->kinds[1], NULL}, {bench->kinds[2], NULL}};
@@ -163,7 +163,7 @@ Test(model, drops_and_migrations_are_undone_whatever_was_done_after_them)
             bench_step(bench);
         check(bench);
         for (int i = 0; i < 3; i++)
-            stash_free(&stashes[i]);
+            removed_values_free(&removals[i]);
         bench_free(bench);
     }
     layout_release(small);

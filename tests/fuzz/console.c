@@ -2,8 +2,8 @@
 #include "console/render.h"
 #include "ecs/world_hash.h"
 #include "fuzz/fuzz.h"
-#include "json/json_text.h"
 #include "os/files.h"
+#include "json/json_text.h"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -121,7 +121,7 @@ static bool run_lines(const char *bytes, size_t size)
         size -= length;
     }
     if (world_hash(host_console(host)->ecs) != before)
-        require_worlds_survive(host_console(host)->schedule);
+        require_worlds_survive(host_console(host)->schedule->state);
     require(rh_host_destroy(host));
     if (folder)
         remove_folder(folder);

@@ -1,10 +1,10 @@
 // The two readers of a plugin's declarations: from its shared object, and from a baseline.
 #include "fuzz/fuzz.h"
-#include "plan/declaration_json.h"
-#include "json/json_text.h"
-#include "types/layout_print.h"
-#include "plan/plan.h"
 #include "manifest/manifest.h"
+#include "plan/declaration_json.h"
+#include "plan/plan.h"
+#include "types/layout_print.h"
+#include "json/json_text.h"
 
 static const char *const zoo_files[] = {ZOO_PLAIN, ZOO_PACKED};
 

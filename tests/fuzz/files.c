@@ -11,9 +11,9 @@ static bool parse_save(char *bytes, size_t size, Diag *diag)
     container_reseal(bytes, size);
     rh_host *host = empty_host();
     Schedule *schedule = host_console(host)->schedule;
-    bool opened = restore_bytes(schedule, bytes, size, diag);
+    bool opened = restore_bytes(schedule->state, bytes, size, diag);
     if (opened) {
-        require_worlds_survive(schedule);
+        require_worlds_survive(schedule->state);
         // The saved layouts migrate to the plugin's, and the saved timers fire.
         if (rh_host_attach(host, &rh_plugin))
             require(rh_host_tick(host));
@@ -32,7 +32,7 @@ static bool run_save(const char *bytes, size_t size)
 static void add_save(Seeds *seeds, rh_host *host)
 {
     Text bytes = {0};
-    save_to_text(host_console(host)->schedule, &bytes);
+    save_to_text(host_console(host)->schedule->state, &bytes);
     seeds_add(seeds, bytes);
     require(rh_host_destroy(host));
 }
@@ -58,7 +58,7 @@ static bool parse_scene(char *bytes, size_t size, Diag *diag)
     if (!applied) {
         require_with(world_hash(console->ecs) == before, diag->message);
     } else {
-        require_worlds_survive(console->schedule);
+        require_worlds_survive(console->schedule->state);
     }
     require(rh_host_destroy(host));
     return applied;

@@ -1,7 +1,7 @@
 #include "fuzz/fuzz.h"
 
-#include "json/json_text.h"
 #include "os/files.h"
+#include "json/json_text.h"
 
 #include <stdio.h>
 

@@ -1,12 +1,12 @@
 // Hosts for the targets, and what must hold of any world that an input has made.
 #include "ecs/world_hash.h"
 #include "fuzz/fuzz.h"
-#include "json/json_text.h"
 #include "persist/dump.h"
 #include "persist/restore.h"
 #include "persist/scene.h"
 #include "persist/snapshot.h"
 #include "persist/summary.h"
+#include "json/json_text.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -37,13 +37,13 @@ rh_host *zoo_host(void)
     return host;
 }
 
-void save_to_text(const Schedule *schedule, Text *bytes)
+void save_to_text(const State *state, Text *bytes)
 {
     Snapshot snapshot;
     Bytes sections[SECTION_COUNT];
     uint64_t size = 0;
     int file = memfd_create("save", MFD_CLOEXEC);
-    require(snapshot_take(&snapshot, schedule) && snapshot_finish(&snapshot, sections));
+    require(snapshot_take(&snapshot, state) && snapshot_finish(&snapshot, sections));
     require(container_write(file, sections, &size) && text_reserve(bytes, size));
     require(pread(file, bytes->bytes + bytes->length, size, 0) == (ssize_t)size);
     bytes->length += size;
@@ -51,25 +51,25 @@ void save_to_text(const Schedule *schedule, Text *bytes)
     close(file);
 }
 
-static void begin_bare(SaveSummary *bare)
+static State *bare_state(void)
 {
-    *bare = (SaveSummary){.schedule.ecs = &bare->ecs};
-    require(ecs_init(&bare->ecs, false));
+    State *state = state_create(false);
+    require(state);
+    return state;
 }
 
-static void require_save_survives(const Schedule *schedule, uint64_t hash)
+static void require_save_survives(const State *state, uint64_t hash)
 {
     Text first = {0};
     Text second = {0};
     Diag diag;
-    SaveSummary copy;
-    begin_bare(&copy);
-    save_to_text(schedule, &first);
-    require_with(restore_bytes(&copy.schedule, first.bytes, first.length, &diag), diag.message);
-    require(world_hash(&copy.ecs) == hash);
-    save_to_text(&copy.schedule, &second);
+    State *copy = bare_state();
+    save_to_text(state, &first);
+    require_with(restore_bytes(copy, first.bytes, first.length, &diag), diag.message);
+    require(world_hash(&copy->ecs) == hash);
+    save_to_text(copy, &second);
     require(first.length == second.length && !memcmp(first.bytes, second.bytes, first.length));
-    summary_free(&copy);
+    state_destroy(copy);
     text_free(&first);
     text_free(&second);
 }
@@ -83,22 +83,21 @@ static void require_dump_survives(Ecs *ecs, uint64_t hash)
     json_decref(dump);
     Diag diag;
     SceneCounts counts;
-    SaveSummary copy;
-    begin_bare(&copy);
+    State *copy = bare_state();
     require_with(
-        scene_apply(&copy.ecs, copy.ecs.main, "dump", text.bytes, text.length, &counts, &diag),
+        scene_apply(&copy->ecs, copy->ecs.main, "dump", text.bytes, text.length, &counts, &diag),
         diag.message);
-    require_with(world_hash(&copy.ecs) == hash, text.bytes);
-    summary_free(&copy);
+    require_with(world_hash(&copy->ecs) == hash, text.bytes);
+    state_destroy(copy);
     text_free(&text);
 }
 
-void require_worlds_survive(Schedule *schedule)
+void require_worlds_survive(State *state)
 {
     // A scene may name a handle with millions of free slots before it. That is only slow.
-    if (schedule->ecs->index.count > 1 << 16)
+    if (state->ecs.index.count > 1 << 16)
         return;
-    uint64_t hash = world_hash(schedule->ecs);
-    require_save_survives(schedule, hash);
-    require_dump_survives(schedule->ecs, hash);
+    uint64_t hash = world_hash(&state->ecs);
+    require_save_survives(state, hash);
+    require_dump_survives(&state->ecs, hash);
 }

@@ -1,6 +1,6 @@
 // Private copies, from their making to their removal.
-#include "support/build_fixtures.h"
 #include "image/image.h"
+#include "support/build_fixtures.h"
 #include "support/inject.h"
 
 #include <dlfcn.h>

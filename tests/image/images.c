@@ -1,8 +1,8 @@
 // The traps of dlopen and dlclose.
 #include "base/array.h"
 #include "base/text.h"
-#include "support/build_fixtures.h"
 #include "image/image.h"
+#include "support/build_fixtures.h"
 
 #include <dlfcn.h>
 #include <float.h>

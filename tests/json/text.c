@@ -1,9 +1,9 @@
 // Where Jansson and libc need help: without memory, and in the locale of an embedding program.
 #include "base/array.h"
-#include "support/examples.h"
-#include "json/json_text.h"
 #include "plan/terms.h"
+#include "support/examples.h"
 #include "support/inject.h"
+#include "json/json_text.h"
 
 #include <locale.h>
 

@@ -151,7 +151,9 @@ Test(partners, a_start_loads_what_it_can)
     write_file("p/junk.so", "junk");
     Rig *rig = rig_create();
     cr_assert_not(rig_start(rig, "p", "missing.so"));
-    cr_assert(rig->roster->plugins.count == 2 && rig->roster->changes == 1, "%s", rig_log(rig));
+    cr_assert(rig->plugin_set->plugins.count == 2 && rig->plugin_set->changes == 1,
+              "%s",
+              rig_log(rig));
     cr_assert(rig_version(rig, "owner") == 1 && rig_version(rig, "binder") == 1);
     assert_contains(rig_log(rig), "2 did, and 6 did not");
     rig_settle(rig);

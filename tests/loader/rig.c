@@ -13,9 +13,9 @@ Rig *rig_create_with(LoaderOptions options)
     Rig *rig = calloc(1, sizeof *rig);
     cr_assert(rig);
     rig->host = test_host((rh_host_options){.budget_ms = RH_HOST_NONE});
-    rig->roster = rig->host->console->roster;
+    rig->plugin_set = rig->host->console->plugin_set;
     options.include_folder = SOURCE_DIR "/sdk/include";
-    rig->loader = loader_create(rig->roster, &options, &rig->diag);
+    rig->loader = loader_create(rig->plugin_set, &options, &rig->diag);
     cr_assert(rig->loader, "%s", rig->diag.message);
     return rig;
 }
@@ -71,14 +71,14 @@ int rig_said(const Rig *rig, const char *text)
 
 int rig_version(const Rig *rig, const char *name)
 {
-    const Plugin *plugin = roster_find(rig->roster, name);
+    const Plugin *plugin = plugin_set_find(rig->plugin_set, name);
     return plugin ? (int)strtol(plugin->image->build->plugin->version + strlen("1.0."), NULL, 10)
                   : 0;
 }
 
 json_t *rig_last_event(const Rig *rig)
 {
-    const History *history = &rig->roster->history;
+    const History *history = &rig->plugin_set->history;
     cr_assert(history->count);
     return history->events[(history->count - 1) % HISTORY_LENGTH];
 }

@@ -8,7 +8,7 @@
 
 typedef struct Rig {
     TestHost *host;
-    Roster *roster;
+    PluginSet *plugin_set;
     Loader *loader;
     Diag diag; // Of the last request that failed.
 } Rig;

@@ -17,9 +17,9 @@ TestSuite(watcher, .init = scratch_enter, .fini = scratch_leave);
 
 static void assert_nothing_happens(Rig *rig)
 {
-    uint64_t events = rig->roster->history.count;
+    uint64_t events = rig->plugin_set->history.count;
     rig_settle(rig);
-    cr_assert(rig->roster->history.count == events, "%s", rig_log(rig));
+    cr_assert(rig->plugin_set->history.count == events, "%s", rig_log(rig));
 }
 
 Test(watcher, new_plugins_load_and_vanished_ones_stay)
@@ -36,7 +36,7 @@ Test(watcher, new_plugins_load_and_vanished_ones_stay)
     rig_await_version(rig, "c", 1);
     run_program("rm", "-r", "p");
     assert_nothing_happens(rig);
-    cr_assert(rig->roster->plugins.count == 3);
+    cr_assert(rig->plugin_set->plugins.count == 3);
     rig_destroy(rig);
 }
 
@@ -71,7 +71,7 @@ Test(watcher, a_compile_error_is_shown_once_and_the_old_build_runs_on)
 
     write_file("p/a.c", rig_source("a", 1, ""));
     rig_await(rig, rig_said(rig, "back to build"));
-    cr_assert(rig->roster->changes == 1);
+    cr_assert(rig->plugin_set->changes == 1);
     write_file("p/a.c", rig_source("a", 3, "static int forgotten;"));
     rig_await_version(rig, "a", 3);
     assert_contains(rig_log(rig), "forgotten");
@@ -107,7 +107,7 @@ Test(watcher, a_change_during_a_compile_is_not_missed)
     write_file("p/new.h", "#define N \"4\"\n");
     cr_assert(unlink("stall") == 0);
     rig_await_version(rig, "a", 4);
-    cr_assert(rig->roster->changes == 2, "%s", rig_log(rig));
+    cr_assert(rig->plugin_set->changes == 2, "%s", rig_log(rig));
     rig_destroy(rig);
 }
 
@@ -141,7 +141,7 @@ Test(watcher, a_half_saved_source_disturbs_no_other)
     write_file("p/a.c", rig_source("a", 2, ""));
     rig_await_version(rig, "a", 2);
     cr_assert(rig_said(rig, "\nerror: ") == 1 && !rig_said(rig, "notes"), "%s", rig_log(rig));
-    cr_assert(rig->roster->changes == 2);
+    cr_assert(rig->plugin_set->changes == 2);
     rig_destroy(rig);
 }
 
@@ -174,7 +174,7 @@ Test(watcher, what_was_rejected_stays_out_until_it_changes)
 
 static bool is_suspended(const Rig *rig, const char *name)
 {
-    return roster_find(rig->roster, name)->module->suspended;
+    return plugin_set_find(rig->plugin_set, name)->module->suspended;
 }
 
 Test(watcher, good_then_crashing_then_good_ends_running)
@@ -237,7 +237,7 @@ Test(watcher, one_file_by_two_names_is_one_plugin)
     Rig *rig = rig_watching("p", "p/a.so", "p/../p");
     rig_place(rig_reversion(first, 2), "p/a-1.so");
     rig_settle(rig);
-    cr_assert(rig_version(rig, "a") == 2 && rig->roster->changes == 2);
+    cr_assert(rig_version(rig, "a") == 2 && rig->plugin_set->changes == 2);
     cr_assert(rig_said(rig, "\nerror: ") == 0, "%s", rig_log(rig));
     rig_destroy(rig);
 }
@@ -287,6 +287,6 @@ Test(watcher, follows_data_files)
         test_run(rig->host, "tick");
         test_run(rig->host, "expect e a:speed {\"value\": %d}", speeds[i]);
     }
-    cr_assert(rig->roster->changes == 1);
+    cr_assert(rig->plugin_set->changes == 1);
     rig_destroy(rig);
 }

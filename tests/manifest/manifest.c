@@ -1,7 +1,7 @@
 // What a manifest says, whichever toolchain made its file.
 #include "base/array.h"
-#include "support/build_fixtures.h"
 #include "image/image.h"
+#include "support/build_fixtures.h"
 
 #include <dlfcn.h>
 

@@ -2,11 +2,11 @@
 #include "stage.h"
 
 #include "ecs/table.h"
-#include "json/json_text.h"
 #include "persist/dump.h"
 #include "persist/restore.h"
 #include "persist/summary.h"
 #include "support/inject.h"
+#include "json/json_text.h"
 
 TestSuite(format, .init = scratch_enter, .fini = scratch_leave);
 
@@ -15,7 +15,7 @@ static Stage *reopened(const Stage *stage)
     Text bytes = {0};
     stage_save(stage, &bytes);
     Stage *opened = stage_empty();
-    cr_assert(restore_bytes(&opened->schedule, bytes.bytes, bytes.length, &opened->diag),
+    cr_assert(restore_bytes(opened->state, bytes.bytes, bytes.length, &opened->diag),
               "%s",
               opened->diag.message);
     text_free(&bytes);
@@ -37,7 +37,7 @@ static void assert_same_saves(const Stage *first, const Stage *second)
 static void assert_refused(const void *bytes, size_t size, const char *cause)
 {
     Stage *stage = stage_empty();
-    bool opened = restore_bytes(&stage->schedule, bytes, size, &stage->diag);
+    bool opened = restore_bytes(stage->state, bytes, size, &stage->diag);
     cr_assert(!opened && stage->diag.code == RH_ERROR_BAD_SAVE &&
                   strstr(stage->diag.message, cause),
               "expected \"%s\", but got \"%s\"",
@@ -64,11 +64,11 @@ Test(format, random_worlds_keep_their_hash_and_go_on_as_if_never_stopped)
     for (uint64_t seed = 0; seed < 40; seed++) {
         Stage *unbroken = stage_random(seed, seed * 25);
         Stage *resumed = reopened(unbroken);
-        cr_assert_eq(world_hash(&resumed->ecs), world_hash(&unbroken->ecs));
-        cr_assert_eq(resumed->schedule.tick, unbroken->schedule.tick);
+        cr_assert_eq(world_hash(resumed->ecs), world_hash(unbroken->ecs));
+        cr_assert_eq(resumed->state->tick, unbroken->state->tick);
         stage_stir(unbroken, ~seed, 200);
         stage_stir(resumed, ~seed, 200);
-        cr_assert_eq(world_hash(&resumed->ecs), world_hash(&unbroken->ecs));
+        cr_assert_eq(world_hash(resumed->ecs), world_hash(unbroken->ecs));
         assert_same_saves(unbroken, resumed);
         stage_free(unbroken);
         stage_free(resumed);
@@ -79,12 +79,12 @@ Test(format, rows_and_timers_keep_their_order)
 {
     Stage *stage = stage_random(3, 600);
     Stage *opened = reopened(stage);
-    for (uint32_t at = 0; at < stage->ecs.index.count; at++)
-        cr_assert_eq(opened->ecs.index.slots[at].row, stage->ecs.index.slots[at].row);
+    for (uint32_t at = 0; at < stage->ecs->index.count; at++)
+        cr_assert_eq(opened->ecs->index.slots[at].row, stage->ecs->index.slots[at].row);
     TimerList before = {0};
     TimerList after = {0};
-    cr_assert(timers_list(&stage->schedule.timers, &stage->ecs, &before));
-    cr_assert(timers_list(&opened->schedule.timers, &opened->ecs, &after));
+    cr_assert(timers_list(&stage->state->timers, stage->ecs, &before));
+    cr_assert(timers_list(&opened->state->timers, opened->ecs, &after));
     cr_assert(before.count > 5 && after.count == before.count);
     for (uint32_t i = 0; i < before.count; i++) {
         const Timer *a = before.items[i];
@@ -104,17 +104,17 @@ Test(format, components_open_as_orphans_and_the_host_knows_it_was_restored)
     Stage *stage = stage_defined();
     stage_scene(stage,
                 "{'entities': [{'game:pet': {}, 'tags': ['boss']}], 'worlds': {'empty': []}}");
-    acquaintances_get(&stage->schedule.acquaintances, "game")->reason = RH_LOAD_RELOAD;
-    acquaintances_get(&stage->schedule.acquaintances, "failed");
+    known_plugins_get(&stage->state->known_plugins, "game")->reason = RH_LOAD_RELOAD;
+    known_plugins_get(&stage->state->known_plugins, "failed");
     Stage *opened = reopened(stage);
     cr_assert(stage_component(opened, "game:pet")->options.orphan);
     cr_assert(!stage_component(opened, "tag:boss")->options.orphan);
     const Position *defaults = stage_component(opened, "game:position")->layout->defaults;
     cr_assert_eq(defaults->y, 7);
-    cr_assert(world_find(&opened->ecs, "empty")->announced && opened->schedule.restored);
-    Acquaintances *met = &opened->schedule.acquaintances;
-    cr_assert_eq(acquaintances_get(met, "game")->reason, RH_LOAD_RESTORED);
-    cr_assert_eq(acquaintances_get(met, "failed")->reason, RH_LOAD_FIRST);
+    cr_assert(world_find(opened->ecs, "empty")->announced && opened->state->restored);
+    KnownPlugins *met = &opened->state->known_plugins;
+    cr_assert_eq(known_plugins_get(met, "game")->reason, RH_LOAD_RESTORED);
+    cr_assert_eq(known_plugins_get(met, "failed")->reason, RH_LOAD_FIRST);
     stage_free(stage);
     stage_free(opened);
 }
@@ -126,10 +126,10 @@ Test(format, tables_that_differ_only_in_transient_components_merge)
                 "[{'name': 'a', 'game:position': {'x': 1}, 'game:cache': {}},"
                 " {'name': 'b', 'game:position': {'x': 2}}, {'game:cache': {}}]");
     Stage *opened = reopened(stage);
-    cr_assert_null(component_find(&opened->ecs, "game:cache"));
+    cr_assert_null(component_find(opened->ecs, "game:cache"));
     cr_assert_eq(stage_component(opened, "game:position")->tables.count, 1);
     cr_assert_eq(((const Position *)stage_get(opened, "a", "game:position"))->x, 1);
-    cr_assert_eq(world_hash(&opened->ecs), world_hash(&stage->ecs));
+    cr_assert_eq(world_hash(opened->ecs), world_hash(stage->ecs));
     stage_free(stage);
     stage_free(opened);
 }
@@ -138,9 +138,9 @@ Test(format, a_worn_out_slot_stays_out_of_use)
 {
     Stage *stage = stage_defined();
     stage_scene(stage, "[{'handle': '@0.4294967294'}]");
-    cr_assert(entity_destroy(&stage->ecs, stage->ecs.main, entity_make(0, LAST_GENERATION - 1)));
+    cr_assert(entity_destroy(stage->ecs, stage->ecs->main, entity_make(0, LAST_GENERATION - 1)));
     Stage *opened = reopened(stage);
-    cr_assert_eq(entity_spawn(&opened->ecs, opened->ecs.main, NULL, 0), entity_make(1, 1));
+    cr_assert_eq(entity_spawn(opened->ecs, opened->ecs->main, NULL, 0), entity_make(1, 1));
     stage_free(stage);
     stage_free(opened);
 }
@@ -157,7 +157,7 @@ Test(format, padding_is_not_written)
         memcpy(pet->title, "abcd", sizeof pet->title);
     }
     Initial initial = {stage_component(stage, "game:pet"), pets};
-    cr_assert(entity_spawn_many(&stage->ecs, stage->ecs.main, &initial, 1, LENGTH(pets), NULL));
+    cr_assert(entity_spawn_many(stage->ecs, stage->ecs->main, &initial, 1, LENGTH(pets), NULL));
     Text save = {0};
     stage_save(stage, &save);
     const char *values =
@@ -172,11 +172,11 @@ Test(format, a_large_file_opens_as_its_bytes_do)
 {
     Stage *stage = stage_random(1, 2000);
     Initial initial = {stage_component(stage, "game:position"), NULL};
-    cr_assert(entity_spawn_many(&stage->ecs, stage->ecs.main, &initial, 1, 100000, NULL));
+    cr_assert(entity_spawn_many(stage->ecs, stage->ecs->main, &initial, 1, 100000, NULL));
     Text save = {0};
     stage_save(stage, &save);
     write_bytes("large", save.bytes, save.length);
-    cr_assert_eq(saved_hash("large"), world_hash(&stage->ecs));
+    cr_assert_eq(saved_hash("large"), world_hash(stage->ecs));
     text_free(&save);
     stage_free(stage);
 }
@@ -184,11 +184,11 @@ Test(format, a_large_file_opens_as_its_bytes_do)
 static Text small_save(void)
 {
     Stage *stage = stage_random(6, 150);
-    Ecs *ecs = &stage->ecs;
+    Ecs *ecs = stage->ecs;
     entity_destroy(ecs, ecs->main, entity_spawn(ecs, ecs->main, NULL, 0));
     Text save = {0};
     stage_save(stage, &save);
-    cr_assert(stage->schedule.timers.heap.count && ecs->names.count);
+    cr_assert(stage->state->timers.heap.count && ecs->names.count);
     stage_free(stage);
     return save;
 }
@@ -211,9 +211,9 @@ static void use_everything(Stage *stage)
 {
     stage_check(stage);
     Stage *again = reopened(stage);
-    cr_assert_eq(world_hash(&again->ecs), world_hash(&stage->ecs));
+    cr_assert_eq(world_hash(again->ecs), world_hash(stage->ecs));
     stage_free(again);
-    json_t *dump = dump_worlds(&stage->ecs);
+    json_t *dump = dump_worlds(stage->ecs);
     cr_assert(dump);
     json_decref(dump);
 }
@@ -231,7 +231,7 @@ Test(format, no_byte_breaks_the_world_even_under_right_checksums)
         *byte = (char)(i % 2 ? random_next(&seed) : random_below(&seed, 4));
         container_reseal(save.bytes, save.length);
         Stage *stage = stage_empty();
-        if (!restore_bytes(&stage->schedule, save.bytes, save.length, &stage->diag))
+        if (!restore_bytes(stage->state, save.bytes, save.length, &stage->diag))
             cr_assert_eq(stage->diag.code, RH_ERROR_BAD_SAVE, "%s", stage->diag.message);
         else if (*byte != before && ++accepted)
             use_everything(stage);
@@ -317,9 +317,9 @@ Test(format, opening_survives_the_failure_of_any_call)
     for (uint64_t n = 1, failed = true; failed; n++) {
         Stage *stage = stage_empty();
         inject_failure(INJECT_ALL, n);
-        bool opened = restore_file(&stage->schedule, "save", &stage->diag);
+        bool opened = restore_file(stage->state, "save", &stage->diag);
         failed = inject_stop();
-        cr_assert(opened ? world_hash(&stage->ecs) == hash : failed);
+        cr_assert(opened ? world_hash(stage->ecs) == hash : failed);
         // A sound file must never be called damaged.
         cr_assert(opened || stage->diag.code != RH_ERROR_BAD_SAVE, "%s", stage->diag.message);
         stage_free(stage);
@@ -347,8 +347,8 @@ static void assert_holds(const json_t *actual, json_t *expected)
 Test(format, the_frozen_save_gives_its_dump)
 {
     Stage *stage = stage_empty();
-    cr_assert(restore_file(&stage->schedule, FROZEN_SAVE, &stage->diag), "%s", stage->diag.message);
-    json_t *dump = dump_worlds(&stage->ecs);
+    cr_assert(restore_file(stage->state, FROZEN_SAVE, &stage->diag), "%s", stage->diag.message);
+    json_t *dump = dump_worlds(stage->ecs);
     json_t *expected = json_load_file(FROZEN_DUMP, 0, NULL);
     cr_assert(json_equal(json_object_get(dump, "worlds"), json_object_get(expected, "worlds")));
     assert_holds(dump, expected);
@@ -357,8 +357,8 @@ Test(format, the_frozen_save_gives_its_dump)
 
     Stage *typed = stage_empty();
     cr_assert(
-        scene_apply_file(&typed->ecs, typed->ecs.main, FROZEN_DUMP, &typed->counts, &typed->diag));
-    cr_assert_eq(world_hash(&typed->ecs), world_hash(&stage->ecs));
+        scene_apply_file(typed->ecs, typed->ecs->main, FROZEN_DUMP, &typed->counts, &typed->diag));
+    cr_assert_eq(world_hash(typed->ecs), world_hash(stage->ecs));
     stage_free(typed);
     stage_free(stage);
 }
@@ -366,12 +366,11 @@ Test(format, the_frozen_save_gives_its_dump)
 Test(format, the_frozen_save_gives_what_a_dump_leaves_out)
 {
     Stage *stage = stage_empty();
-    Ecs *ecs = &stage->ecs;
-    Timers *timers = &stage->schedule.timers;
-    cr_assert(restore_file(&stage->schedule, FROZEN_SAVE, &stage->diag), "%s", stage->diag.message);
-    cr_assert_eq(stage->schedule.tick, 0x100000001);
-    cr_assert_eq(acquaintances_get(&stage->schedule.acquaintances, "game")->reason,
-                 RH_LOAD_RESTORED);
+    Ecs *ecs = stage->ecs;
+    Timers *timers = &stage->state->timers;
+    cr_assert(restore_file(stage->state, FROZEN_SAVE, &stage->diag), "%s", stage->diag.message);
+    cr_assert_eq(stage->state->tick, 0x100000001);
+    cr_assert_eq(known_plugins_get(&stage->state->known_plugins, "game")->reason, RH_LOAD_RESTORED);
     const Timer *timer = timers_find(timers,
                                      timers_kind(timers, "game:feed"),
                                      ecs->main,

@@ -19,7 +19,8 @@ TestSuite(saver, .init = scratch_enter, .fini = scratch_leave);
 
 static Saver *start(Stage *stage, const char *path)
 {
-    Saver *saver = saver_create(&stage->schedule, (SaverOptions){.path = path}, &stage->diag);
+    Saver *saver =
+        saver_create(stage->state, &stage->log, (SaverOptions){.path = path}, &stage->diag);
     cr_assert(saver, "%s", stage->diag.message);
     return saver;
 }
@@ -38,9 +39,9 @@ static bool try_save(Stage *stage, Saver *saver, const char *path)
 // Changes the world first, and gives its hash.
 static uint64_t save(Stage *stage, Saver *saver, const char *path)
 {
-    cr_assert(entity_spawn(&stage->ecs, stage->ecs.main, NULL, 0));
+    cr_assert(entity_spawn(stage->ecs, stage->ecs->main, NULL, 0));
     cr_assert(try_save(stage, saver, path), "%s", stage->diag.message);
-    return world_hash(&stage->ecs);
+    return world_hash(stage->ecs);
 }
 
 static void stop(Stage *stage, Saver *saver)
@@ -52,7 +53,8 @@ static void stop(Stage *stage, Saver *saver)
 static void assert_start_refused(const char *path, rh_error code, const char *cause)
 {
     Stage *stage = stage_empty();
-    cr_assert_null(saver_create(&stage->schedule, (SaverOptions){.path = path}, &stage->diag));
+    cr_assert_null(
+        saver_create(stage->state, &stage->log, (SaverOptions){.path = path}, &stage->diag));
     cr_assert_eq(stage->diag.code, code, "%s", stage->diag.message);
     assert_contains(stage->diag.message, cause);
     stage_free(stage);
@@ -73,7 +75,7 @@ Test(saver, keeps_the_previous_save_and_nothing_else)
     uint64_t previous = save(stage, saver, "./w");
     stage_stir(stage, 2, 100);
     cr_assert(saver_finish(saver, &stage->diag));
-    uint64_t last = world_hash(&stage->ecs);
+    uint64_t last = world_hash(stage->ecs);
     stop(stage, saver);
     cr_assert_str_eq(folder_listing(), "w w.prev ");
     cr_assert_eq(saved_hash("w.prev"), previous);
@@ -81,7 +83,7 @@ Test(saver, keeps_the_previous_save_and_nothing_else)
     stage = stage_empty();
     saver = start(stage, "w");
     cr_assert(saver_opened(saver));
-    cr_assert_eq(world_hash(&stage->ecs), last);
+    cr_assert_eq(world_hash(stage->ecs), last);
     assert_contains(text_string(&stage->logged), "opened w at tick");
     stop(stage, saver);
 
@@ -97,11 +99,11 @@ Test(saver, a_ticket_is_for_a_snapshot_that_is_no_older_than_its_request)
     Stage *stage = stage_random(1, 100);
     Saver *saver = start(stage, "w");
     SaveTicket *tickets[4];
-    uint64_t first = world_hash(&stage->ecs);
+    uint64_t first = world_hash(stage->ecs);
     for (uint64_t i = 0; i < LENGTH(tickets); i++) {
-        stage->schedule.tick = i;
+        stage->state->tick = i;
         tickets[i] = saver_request(saver, i == 2 ? "other" : NULL, &stage->diag);
-        entity_spawn(&stage->ecs, stage->ecs.main, NULL, 0);
+        entity_spawn(stage->ecs, stage->ecs->main, NULL, 0);
     }
     while (!tickets[2]->done) {
         await_completion(saver);
@@ -110,8 +112,8 @@ Test(saver, a_ticket_is_for_a_snapshot_that_is_no_older_than_its_request)
     cr_assert(tickets[0]->tick == 0 && tickets[1]->tick == 3 && tickets[3]->done);
     // The two that waited for the same file shared one save.
     cr_assert_eq(saved_hash("w.prev"), first);
-    cr_assert_eq(saved_hash("w"), world_hash(&stage->ecs));
-    cr_assert_eq(saved_hash("other"), world_hash(&stage->ecs));
+    cr_assert_eq(saved_hash("w"), world_hash(stage->ecs));
+    cr_assert_eq(saved_hash("other"), world_hash(stage->ecs));
     size_t size;
     read_file("other", &size);
     cr_assert_eq(tickets[2]->bytes, size);
@@ -123,7 +125,7 @@ Test(saver, autosaves_come_when_due_and_never_pile_up)
 {
     Stage *stage = stage_random(1, 100);
     SaverOptions options = {.path = "w", .autosave = 1000 * SECOND};
-    Saver *saver = saver_create(&stage->schedule, options, &stage->diag);
+    Saver *saver = saver_create(stage->state, &stage->log, options, &stage->diag);
     int64_t due = saver_deadline(saver);
     saver_poll(saver, due - 1);
     cr_assert_eq(saver_deadline(saver), due);
@@ -132,7 +134,7 @@ Test(saver, autosaves_come_when_due_and_never_pile_up)
         saver_poll(saver, late);
     saver_wait(saver);
     cr_assert_eq(saver_deadline(saver), late + options.autosave);
-    cr_assert_eq(saved_hash("w"), world_hash(&stage->ecs));
+    cr_assert_eq(saved_hash("w"), world_hash(stage->ecs));
     stop(stage, saver);
     cr_assert_str_eq(folder_listing(), "w ");
 }
@@ -260,7 +262,7 @@ Test(saver, a_full_disk_is_reported_once_and_harms_nothing)
 {
     Stage *stage = stage_random(1, 500);
     SaverOptions options = {.path = "w", .autosave = 1000 * SECOND};
-    Saver *saver = saver_create(&stage->schedule, options, &stage->diag);
+    Saver *saver = saver_create(stage->state, &stage->log, options, &stage->diag);
     uint64_t first = save(stage, saver, NULL);
     uint64_t second = save(stage, saver, NULL);
     stage_stir(stage, 2, 10);
@@ -300,8 +302,8 @@ static void fail_each_call(const char *own, unsigned kinds)
     int descriptor = lowest_free_descriptor();
     uint64_t failures = 0;
     for (uint64_t n = 1, injected = true; injected; n++) {
-        entity_spawn(&stage->ecs, stage->ecs.main, NULL, 0);
-        uint64_t next = world_hash(&stage->ecs);
+        entity_spawn(stage->ecs, stage->ecs->main, NULL, 0);
+        uint64_t next = world_hash(stage->ecs);
         inject_failure(kinds, n);
         bool saved = try_save(stage, saver, "w");
         injected = inject_stop();
@@ -348,9 +350,9 @@ Test(saver, a_start_that_fails_anywhere_leaves_the_file_free)
     for (uint64_t n = 1, injected = true; injected; n++) {
         stage = stage_empty();
         inject_failure(INJECT_ALL, n);
-        saver = saver_create(&stage->schedule, (SaverOptions){.path = "w"}, &stage->diag);
+        saver = saver_create(stage->state, &stage->log, (SaverOptions){.path = "w"}, &stage->diag);
         injected = inject_stop();
-        cr_assert(saver ? world_hash(&stage->ecs) == hash : injected);
+        cr_assert(saver ? world_hash(stage->ecs) == hash : injected);
         stop(stage, saver);
     }
     cr_assert_str_eq(folder_listing(), "w ");
@@ -361,10 +363,11 @@ static _Noreturn void save_until_killed(int acknowledgements)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     Stage *stage = stage_empty();
-    Saver *saver = saver_create(&stage->schedule, (SaverOptions){.path = "w"}, &stage->diag);
-    while (saver && write(acknowledgements, &stage->schedule.tick, sizeof(uint64_t)) > 0) {
-        stage->schedule.tick++;
-        entity_spawn(&stage->ecs, stage->ecs.main, NULL, 0);
+    Saver *saver =
+        saver_create(stage->state, &stage->log, (SaverOptions){.path = "w"}, &stage->diag);
+    while (saver && write(acknowledgements, &stage->state->tick, sizeof(uint64_t)) > 0) {
+        stage->state->tick++;
+        entity_spawn(stage->ecs, stage->ecs->main, NULL, 0);
         if (!try_save(stage, saver, NULL))
             break;
     }
@@ -403,7 +406,7 @@ Test(saver, a_kill_at_any_moment_leaves_all_that_was_acknowledged)
     };
     Stage *stage = stage_defined();
     Initial initial = {stage_component(stage, "game:position"), NULL};
-    cr_assert(entity_spawn_many(&stage->ecs, stage->ecs.main, &initial, 1, ENTITIES - 1, NULL));
+    cr_assert(entity_spawn_many(stage->ecs, stage->ecs->main, &initial, 1, ENTITIES - 1, NULL));
     Saver *saver = start(stage, NULL);
     save(stage, saver, "w");
     stop(stage, saver);
@@ -411,12 +414,12 @@ Test(saver, a_kill_at_any_moment_leaves_all_that_was_acknowledged)
         uint64_t acknowledged = kill_while_saving(&seed);
         stage = stage_empty();
         saver = start(stage, "w");
-        cr_assert_geq(stage->schedule.tick, acknowledged);
-        cr_assert_eq(stage->ecs.index.count, ENTITIES + stage->schedule.tick);
+        cr_assert_geq(stage->state->tick, acknowledged);
+        cr_assert_eq(stage->ecs->index.count, ENTITIES + stage->state->tick);
         stop(stage, saver);
         cr_assert_str_eq(folder_listing(), "w w.prev ");
         stage = stage_empty();
-        cr_assert(restore_file(&stage->schedule, "w.prev", &stage->diag));
+        cr_assert(restore_file(stage->state, "w.prev", &stage->diag));
         stage_free(stage);
     }
 }

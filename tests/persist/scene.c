@@ -1,15 +1,15 @@
 // Scenes as people type them, and dumps.
 #include "stage.h"
 
-#include "json/json_text.h"
 #include "persist/dump.h"
 #include "support/inject.h"
+#include "json/json_text.h"
 
 TestSuite(scene, .init = scratch_enter, .fini = scratch_leave);
 
 static rh_entity named(const Stage *stage, const char *world, const char *name)
 {
-    return name_find(&stage->ecs, world_find(&stage->ecs, world), name);
+    return name_find(stage->ecs, world_find(stage->ecs, world), name);
 }
 
 static rh_entity owner_of(Stage *stage, const char *name)
@@ -33,7 +33,7 @@ Test(scene, has_defaults_tags_worlds_and_references_in_any_direction)
     const Position *position = stage_get(stage, "ann", "game:position");
     cr_assert(position->x == 2 && position->y == 7);
     cr_assert(stage_get(stage, "rex", "tag:boss") && stage_get(stage, "ann", "game:frozen"));
-    cr_assert(!world_find(&stage->ecs, "arena")->announced);
+    cr_assert(!world_find(stage->ecs, "arena")->announced);
     stage_free(stage);
 }
 
@@ -86,12 +86,12 @@ Test(scene, a_mistake_is_placed_and_named_and_changes_nothing)
     };
     Stage *stage = stage_defined();
     stage_scene(stage, "[{'name': 'ann', 'game:position': {'x': 2}}]");
-    uint64_t hash = world_hash(&stage->ecs);
+    uint64_t hash = world_hash(stage->ecs);
     for (size_t i = 0; i < LENGTH(cases); i++) {
         cr_assert(!stage_try_scene(stage, cases[i][0]), "%s", cases[i][0]);
         assert_contains(stage->diag.message, formatted("s.json%s ", cases[i][1]));
         assert_contains(stage->diag.message, cases[i][2]);
-        cr_assert_eq(world_hash(&stage->ecs), hash);
+        cr_assert_eq(world_hash(stage->ecs), hash);
         stage_check(stage);
     }
     stage_free(stage);
@@ -103,14 +103,14 @@ Test(scene, reads_the_same_with_other_white_space)
     Stage *windows = stage_defined();
     stage_scene(plain, "[{'name': 'ann', 'game:position': {'x': 2}}]");
     stage_scene(windows, "\xef\xbb\xbf\r\n[\t{'name':'ann',\r\n\r\n'game:position':{'x':2}}]\r\n");
-    cr_assert_eq(world_hash(&plain->ecs), world_hash(&windows->ecs));
+    cr_assert_eq(world_hash(plain->ecs), world_hash(windows->ecs));
     stage_free(plain);
     stage_free(windows);
 }
 
 static void write_dump(Stage *stage)
 {
-    json_t *dump = dump_worlds(&stage->ecs);
+    json_t *dump = dump_worlds(stage->ecs);
     Text text = {0};
     json_text_write(dump, 0, &text);
     write_file("dump.json", text.bytes);
@@ -120,8 +120,8 @@ static void write_dump(Stage *stage)
 
 static bool try_dump(Stage *stage)
 {
-    return scene_apply_file(&stage->ecs,
-                            stage->ecs.main,
+    return scene_apply_file(stage->ecs,
+                            stage->ecs->main,
                             "dump.json",
                             &stage->counts,
                             &stage->diag);
@@ -139,7 +139,7 @@ Test(scene, a_dump_gives_an_equal_world_whatever_the_host_had)
                           stage_random(~seed, 200)};
         for (size_t i = 0; i < LENGTH(hosts); i++) {
             cr_assert(try_dump(hosts[i]), "%s", hosts[i]->diag.message);
-            cr_assert_eq(world_hash(&hosts[i]->ecs), world_hash(&source->ecs));
+            cr_assert_eq(world_hash(hosts[i]->ecs), world_hash(source->ecs));
             stage_check(hosts[i]);
             stage_free(hosts[i]);
         }
@@ -169,7 +169,7 @@ Test(scene, dead_handles_in_a_dump_stay_dead)
                 "[{'handle': '@2.1', 'name': 'a', 'game:pet': {'owner': '@1.1'}},"
                 " {'name': 'b', 'game:pet': {'owner': '@8.2'}},"
                 " {'name': 'c', 'game:pet': {'owner': '@4000000000.1'}}]");
-    Ecs *ecs = &stage->ecs;
+    Ecs *ecs = stage->ecs;
     for (int round = 0; round < 4; round++) {
         rh_entity spawned[20];
         cr_assert(entity_spawn_many(ecs, ecs->main, NULL, 0, LENGTH(spawned), spawned));
@@ -186,13 +186,13 @@ Test(scene, a_dump_is_whole_or_nothing_whichever_call_fails)
     Stage *source = stage_random(6, 25);
     write_dump(source);
     Stage *stage = stage_random(7, 25);
-    uint64_t before = world_hash(&stage->ecs);
+    uint64_t before = world_hash(stage->ecs);
     for (uint64_t n = 1;; n++) {
         inject_failure(INJECT_ALL, n);
         bool applied = try_dump(stage);
         cr_assert(inject_stop() || applied, "%s", stage->diag.message);
         stage_check(stage);
-        cr_assert_eq(world_hash(&stage->ecs), applied ? world_hash(&source->ecs) : before);
+        cr_assert_eq(world_hash(stage->ecs), applied ? world_hash(source->ecs) : before);
         if (inject_count() < n)
             break;
         if (applied) {
@@ -218,7 +218,7 @@ Test(scene, a_large_one_with_forward_references_applies)
                     (i + 1) % ENTITIES);
     text_add(&text, "]");
     Stage *stage = stage_defined();
-    Ecs *ecs = &stage->ecs;
+    Ecs *ecs = stage->ecs;
     cr_assert(
         scene_apply(ecs, ecs->main, "s", text.bytes, text.length, &stage->counts, &stage->diag));
     cr_assert_eq(stage->counts.spawned, ENTITIES);

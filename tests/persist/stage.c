@@ -61,10 +61,10 @@ static void record(void *user, rh_log_level level, const char *message)
 Stage *stage_empty(void)
 {
     Stage *stage = calloc(1, sizeof *stage);
-    if (!stage || !ecs_init(&stage->ecs, false))
+    if (!stage || !(stage->state = state_create(false)))
         abort();
     stage->log = (Log){record, &stage->logged};
-    stage->schedule = (Schedule){.ecs = &stage->ecs, .log = &stage->log};
+    stage->ecs = &stage->state->ecs;
     return stage;
 }
 
@@ -73,9 +73,9 @@ static void define(Stage *stage, const char *key, const Type *type, bool transie
     Layout *layout = type ? layout_create(type, 0, &stage->diag) : layout_create_tag();
     cr_assert(layout, "%s", stage->diag.message);
     ComponentOptions options = {.transient = transient};
-    ecs_begin(&stage->ecs);
-    cr_assert(component_define(&stage->ecs, component_intern(&stage->ecs, key), layout, options));
-    ecs_commit(&stage->ecs);
+    ecs_begin(stage->ecs);
+    cr_assert(component_define(stage->ecs, component_intern(stage->ecs, key), layout, options));
+    ecs_commit(stage->ecs);
     layout_release(layout);
 }
 
@@ -92,30 +92,28 @@ Stage *stage_defined(void)
 Stage *stage_random(uint64_t seed, uint32_t steps)
 {
     Stage *stage = stage_defined();
-    acquaintances_get(&stage->schedule.acquaintances, "game")->reason = RH_LOAD_RELOAD;
+    known_plugins_get(&stage->state->known_plugins, "game")->reason = RH_LOAD_RELOAD;
     stage_stir(stage, seed, steps);
     return stage;
 }
 
 void stage_free(Stage *stage)
 {
-    timers_free(&stage->schedule.timers);
-    acquaintances_free(&stage->schedule.acquaintances);
-    ecs_free(&stage->ecs);
+    state_destroy(stage->state);
     text_free(&stage->logged);
     free(stage);
 }
 
 Component *stage_component(Stage *stage, const char *key)
 {
-    Component *component = component_resolve(&stage->ecs, key, &stage->diag);
+    Component *component = component_resolve(stage->ecs, key, &stage->diag);
     cr_assert(component, "%s", stage->diag.message);
     return component;
 }
 
 const void *stage_get(Stage *stage, const char *name, const char *key)
 {
-    Ecs *ecs = &stage->ecs;
+    Ecs *ecs = stage->ecs;
     return entity_get(ecs, ecs->main, name_find(ecs, ecs->main, name), stage_component(stage, key));
 }
 
@@ -135,7 +133,7 @@ static bool change_entity(Stage *stage, World *world, rh_entity entity, uint64_t
                                        "game:frozen",
                                        "tag:boss",
                                        "tag:a b/\xc3\xa9"};
-    Ecs *ecs = &stage->ecs;
+    Ecs *ecs = stage->ecs;
     Component *component = stage_component(stage, keys[random_below(seed, LENGTH(keys))]);
     if (random_below(seed, 4) == 0)
         return entity_remove(ecs, world, entity, component) || ecs->error == RH_ERROR_ABSENT;
@@ -151,16 +149,16 @@ static bool change_entity(Stage *stage, World *world, rh_entity entity, uint64_t
 
 static bool start_timer(Stage *stage, World *world, rh_entity entity, uint64_t *seed)
 {
-    Timers *timers = &stage->schedule.timers;
+    Timers *timers = &stage->state->timers;
     TimerKind *kind = timers_kind(timers, random_below(seed, 2) ? "game:feed" : "other:wake");
-    uint64_t due = stage->schedule.tick + random_below(seed, 3);
-    return timers_start(timers, &stage->ecs, kind, world, entity, due, random_below(seed, 3));
+    uint64_t due = stage->state->tick + random_below(seed, 3);
+    return timers_start(timers, stage->ecs, kind, world, entity, due, random_below(seed, 3));
 }
 
 static bool stir_once(Stage *stage, uint64_t *seed)
 {
     static const char *const worlds[] = {"main", "main", "holder", "arena", "the \"deep\"/~"};
-    Ecs *ecs = &stage->ecs;
+    Ecs *ecs = stage->ecs;
     World *other = world_named(ecs, worlds[random_below(seed, LENGTH(worlds))]);
     rh_entity entity = random_handle(ecs, seed);
     World *world = entity_table(ecs, entity)->world;
@@ -176,7 +174,7 @@ static bool stir_once(Stage *stage, uint64_t *seed)
     case 4:
         return entity_move(ecs, world, entity, other) || ecs->error == RH_ERROR_TAKEN;
     case 5:
-        stage->schedule.tick++;
+        stage->state->tick++;
         return start_timer(stage, world, random_below(seed, 4) ? entity : 0, seed);
     default:
         return change_entity(stage, world, entity, seed);
@@ -185,7 +183,7 @@ static bool stir_once(Stage *stage, uint64_t *seed)
 
 void stage_stir(Stage *stage, uint64_t seed, uint32_t steps)
 {
-    Ecs *ecs = &stage->ecs;
+    Ecs *ecs = stage->ecs;
     while (steps--) {
         if (!stir_once(stage, &seed))
             cr_assert_fail("%s", error_meaning(ecs->error));
@@ -205,7 +203,7 @@ void stage_save(const Stage *stage, Text *bytes)
     Bytes sections[SECTION_COUNT];
     uint64_t size = 0;
     int file = memfd_create("save", MFD_CLOEXEC);
-    cr_assert(snapshot_take(&snapshot, &stage->schedule) && snapshot_finish(&snapshot, sections) &&
+    cr_assert(snapshot_take(&snapshot, stage->state) && snapshot_finish(&snapshot, sections) &&
               container_write(file, sections, &size) && text_reserve(bytes, size) &&
               pread(file, bytes->bytes + bytes->length, size + 1, 0) == (ssize_t)size);
     bytes->length += size;
@@ -224,7 +222,7 @@ static bool row_is_indexed(const Ecs *ecs, const Table *table, uint32_t row)
 
 void stage_check(const Stage *stage)
 {
-    const Ecs *ecs = &stage->ecs;
+    const Ecs *ecs = stage->ecs;
     const EntitySlot *slots = ecs->index.slots;
     bool sound = true;
     uint32_t accounted = 0;
@@ -246,8 +244,8 @@ void stage_check(const Stage *stage)
 uint64_t saved_hash(const char *path)
 {
     Stage *stage = stage_empty();
-    cr_assert(restore_file(&stage->schedule, path, &stage->diag), "%s", stage->diag.message);
-    uint64_t hash = world_hash(&stage->ecs);
+    cr_assert(restore_file(stage->state, path, &stage->diag), "%s", stage->diag.message);
+    uint64_t hash = world_hash(stage->ecs);
     stage_free(stage);
     return hash;
 }
@@ -259,7 +257,7 @@ bool stage_try_scene(Stage *stage, const char *text)
     cr_assert_leq(length, sizeof json);
     for (size_t i = 0; i < length; i++)
         json[i] = text[i] == '\'' ? '"' : text[i];
-    Ecs *ecs = &stage->ecs;
+    Ecs *ecs = stage->ecs;
     return scene_apply(ecs, ecs->main, "s.json", json, length, &stage->counts, &stage->diag);
 }
 

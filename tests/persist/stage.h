@@ -2,6 +2,7 @@
 #ifndef PERSIST_STAGE_H
 #define PERSIST_STAGE_H
 
+#include "base/log.h"
 #include "ecs/component.h"
 #include "ecs/entity.h"
 #include "ecs/names.h"
@@ -9,14 +10,14 @@
 #include "ecs/world_hash.h"
 #include "persist/container.h"
 #include "persist/scene.h"
-#include "schedule/schedule.h"
+#include "state/state.h"
 #include "support/scratch.h"
 
 #include <jansson.h>
 
 typedef struct Stage {
-    Ecs ecs;
-    Schedule schedule;
+    State *state;
+    Ecs *ecs; // The state's.
     Log log;
     Text logged;
     Diag diag;

@@ -1,13 +1,13 @@
 // Baselines of a real plugin, damaged ones, and what happens to all of this layer without memory.
-#include "support/examples.h"
+#include "manifest/manifest.h"
 #include "plan/declaration_json.h"
-#include "json/json_text.h"
+#include "plan/plan.h"
+#include "support/examples.h"
+#include "support/inject.h"
 #include "types/layout_print.h"
 #include "types/migrate.h"
-#include "plan/plan.h"
 #include "types/value_json.h"
-#include "manifest/manifest.h"
-#include "support/inject.h"
+#include "json/json_text.h"
 
 TestSuite(baseline, .init = scratch_enter, .fini = scratch_leave);
 

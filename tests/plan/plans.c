@@ -1,7 +1,7 @@
-#include "support/examples.h"
 #include "plan/declaration_json.h"
-#include "types/diff.h"
 #include "plan/plan.h"
+#include "support/examples.h"
+#include "types/diff.h"
 
 typedef struct Load {
     const char *loaded[4];

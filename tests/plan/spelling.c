@@ -1,7 +1,7 @@
 #include "base/limits.h"
-#include "support/examples.h"
 #include "plan/keys.h"
 #include "plan/versions.h"
+#include "support/examples.h"
 
 Test(keys, are_checked)
 {

@@ -255,7 +255,7 @@ Test(embedding, nothing_is_printed_and_no_handler_installed_unless_asked)
 
 static void poll_until_version(TestHost *host, const char *version)
 {
-    for (const Plugin *guest; !(guest = roster_find(host->console->roster, "guest")) ||
+    for (const Plugin *guest; !(guest = plugin_set_find(host->console->plugin_set, "guest")) ||
                               strcmp(guest->module->plugin->version, version) != 0;) {
         struct pollfd ready = {.fd = rh_host_descriptor(host->host), .events = POLLIN};
         cr_assert(poll(&ready, 1, 120000) != 0, "%s", text_string(&host->log));

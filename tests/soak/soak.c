@@ -318,7 +318,7 @@ static uint64_t saved_tick(void)
     SaveSummary summary;
     Diag diag;
     cr_assert(summary_read(&summary, SAVE, &diag), "%s", diag.message);
-    uint64_t tick = summary.schedule.tick;
+    uint64_t tick = summary.state->tick;
     summary_free(&summary);
     return tick;
 }

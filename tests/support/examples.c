@@ -1,8 +1,8 @@
 #include "support/examples.h"
 
-#include "json/json_text.h"
 #include "plan/keys.h"
 #include "types/value_json.h"
+#include "json/json_text.h"
 
 enum {
     MOST_MEMBERS = 12

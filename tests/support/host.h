@@ -14,7 +14,7 @@
 
 typedef struct TestHost {
     rh_host *host;
-    Console *console; // Leads to the Ecs, the Schedule and the Roster.
+    Console *console; // Leads to the Ecs, the Schedule and the PluginSet.
     Text log;         // Each message as "info: ", "warning: " or "error: ", its text and a newline.
 } TestHost;
 

@@ -1,8 +1,8 @@
 #include "support/live.h"
 
-#include "json/json_text.h"
 #include "os/clock.h"
 #include "os/socket.h"
+#include "json/json_text.h"
 
 #include <errno.h>
 #include <fcntl.h>

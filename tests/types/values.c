@@ -1,8 +1,8 @@
 #include "support/examples.h"
-#include "json/json_text.h"
+#include "support/inject.h"
 #include "types/value.h"
 #include "types/value_json.h"
-#include "support/inject.h"
+#include "json/json_text.h"
 
 Test(values, are_equal_whatever_does_not_count)
 {

@@ -1,0 +1,20 @@
+#include "state/state.h"
+
+State *state_create(bool checked)
+{
+    State *state = calloc(1, sizeof *state);
+    if (!state || ecs_init(&state->ecs, checked))
+        return state;
+    state_destroy(state);
+    return NULL;
+}
+
+void state_destroy(State *state)
+{
+    if (!state)
+        return;
+    timers_free(&state->timers);
+    known_plugins_free(&state->known_plugins);
+    ecs_free(&state->ecs);
+    free(state);
+}
