@@ -38,8 +38,11 @@ static bool add_sources(const char *path, Recipes *found, Strings *sources, Diag
 }
 
 // The first plugin or source that was named gives the origin, and so the compile_flags.txt.
-static bool
-find_recipe(const Command *command, Recipes *found, Strings *sources, Recipe *recipe, Diag *diag)
+static bool find_recipe(const CommandLine *command,
+                        Recipes *found,
+                        Strings *sources,
+                        Recipe *recipe,
+                        Diag *diag)
 {
     for (int i = 0; i < command->argument_count; i++)
         if (!add_sources(command->arguments[i], found, sources, diag))
@@ -96,7 +99,7 @@ static bool compile(Compiler *compiler,
 }
 
 // Whether the file can load is for `check` and the host to decide, so that is only a warning here.
-static int report(const Command *command, const char *output, Text *messages)
+static int report(const CommandLine *command, const char *output, Text *messages)
 {
     Diag diag;
     Build *build = build_create(NULL, (BuildSource){.file = output}, &diag);
@@ -126,7 +129,7 @@ static int report(const Command *command, const char *output, Text *messages)
     return printed ? STATUS_OK : STATUS_FAILED;
 }
 
-static int report_failure(const Command *command, const Text *messages, Diag *diag)
+static int report_failure(const CommandLine *command, const Text *messages, Diag *diag)
 {
     if (!command->json)
         output_styled(stderr, STYLE_PLAIN, "%s", text_string(messages));
@@ -135,7 +138,7 @@ static int report_failure(const Command *command, const Text *messages, Diag *di
     return command_fail(command, STATUS_FAILED, diag);
 }
 
-static Compiler *create_compiler(const Command *command, Diag *diag)
+static Compiler *create_compiler(const CommandLine *command, Diag *diag)
 {
     char *sdk = paths_find_sdk(diag);
     if (!sdk)
@@ -152,7 +155,7 @@ static Compiler *create_compiler(const Command *command, Diag *diag)
     return compiler;
 }
 
-static int build_recipe(const Command *command, const Recipe *recipe, const char *output)
+static int build_recipe(const CommandLine *command, const Recipe *recipe, const char *output)
 {
     Diag diag;
     Compiler *compiler = create_compiler(command, &diag);
@@ -176,7 +179,7 @@ int verb_build(int count, char **words)
          .read = option_text,
          .into = &output},
     };
-    Command command = {
+    CommandLine command = {
         .usage = "SOURCE... -o FILE [-- FLAGS]",
         .description =
             "Compiles C and C++ sources to one plugin, as `run` would, with $CC and $CXX.\n"

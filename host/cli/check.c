@@ -52,7 +52,7 @@ static bool add_new(Declared *declared, const char *path, Diag *diag)
     return true;
 }
 
-static bool read_inputs(Check *check, const Command *command, Diag *diag)
+static bool read_inputs(Check *check, const CommandLine *command, Diag *diag)
 {
     if (!declared_add(&check->old, command->arguments[0], diag) ||
         !check_distinct(&check->old, diag))
@@ -263,7 +263,7 @@ static void print_text(const Check *check)
         output_text("  " RENAME_ADVICE "\n");
 }
 
-static int report(const Check *check, const Command *command)
+static int report(const Check *check, const CommandLine *command)
 {
     if (!command->json)
         print_text(check);
@@ -277,7 +277,7 @@ int verb_check(int count, char **words)
     uint32_t policy = POLICY_DROP;
     bool policy_given = false;
     const Option options[] = {OPTION_POLICY(&policy, &policy_given)};
-    Command command = {
+    CommandLine command = {
         .usage = "OLD NEW...",
         .description =
             "Says what loading NEW over OLD would do to each component. No plugin code runs.\n"

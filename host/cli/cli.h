@@ -3,7 +3,7 @@
 //
 //     int verb_inspect(int count, char **words)
 //     {
-//         Command command = {
+//         CommandLine command = {
 //             .usage = "FILE",
 //             .description = "Shows a plugin or a save.",
 //             .least = 1,

@@ -36,7 +36,7 @@ static void print_result(const char *line, const json_t *answer)
 }
 
 // A `number` of zero is a line that came from no file.
-static Status ask(const Command *command, Client *client, const char *line, uint64_t number)
+static Status ask(const CommandLine *command, Client *client, const char *line, uint64_t number)
 {
     Diag diag;
     json_t *answer = client_ask(client, line, &diag);
@@ -57,7 +57,7 @@ static Status ask(const Command *command, Client *client, const char *line, uint
     return is_ok ? STATUS_OK : STATUS_FAILED;
 }
 
-static Status ask_arguments(const Command *command, Client *client)
+static Status ask_arguments(const CommandLine *command, Client *client)
 {
     Text line = {0};
     words_join((const char *const *)command->arguments, (size_t)command->argument_count, &line);
@@ -69,7 +69,7 @@ static Status ask_arguments(const Command *command, Client *client)
     return status;
 }
 
-static Status ask_input(const Command *command, Client *client)
+static Status ask_input(const CommandLine *command, Client *client)
 {
     Lines lines = {.stream = stdin};
     Status worst = STATUS_OK;
@@ -93,7 +93,7 @@ static bool is_quit(const char *line)
     return is;
 }
 
-static Status converse(const Command *command, Client *client)
+static Status converse(const CommandLine *command, Client *client)
 {
     Diag diag;
     Prompt *prompt = prompt_create(client, &diag);
@@ -120,7 +120,7 @@ int verb_ctl(int count, char **words)
          .read = option_text,
          .into = &socket},
     };
-    Command command = {
+    CommandLine command = {
         .usage = "[COMMAND...]",
         .description = description,
         .epilogue = epilogue,

@@ -128,7 +128,7 @@ static int print_json(json_t *json)
     return output_json(json, JSON_INDENT) ? STATUS_OK : STATUS_FAILED;
 }
 
-static int inspect_plugins(const Command *command, const char *path, InputKind kind)
+static int inspect_plugins(const CommandLine *command, const char *path, InputKind kind)
 {
     Declared declared = {0};
     Diag diag;
@@ -145,7 +145,7 @@ static int inspect_plugins(const Command *command, const char *path, InputKind k
     return status;
 }
 
-static int inspect_save(const Command *command, const char *path)
+static int inspect_save(const CommandLine *command, const char *path)
 {
     SaveSummary summary;
     Diag diag;
@@ -166,7 +166,7 @@ static int inspect_save(const Command *command, const char *path)
 
 int verb_inspect(int count, char **words)
 {
-    Command command = {
+    CommandLine command = {
         .usage = "FILE",
         .description =
             "Shows a plugin's layouts, with offsets, holes and hashes, its systems and other\n"

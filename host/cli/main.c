@@ -43,7 +43,7 @@ static void print_help(FILE *stream)
           stream);
 }
 
-static int print_version(const Command *command)
+static int print_version(const CommandLine *command)
 {
     if (!command->json) {
         printf("rehull %s (ABI level %u)\n", REHULL_VERSION, (unsigned)RH_ABI_LEVEL);
@@ -53,7 +53,7 @@ static int print_version(const Command *command)
     return output_json(version, 0) ? STATUS_OK : STATUS_FAILED;
 }
 
-static int run_verb(const Command *command, int count, char **words)
+static int run_verb(const CommandLine *command, int count, char **words)
 {
     Nearest nearest = {.typed = words[0]};
     for (const Verb *verb = verbs; verb < verbs + LENGTH(verbs); verb++) {
@@ -89,7 +89,7 @@ static int dispatch(int count, char **words)
         print_help(stderr);
         return STATUS_USAGE;
     }
-    Command command = {0};
+    CommandLine command = {0};
     for (int i = 0; i < count; i++)
         command.json |= strcmp(words[i], "--json") == 0;
     if (count > 1 && strcmp(words[0], "--json") == 0)

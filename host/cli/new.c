@@ -84,7 +84,7 @@ static bool create_plugin(const NewPlugin *plugin, Diag *diag)
     return created;
 }
 
-static bool report(const Command *command, const NewPlugin *plugin)
+static bool report(const CommandLine *command, const NewPlugin *plugin)
 {
     if (command->json)
         return output_json(
@@ -98,7 +98,7 @@ static bool report(const Command *command, const NewPlugin *plugin)
 
 int verb_new(int count, char **words)
 {
-    Command command = {
+    CommandLine command = {
         .usage = "NAME",
         .description = "Makes a plugin's folder, with a source, a test script, a CMakeLists.txt\n"
                        "and a compile_flags.txt that shows editors where the SDK is.\n"

@@ -105,7 +105,7 @@ static void table_add(Table *table, Option option)
     end[1] = option.value ? ':' : '\0';
 }
 
-static void table_fill(Table *table, Command *command)
+static void table_fill(Table *table, CommandLine *command)
 {
     // Arguments come back in order, whatever POSIXLY_CORRECT says, and errors are ours to word.
     *table = (Table){.letters = "-:"};
@@ -177,7 +177,7 @@ static void print_paragraph(const char *text)
         printf("\n%s%s", text, text[strlen(text) - 1] == '\n' ? "" : "\n");
 }
 
-static void print_help(const Command *command, const Table *table)
+static void print_help(const CommandLine *command, const Table *table)
 {
     output_styled(stdout, STYLE_BOLD, "Usage:");
     printf(" rehull %s [OPTION...] %s\n", command->name, command->usage);
@@ -224,7 +224,8 @@ static bool take_option(const Table *table, int code, const char *word, Diag *di
 }
 
 // Reads on past an error, so that a later --json still says how to report it.
-static bool take_words(Command *command, const Table *table, int count, char **words, Diag *diag)
+static bool
+take_words(CommandLine *command, const Table *table, int count, char **words, Diag *diag)
 {
     bool is_good = true;
     Diag later;
@@ -251,7 +252,7 @@ static bool take_words(Command *command, const Table *table, int count, char **w
     return is_good;
 }
 
-bool command_parse(Command *command, int count, char **words)
+bool command_parse(CommandLine *command, int count, char **words)
 {
     Table table;
     table_fill(&table, command);
@@ -273,7 +274,7 @@ bool command_parse(Command *command, int count, char **words)
     return false;
 }
 
-int command_fail(const Command *command, Status status, const Diag *diag)
+int command_fail(const CommandLine *command, Status status, const Diag *diag)
 {
     if (command->json)
         output_json(answer_failure(diag), 0);
@@ -282,7 +283,7 @@ int command_fail(const Command *command, Status status, const Diag *diag)
     return (int)status;
 }
 
-int command_misused(const Command *command, const char *format, ...)
+int command_misused(const CommandLine *command, const char *format, ...)
 {
     Diag diag = {.code = RH_ERROR_USAGE};
     va_list arguments;

@@ -50,7 +50,7 @@ enum {
     ANY_NUMBER = INT32_MAX
 };
 
-typedef struct Command {
+typedef struct CommandLine {
     // The verb sets these.
     const char *usage;       // What follows the verb's name: "OLD NEW...".
     const char *description; // Printed as it is, above the options: keep lines within 80 columns.
@@ -70,16 +70,16 @@ typedef struct Command {
     int passed_count;
     bool json;
     Status status; // To exit with, if it gave false.
-} Command;
+} CommandLine;
 
 // False if the verb has no more to do: the help or a usage error has been printed.
-bool command_parse(Command *command, int count, char **words);
+bool command_parse(CommandLine *command, int count, char **words);
 
 // Prints the failure, and gives `status`. Under --json it goes to standard output as
 // {"ok": false, "error": {"code", "message"}}, and otherwise to standard error.
-int command_fail(const Command *command, Status status, const Diag *diag);
+int command_fail(const CommandLine *command, Status status, const Diag *diag);
 
 // The same for a wrong command line, with a pointer to the help. Gives STATUS_USAGE.
-PRINTF(2) int command_misused(const Command *command, const char *format, ...);
+PRINTF(2) int command_misused(const CommandLine *command, const char *format, ...);
 
 #endif

@@ -13,7 +13,7 @@
 #define LEAST_AUTOSAVE 0.001
 
 typedef struct Run {
-    Command command;
+    CommandLine command;
     HostOptions settings;
     double rate;
     double autosave;
@@ -83,7 +83,7 @@ static bool parse(Run *run, int count, char **words)
          .help = "serve the web inspector on loopback (any free port)"},
     };
     // clang-format on
-    run->command = (Command){
+    run->command = (CommandLine){
         .usage = "PATH...",
         .description = description,
         .epilogue = epilogue,

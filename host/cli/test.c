@@ -63,7 +63,7 @@ static void add_place(const char *path, ScriptOutcome *outcome)
         diag_prefix(&outcome->diag, "%s: ", path);
 }
 
-static bool print_summary(const Command *command, int failed, json_t *scripts)
+static bool print_summary(const CommandLine *command, int failed, json_t *scripts)
 {
     int passed = command->argument_count - failed;
     if (!command->json) {
@@ -87,7 +87,7 @@ static bool print_summary(const Command *command, int failed, json_t *scripts)
     return output_json(report, 0);
 }
 
-static Status run_scripts(const Command *command, const HostOptions *settings)
+static Status run_scripts(const CommandLine *command, const HostOptions *settings)
 {
     json_t *scripts = json_array();
     Status worst = STATUS_OK;
@@ -113,7 +113,7 @@ int verb_test(int count, char **words)
 {
     HostOptions settings = {0};
     const Option options[] = {HOST_OPTION_ROWS(&settings)};
-    Command command = {
+    CommandLine command = {
         .usage = "SCRIPT...",
         .description = description,
         .epilogue = epilogue,

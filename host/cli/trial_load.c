@@ -22,7 +22,7 @@ static void prepare_to_die(void)
 
 int verb_trial_load(int count, char **words)
 {
-    Command command = {
+    CommandLine command = {
         .usage = "FILE",
         .description = "Loads and unloads a plugin. A host runs this before it loads a build.",
         .least = 1,
