@@ -15,17 +15,13 @@ void console_tick(Console *console)
 
 bool console_is_faultless(const Console *console, uint64_t mark, Diag *diag)
 {
-    json_t *events = history_since(&console->plugin_set->history, mark);
-    bool is_clean = events || diag_no_memory(diag);
-    for (size_t i = 0; is_clean && i < json_array_size(events); i++) {
-        const json_t *event = json_array_get(events, i);
-        const char *kind = json_string_value(json_object_get(event, "kind"));
-        const char *report = json_string_value(json_object_get(event, "message"));
-        if (kind && report && strcmp(kind, "fault") == 0)
-            is_clean = diag_fail(diag, RH_ERROR_FAULT, "%.*s", (int)strcspn(report, "\n"), report);
+    const History *history = &console->plugin_set->history;
+    for (const HistoryEvent *event; (event = history_next(history, mark)); mark = event->id) {
+        const char *report = history_string(event, event->message);
+        if (event->kind == HISTORY_FAULT)
+            return diag_fail(diag, RH_ERROR_FAULT, "%.*s", (int)strcspn(report, "\n"), report);
     }
-    json_decref(events);
-    return is_clean;
+    return true;
 }
 
 static void settle(Console *console)

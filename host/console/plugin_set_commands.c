@@ -4,6 +4,7 @@
 #include "loader/loader.h"
 #include "plan/declaration_json.h"
 #include "plan/keys.h"
+#include "plugins/history_json.h"
 #include "types/layout_json.h"
 #include "json/json_text.h"
 
@@ -124,7 +125,7 @@ bool run_history(CommandCall *call)
 {
     uint64_t after = 0;
     return (!call->count || call_number(call, 0, "AFTER", MAX_EXACT_INTEGER, &after)) &&
-           call_answer(call, history_since(&call->console->plugin_set->history, after));
+           call_answer(call, history_to_json(&call->console->plugin_set->history, after));
 }
 
 static json_t *describe_orphan(const Component *component)

@@ -4,6 +4,7 @@
 #include "ecs/query.h"
 #include "ecs/table.h"
 #include "plan/keys.h"
+#include "plugins/history_json.h"
 #include "types/layout_json.h"
 #include "json/json_build.h"
 #include "json/json_text.h"
@@ -121,24 +122,6 @@ bool run_components(CommandCall *call)
     return call_answer(call, list_components(call, describe_component));
 }
 
-static json_t *list_pauses(const History *history)
-{
-    static const char *const kept[] = {"id", "tick", "kind", "plugins", "pause_us"};
-    json_t *events = history_since(history, 0);
-    json_t *pauses = events ? json_array() : NULL;
-    for (size_t i = 0; i < json_array_size(events); i++) {
-        const json_t *event = json_array_get(events, i);
-        if (!json_object_get(event, "pause_us"))
-            continue;
-        json_t *pause = json_object();
-        for (size_t k = 0; k < LENGTH(kept); k++)
-            json_put(&pause, kept[k], json_incref(json_object_get(event, kept[k])));
-        json_push(&pauses, pause);
-    }
-    json_decref(events);
-    return pauses;
-}
-
 bool run_stats(CommandCall *call)
 {
     const Console *console = call->console;
@@ -150,6 +133,6 @@ bool run_stats(CommandCall *call)
     json_put(&stats, "systems", system_costs(console));
     json_put(&stats, "plugins", plugin_costs(console));
     json_put(&stats, "components", list_components(call, describe_memory));
-    json_put(&stats, "reloads", list_pauses(&console->plugin_set->history));
+    json_put(&stats, "reloads", history_pauses_to_json(&console->plugin_set->history));
     return call_answer(call, stats);
 }

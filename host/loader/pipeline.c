@@ -207,7 +207,7 @@ void pipeline_give_up(Pipeline *pipeline, Unit *unit, const Diag *diag)
 }
 
 typedef struct Complaint {
-    const char *kind;
+    HistoryKind kind;
     const char *plugin; // Empty if unknown.
     const char *message;
 } Complaint;
@@ -217,12 +217,12 @@ static void report_failure(Rendezvous *rendezvous, void *argument)
     const Complaint *complaint = argument;
     PluginSet *plugin_set = rendezvous->plugin_set;
     log_error(plugin_set->log, "%s", complaint->message);
-    json_t *event = history_add(&plugin_set->history,
-                                plugin_set->schedule->state->tick,
-                                complaint->kind,
-                                complaint->message);
-    if (*complaint->plugin)
-        history_name_plugin(event, complaint->plugin);
+    history_add(&plugin_set->history,
+                &(HistoryEntry){.kind = complaint->kind,
+                                .tick = plugin_set->schedule->state->tick,
+                                .message = complaint->message,
+                                .plugins = &complaint->plugin,
+                                .plugin_count = *complaint->plugin != 0});
 }
 
 void pipeline_fail(Pipeline *pipeline, Unit *unit, Diag *diag, const char *details)
@@ -236,7 +236,9 @@ void pipeline_fail(Pipeline *pipeline, Unit *unit, Diag *diag, const char *detai
         text_format(&text, "%s: not reloaded; build %s is still running\n  ", name, running->label);
     text_add(&text, diag->message);
     add_indented(&text, details);
-    Complaint complaint = {error_name(diag->code), name, text.failed ? diag->message : text.bytes};
+    Complaint complaint = {history_failure_kind(diag->code),
+                           name,
+                           text.failed ? diag->message : text.bytes};
     pipeline_ask(pipeline, report_failure, &complaint);
     if (!text.failed)
         diag_set(diag, diag->code, "%s", text.bytes);

@@ -1,52 +1,133 @@
 #include "plugins/history.h"
 
-#include "json/json_build.h"
-#include "json/json_text.h"
-
 #include <time.h>
 
-json_t *history_add(History *history, uint64_t tick, const char *kind, const char *message)
+// Appends the strings to the block of an event that is being made.
+static HistoryStrings add_strings(Text *block, const char *const *strings, uint32_t count)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    json_t *event = json_pack("{sI sf sI ss s[] so}",
-                              "id",
-                              (json_int_t)history->count + 1,
-                              "time",
-                              (double)milliseconds / 1000,
-                              "tick",
-                              (json_int_t)tick,
-                              "kind",
-                              kind,
-                              "plugins",
-                              "message",
-                              json_printable(message));
-    if (!event)
-        return NULL;
-    json_t **place = &history->events[history->count++ % HISTORY_LENGTH];
-    json_decref(*place);
+    HistoryStrings added = {(uint32_t)block->length, count};
+    for (uint32_t i = 0; i < count; i++)
+        text_add_bytes(block, strings[i], strlen(strings[i]) + 1);
+    return added;
+}
+
+static HistoryComponent add_component(Text *block, const CountedItem *counted)
+{
+    const PlanItem *item = counted->item;
+    HistoryComponent component = {
+        .role = item->role,
+        .verdict = item->verdict,
+        .loses = item->loses,
+        .has_old_hash = item->old_layout != NULL,
+        .has_new_hash = item->new_layout != NULL,
+        .old_hash = item->old_layout ? item->old_layout->hash : 0,
+        .new_hash = item->new_layout ? item->new_layout->hash : 0,
+        .values = counted->values,
+        .restored = counted->restored,
+    };
+    component.key = add_strings(block, &item->key, 1).offset;
+    component.changes = add_strings(block, item->changes, item->change_count);
+    return component;
+}
+
+static size_t fixed_size(uint32_t component_count)
+{
+    return sizeof(HistoryEvent) + component_count * sizeof(HistoryComponent);
+}
+
+static HistoryEvent *keep(History *history, HistoryEvent *event)
+{
+    HistoryEvent **place = &history->events[event->id % HISTORY_LENGTH];
+    free(*place);
+    history->count = event->id;
     return *place = event;
 }
 
-void history_name_plugin(json_t *event, const char *plugin)
+HistoryEvent *history_add(History *history, const HistoryEntry *entry)
 {
-    if (event)
-        json_array_append_new(json_object_get(event, "plugins"), json_printable(plugin));
+    // The block moves as it grows, so each fixed part is stored after its strings are added.
+    Text block = {0};
+    if (!text_reserve(&block, fixed_size(entry->component_count)))
+        return NULL;
+    block.length = fixed_size(entry->component_count);
+    for (uint32_t i = 0; i < entry->component_count; i++) {
+        HistoryComponent component = add_component(&block, &entry->components[i]);
+        ((HistoryEvent *)block.bytes)->components[i] = component;
+    }
+    uint32_t message = add_strings(&block, &entry->message, 1).offset;
+    HistoryStrings plugins = add_strings(&block, entry->plugins, entry->plugin_count);
+    if (block.failed) {
+        text_free(&block);
+        return NULL;
+    }
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    HistoryEvent *event = (HistoryEvent *)block.bytes;
+    *event = (HistoryEvent){
+        .size = (uint32_t)block.length,
+        .kind = entry->kind,
+        .id = history->count + 1,
+        .time_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000,
+        .tick = entry->tick,
+        .message = message,
+        .plugins = plugins,
+        .component_count = entry->component_count,
+    };
+    return keep(history, event);
 }
 
-json_t *history_since(const History *history, uint64_t after)
+static bool holds_strings(const HistoryEvent *event, HistoryStrings strings)
 {
-    uint64_t oldest = history->count > HISTORY_LENGTH ? history->count - HISTORY_LENGTH : 0;
-    json_t *events = json_array();
-    for (uint64_t at = after > oldest ? after : oldest; events && at < history->count; at++)
-        json_push(&events, json_incref(history->events[at % HISTORY_LENGTH]));
-    return events;
+    size_t at = strings.offset;
+    for (uint32_t i = 0; i < strings.count && at <= event->size; i++)
+        at += strnlen(history_string(event, (uint32_t)at), event->size - at) + 1;
+    return at <= event->size;
+}
+
+// The process that made the event ran plugins, which may have written over it.
+static bool is_whole(const HistoryEvent *event, size_t size)
+{
+    bool whole = event->size == size && fixed_size(event->component_count) <= size &&
+                 (unsigned)event->kind < HISTORY_KINDS && holds_strings(event, event->plugins) &&
+                 holds_strings(event, (HistoryStrings){event->message, 1});
+    for (uint32_t i = 0; whole && i < event->component_count; i++) {
+        const HistoryComponent *component = &event->components[i];
+        whole = holds_strings(event, component->changes) &&
+                holds_strings(event, (HistoryStrings){component->key, 1});
+    }
+    return whole;
+}
+
+bool history_add_copy(History *history, const void *bytes, size_t size)
+{
+    HistoryEvent *event = size >= sizeof *event ? malloc(size) : NULL;
+    if (event && is_whole(memcpy(event, bytes, size), size) && event->id > history->count)
+        return keep(history, event) != NULL;
+    free(event);
+    return false;
+}
+
+const HistoryEvent *history_next(const History *history, uint64_t after)
+{
+    uint64_t forgotten = history->count > HISTORY_LENGTH ? history->count - HISTORY_LENGTH : 0;
+    for (uint64_t id = after > forgotten ? after : forgotten; id++ < history->count;) {
+        const HistoryEvent *event = history->events[id % HISTORY_LENGTH];
+        if (event && event->id == id) // Copies may have left a gap.
+            return event;
+    }
+    return NULL;
 }
 
 void history_free(History *history)
 {
     for (size_t i = 0; i < HISTORY_LENGTH; i++)
-        json_decref(history->events[i]);
+        free(history->events[i]);
     *history = (History){0};
+}
+
+HistoryKind history_failure_kind(rh_error code)
+{
+    return code == RH_ERROR_REFUSED      ? HISTORY_REFUSED
+           : code == RH_ERROR_BAD_PLUGIN ? HISTORY_BAD_PLUGIN
+                                         : HISTORY_LOAD_FAILED;
 }

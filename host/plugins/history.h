@@ -1,32 +1,114 @@
-// The latest loads, refusals and faults, for `stats` and the inspector's timeline.
+// The latest loads, refusals and faults, for `history`, `stats` and the inspector's timeline.
+//
+// An event is one block of `size` bytes with no pointer in it, so it can be copied, or sent to
+// another process, as it is. history_json.h turns events into JSON.
 #ifndef PLUGINS_HISTORY_H
 #define PLUGINS_HISTORY_H
 
-#include <jansson.h>
-#include <stdint.h>
+#include "plan/plan.h"
 
 enum {
     HISTORY_LENGTH = 256
 };
 
+typedef enum HistoryKind {
+    // These four change the set of plugins, and have a pause and components.
+    HISTORY_LOAD,
+    HISTORY_RELOAD,
+    HISTORY_ROLLBACK,
+    HISTORY_UNLOAD,
+
+    HISTORY_REFUSED,
+    HISTORY_LOAD_FAILED,
+    HISTORY_BAD_PLUGIN,
+    HISTORY_FAULT,
+    HISTORY_SUSPENDED,
+    HISTORY_DATA,
+    HISTORY_REWIND,
+    HISTORY_RESTART,
+    HISTORY_KINDS,
+} HistoryKind;
+
+// Strings that follow each other in an event's block, each ended by a NUL.
+typedef struct HistoryStrings {
+    uint32_t offset; // From the start of the event.
+    uint32_t count;
+} HistoryStrings;
+
+// What a load did to one key. See PlanItem.
+typedef struct HistoryComponent {
+    uint32_t key; // An offset from the start of the event.
+    rh_role role;
+    rh_verdict verdict;
+    bool loses;
+    bool has_old_hash;
+    bool has_new_hash;
+    uint64_t old_hash;
+    uint64_t new_hash;
+    HistoryStrings changes;
+    uint64_t values;
+    uint64_t restored;
+} HistoryComponent;
+
+typedef struct HistoryEvent {
+    uint32_t size; // Of the whole block: this, the components and then the strings.
+    HistoryKind kind;
+    uint64_t id;     // Counts from one.
+    int64_t time_ms; // Since 1970.
+    uint64_t tick;
+    int64_t pause_us;
+    uint32_t message; // An offset from the start of the event.
+    HistoryStrings plugins;
+    uint32_t component_count;
+    HistoryComponent components[];
+} HistoryEvent;
+
 // A zeroed History is empty.
 typedef struct History {
-    json_t *events[HISTORY_LENGTH]; // A ring.
-    uint64_t count;                 // Of all that there have been.
+    HistoryEvent *events[HISTORY_LENGTH]; // A ring.
+    uint64_t count;                       // The id of the latest event.
 } History;
 
-// Adds {"id", "time", "tick", "kind", "plugins": [], "message"}, where "time" is Unix seconds and
-// "id" counts from one, and returns it for the caller to fill in. NULL if out of memory.
-// The kinds are load, reload, rollback, unload, refused, load_failed, bad_plugin, fault, suspended
-// and data. The first four also have "pause_us" and "components": plan items with "values".
-json_t *history_add(History *history, uint64_t tick, const char *kind, const char *message);
+typedef struct CountedItem {
+    const PlanItem *item;
+    uint64_t values;   // How many there were before the load.
+    uint64_t restored; // How many a rollback put back.
+} CountedItem;
 
-// Adds a name to the event's "plugins". A NULL event does nothing.
-void history_name_plugin(json_t *event, const char *plugin);
+// What an event is made from. All of it is copied.
+typedef struct HistoryEntry {
+    HistoryKind kind;
+    uint64_t tick;
+    const char *message;
+    const char *const *plugins;
+    uint32_t plugin_count;
+    const CountedItem *components;
+    uint32_t component_count;
+} HistoryEntry;
 
-// An array of the events with an id above `after`, oldest first. NULL if out of memory.
-json_t *history_since(const History *history, uint64_t after);
+// Gives the new event, which the history owns, or NULL if out of memory.
+HistoryEvent *history_add(History *history, const HistoryEntry *entry);
+
+// Adds a copy of an event from another history, under its own id. False if out of memory, if the
+// bytes are not a whole event, or if its id is not above those that are there.
+bool history_add_copy(History *history, const void *bytes, size_t size);
+
+// The oldest event with an id above `after`, or NULL.
+const HistoryEvent *history_next(const History *history, uint64_t after);
 
 void history_free(History *history);
+
+static inline const char *history_string(const HistoryEvent *event, uint32_t offset)
+{
+    return (const char *)event + offset;
+}
+
+static inline bool history_changes_plugins(HistoryKind kind)
+{
+    return kind <= HISTORY_UNLOAD;
+}
+
+// The kind for a load that failed with this code.
+HistoryKind history_failure_kind(rh_error code);
 
 #endif

@@ -1,7 +1,6 @@
 #include "plugins/load_report.h"
 
 #include "plan/keys.h"
-#include "json/json_build.h"
 
 #include <inttypes.h>
 
@@ -12,13 +11,18 @@ static const char *name_at(const Transaction *transaction, uint32_t index)
                           : transaction->leaving[index - builds];
 }
 
-static json_t *record(const Transaction *transaction, const char *kind, const char *message)
+// NULL if out of memory.
+static HistoryEvent *record(const Transaction *transaction, HistoryEntry entry)
 {
     PluginSet *plugin_set = transaction->plugin_set;
-    json_t *event =
-        history_add(&plugin_set->history, plugin_set->schedule->state->tick, kind, message);
-    for (uint32_t i = 0; i < transaction->build_count + transaction->leaving_count; i++)
-        history_name_plugin(event, name_at(transaction, i));
+    entry.tick = plugin_set->schedule->state->tick;
+    entry.plugin_count = transaction->build_count + transaction->leaving_count;
+    const char **names = (const char **)calloc(entry.plugin_count + 1, sizeof *names);
+    for (uint32_t i = 0; names && i < entry.plugin_count; i++)
+        names[i] = name_at(transaction, i);
+    entry.plugins = names;
+    HistoryEvent *event = names ? history_add(&plugin_set->history, &entry) : NULL;
+    free((void *)names);
     return event;
 }
 
@@ -64,7 +68,8 @@ void load_report_failure(const Transaction *transaction, Diag *diag)
     for (size_t length = strlen(diag->message); diag->message[length - 1] == '\n';)
         diag->message[--length] = '\0';
     log_error(transaction->plugin_set->log, "%s", diag->message);
-    record(transaction, error_name(diag->code), diag->message);
+    record(transaction,
+           (HistoryEntry){.kind = history_failure_kind(diag->code), .message = diag->message});
 }
 
 // ---- Success ----
@@ -195,25 +200,29 @@ static void say(const Transaction *transaction, rh_log_level level, Text *line, 
     text_clear(line);
 }
 
-static json_t *list_components(const Transaction *transaction)
+static HistoryEvent *record_success(const Transaction *transaction, const char *message)
 {
-    json_t *components = json_array();
+    CountedItem *components = calloc(transaction->plan.items.count + 1, sizeof *components);
+    HistoryEntry entry = {
+        .kind = transaction->rollback         ? HISTORY_ROLLBACK
+                : !transaction->build_count   ? HISTORY_UNLOAD
+                : transaction->outgoing.count ? HISTORY_RELOAD
+                                              : HISTORY_LOAD,
+        .message = message,
+        .components = components,
+    };
     for (uint32_t i = 0; components && i < transaction->plan.items.count; i++) {
         const PlanItem *item = &transaction->plan.items.items[i];
-        if (item->role != RH_ROLE_COMPONENT && !transaction->counts[i])
-            continue;
-        json_t *json = plan_item_to_json(item);
-        json_put(&json, "values", json_integer((json_int_t)transaction->counts[i]));
-        if (transaction->rollback)
-            json_put(&json,
-                     "restored",
-                     json_integer((json_int_t)count_restored(transaction, item->key)));
-        json_push(&components, json);
+        if (item->role == RH_ROLE_COMPONENT || transaction->counts[i])
+            components[entry.component_count++] =
+                (CountedItem){item, transaction->counts[i], count_restored(transaction, item->key)};
     }
-    return components;
+    HistoryEvent *event = record(transaction, entry);
+    free(components);
+    return event;
 }
 
-json_t *load_report_success(const Transaction *transaction)
+HistoryEvent *load_report_success(const Transaction *transaction)
 {
     Text line = {0};
     Text whole = {0};
@@ -232,13 +241,8 @@ json_t *load_report_success(const Transaction *transaction)
                                            transaction->counts[i]);
         say(transaction, level, &line, &whole);
     }
-    const char *kind = transaction->rollback         ? "rollback"
-                       : !transaction->build_count   ? "unload"
-                       : transaction->outgoing.count ? "reload"
-                                                     : "load";
-    json_t *event = record(transaction, kind, text_string(&whole));
+    HistoryEvent *event = record_success(transaction, text_string(&whole));
     text_free(&line);
     text_free(&whole);
-    json_object_set_new(event, "components", list_components(transaction));
     return event;
 }

@@ -1,11 +1,11 @@
-// Says what a transaction did, or why it did not: in the log, in the history and as JSON.
+// Says what a transaction did, or why it did not: in the log and in the history.
 #ifndef PLUGINS_LOAD_REPORT_H
 #define PLUGINS_LOAD_REPORT_H
 
 #include "plugins/transaction.h"
 
 // Gives the history's event, which it keeps, or NULL if out of memory.
-json_t *load_report_success(const Transaction *transaction);
+HistoryEvent *load_report_success(const Transaction *transaction);
 
 // Puts a heading before the cause in `diag`, and gives it one of the console's three codes.
 void load_report_failure(const Transaction *transaction, Diag *diag);

@@ -2,19 +2,23 @@
 
 #include "base/nearest.h"
 #include "os/clock.h"
+#include "plugins/history_json.h"
 #include "plugins/load_report.h"
 #include "schedule/invoke.h"
 
-static void record(PluginSet *plugin_set, const char *kind, const char *plugin, const char *message)
+static void record(PluginSet *plugin_set, HistoryKind kind, const char *plugin, const char *message)
 {
-    history_name_plugin(
-        history_add(&plugin_set->history, plugin_set->schedule->state->tick, kind, message),
-        plugin);
+    history_add(&plugin_set->history,
+                &(HistoryEntry){.kind = kind,
+                                .tick = plugin_set->schedule->state->tick,
+                                .message = message,
+                                .plugins = &plugin,
+                                .plugin_count = 1});
 }
 
 static void record_fault(void *user, const Callback *callback, const char *report)
 {
-    record(user, "fault", callback->module->plugin->name, report);
+    record(user, HISTORY_FAULT, callback->module->plugin->name, report);
 }
 
 void plugin_set_init(PluginSet *plugin_set,
@@ -72,20 +76,18 @@ static Plugin *find_or_explain(const PluginSet *plugin_set, const char *name, Di
 static bool run(Transaction *transaction, json_t **report, Diag *diag)
 {
     bool done = transaction_run(transaction, diag);
-    json_t *event = NULL;
+    uint64_t before = transaction->plugin_set->history.count;
+    HistoryEvent *event = NULL;
     if (done)
-        event = json_incref(load_report_success(transaction));
+        event = load_report_success(transaction);
     else
         load_report_failure(transaction, diag);
-    transaction_end(transaction);
-    if (event)
-        json_object_set_new(event,
-                            "pause_us",
-                            json_integer((clock_now() - transaction->start) / MICROSECOND));
     if (report)
-        *report =
-            done ? json_pack("{sO}", "components", json_object_get(event, "components")) : NULL;
-    json_decref(event);
+        *report = event ? json_pack("{so}", "components", history_components_to_json(event)) : NULL;
+    transaction_end(transaction);
+    // Observers have run, and enough faults among them would have pushed the event out.
+    if (event && transaction->plugin_set->history.count - before <= HISTORY_LENGTH)
+        event->pause_us = (clock_now() - transaction->start) / MICROSECOND;
     return done;
 }
 
@@ -176,7 +178,7 @@ static void suspend(PluginSet *plugin_set, const Plugin *plugin)
                     name,
                     plugin->previous->label);
     log_error(plugin_set->log, "%s", notice.message);
-    record(plugin_set, "suspended", name, notice.message);
+    record(plugin_set, HISTORY_SUSPENDED, name, notice.message);
 }
 
 static Plugin *find_faulted(const PluginSet *plugin_set)
@@ -220,6 +222,6 @@ void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin)
                   change == DATA_TAKEN ? RH_LOG_INFO : RH_LOG_ERROR,
                   "%s",
                   diag.message);
-        record(plugin_set, "data", plugin_name(plugin), diag.message);
+        record(plugin_set, HISTORY_DATA, plugin_name(plugin), diag.message);
     }
 }

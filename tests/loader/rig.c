@@ -1,5 +1,7 @@
 #include "loader/rig.h"
 
+#include "plugins/history_json.h"
+
 #include "os/clock.h"
 
 #include <glob.h>
@@ -80,7 +82,9 @@ json_t *rig_last_event(const Rig *rig)
 {
     const History *history = &rig->plugin_set->history;
     cr_assert(history->count);
-    return history->events[(history->count - 1) % HISTORY_LENGTH];
+    static json_t *latest;
+    json_decref(latest);
+    return latest = history_event_to_json(history_next(history, history->count - 1));
 }
 
 bool rig_step(Rig *rig, int64_t deadline)
