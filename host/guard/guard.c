@@ -6,6 +6,8 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -37,9 +39,9 @@ static bool is_overdue(Guard *guard)
     return overdue && overdue == innermost(guard)->serial;
 }
 
-static bool is_own_code(const Callback *callback, uintptr_t address)
+static bool is_own_code(const GuardedCode *code, uintptr_t address)
 {
-    return address >= callback->module->code_start && address < callback->module->code_end;
+    return address >= code->start && address < code->end;
 }
 
 // ---- Leaving a callback ----
@@ -136,7 +138,7 @@ void guard_exit(int status)
 __attribute__((destructor)) static void notice_exit(void)
 {
     if (current && !is_forked(current) && !current->shielded)
-        signals_say_last((const char *[]){innermost(current)->callback->label,
+        signals_say_last((const char *[]){innermost(current)->code->label,
                                           " called a library that ended the process",
                                           NULL});
 }
@@ -161,11 +163,11 @@ void guard_check_overdue(Guard *guard)
 static void give_up(const Guard *guard, int signal, siginfo_t *info, void *context)
 {
     if (guard && !is_forked(guard)) {
-        const Callback *callback = guard->frames[guard_depth(guard)].callback;
+        const GuardedCode *code = guard->frames[guard_depth(guard)].code;
         signals_say_last((const char *[]){"SIG",
                                           sigabbrev_np(signal),
                                           " inside the host while it worked for ",
-                                          callback->label,
+                                          code->label,
                                           "; a plugin has probably corrupted memory",
                                           NULL});
     }
@@ -189,7 +191,7 @@ static void interrupt_if_overdue(Guard *guard, void *context)
         return;
     // Elsewhere it may hold one of libc's locks.
     if (!guard->insistent &&
-        !is_own_code(innermost(guard)->callback, signal_registers(context, false).instruction))
+        !is_own_code(innermost(guard)->code, signal_registers(context, false).instruction))
         return;
     guard->fault = (Fault){.kind = FAULT_BUDGET};
     trace_and_land(guard, context);
@@ -246,7 +248,7 @@ void guards_release_signals(void)
 // ---- Running ----
 
 // The unwinder asks each frame whether it handles an exception, before it unwinds any. This is
-// guard_run's answer, so no exception gets further, and the place of the throw is still there.
+// guard_call's answer, so no exception gets further, and the place of the throw is still there.
 __attribute__((visibility("hidden"))) _Unwind_Reason_Code
 guard_personality(int,
                   _Unwind_Action,
@@ -263,8 +265,8 @@ __attribute__((used)) _Unwind_Reason_Code guard_personality(int version,
     (void)version, (void)language, (void)context;
     // The end of the whole thread has begun, and glibc does not let that be stopped.
     if (actions & _UA_FORCE_UNWIND) {
-        signals_say_last((
-            const char *[]){innermost(current)->callback->label, " ended the host's thread", NULL});
+        signals_say_last(
+            (const char *[]){innermost(current)->code->label, " ended the host's thread", NULL});
         signals_die(SIGABRT);
     }
     char text[sizeof current->fault.text];
@@ -313,17 +315,17 @@ ALWAYS_INLINE Ending leave(Guard *guard, Ending ending)
     return ending;
 }
 
-Ending guard_run(Guard *guard,
-                 const Callback *callback,
-                 bool (*run)(rh_invocation *),
-                 rh_invocation *invocation)
+Ending guard_call(Guard *guard,
+                  const GuardedCode *code,
+                  bool (*run)(rh_invocation *),
+                  rh_invocation *invocation)
 {
     __asm__ volatile(".cfi_personality 0x1b, guard_personality");
     if (UNLIKELY(guard->thread_mark != &current))
         adopt_thread(guard);
     uint32_t depth = guard_depth(guard) + 1;
     Frame *frame = &guard->frames[depth];
-    frame->callback = callback;
+    frame->code = code;
     frame->stack = (uintptr_t)__builtin_frame_address(0);
     frame->outer = current;
     frame->was_shielded = guard->shielded;

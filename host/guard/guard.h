@@ -7,11 +7,14 @@
 #ifndef GUARD_GUARD_H
 #define GUARD_GUARD_H
 
-#include "schedule/module.h"
+#include "base/hints.h"
+#include "guard/guarded_code.h"
 
 #include <fenv.h>
 #include <pthread.h>
+#include <rehull/abi.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 
 enum {
     MAX_NESTING = 64,
@@ -37,7 +40,7 @@ typedef struct Fault {
 
 typedef struct Frame {
     _Atomic uint64_t serial; // Tells one run from the next.
-    const Callback *callback;
+    const GuardedCode *code;
     uintptr_t stack;     // Everything that the callback calls is below this.
     struct Guard *outer; // The thread's guard before: this one, another host's, or NULL.
     bool was_shielded;
@@ -77,10 +80,10 @@ void guards_release_signals(void);
 
 // Calls `run`, which is the callback's own function or one that calls it. The depth must be below
 // MAX_NESTING.
-Ending guard_run(Guard *guard,
-                 const Callback *callback,
-                 bool (*run)(rh_invocation *),
-                 rh_invocation *invocation);
+Ending guard_call(Guard *guard,
+                  const GuardedCode *code,
+                  bool (*run)(rh_invocation *),
+                  rh_invocation *invocation);
 
 // Takes the budget off the innermost callback.
 void guard_exempt(Guard *guard);
@@ -100,9 +103,9 @@ ALWAYS_INLINE uint32_t guard_depth(const Guard *guard)
 }
 
 // Gives the innermost frame, with a fresh budget, to another callback of the same module.
-ALWAYS_INLINE void guard_pass_frame(Guard *guard, Frame *frame, const Callback *callback)
+ALWAYS_INLINE void guard_pass_frame(Guard *guard, Frame *frame, const GuardedCode *code)
 {
-    frame->callback = callback;
+    frame->code = code;
     atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_relaxed);
 }
 

@@ -6,6 +6,9 @@
 #include "os/signals.h"
 #include "os/thread.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define LONGEST_WAIT (200 * MILLISECOND)
 #define CHASING_WAIT (100 * MICROSECOND)
 #define LONGEST_RECOVERY (5 * SECOND)
@@ -98,7 +101,7 @@ static void check_recovery(const Guard *guard, Watched *watched, int64_t waited)
     watched->recovery_age = guard->recovering ? watched->recovery_age + waited : 0;
     if (watched->recovery_age < LONGEST_RECOVERY)
         return;
-    signals_say_last((const char *[]){guard->frames[guard_depth(guard)].callback->label,
+    signals_say_last((const char *[]){guard->frames[guard_depth(guard)].code->label,
                                       " faulted inside malloc or free and left the heap locked",
                                       NULL});
     signals_die(SIGABRT);

@@ -3,6 +3,7 @@
 #ifndef GUARD_WATCHDOG_H
 #define GUARD_WATCHDOG_H
 
+#include "base/diag.h"
 #include "guard/guard.h"
 
 typedef struct Watchdog Watchdog;

@@ -7,6 +7,14 @@
 #include "guard/guard.h"
 #include "schedule/schedule.h"
 
+ALWAYS_INLINE Ending guard_run(Guard *guard,
+                               const Callback *callback,
+                               bool (*run)(rh_invocation *),
+                               rh_invocation *invocation)
+{
+    return guard_call(guard, &callback->code, run, invocation);
+}
+
 // What to put back when a callback ends.
 typedef struct Scope {
     EcsMark mark;

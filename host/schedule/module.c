@@ -84,11 +84,11 @@ make_callback(Module *module, const CallbackDecl *decl, uintptr_t base, Callback
         return false;
     stpcpy(stpcpy(stpcpy(label, module->plugin->name), ":"), decl->name);
     *callback = (Callback){
+        .code = {label, module->code_start, module->code_end},
         .run = (bool (*)(rh_invocation *))(base + decl->address),
         .module = module,
         .access = access,
         .decl = decl,
-        .label = label,
         .subject = id_of(module->plugin, decl->key),
         .parallel = decl->parallel,
     };

@@ -3,6 +3,7 @@
 #define SCHEDULE_MODULE_H
 
 #include "ecs/ecs.h"
+#include "guard/guarded_code.h"
 #include "plan/declaration.h"
 
 typedef struct Module Module;
@@ -21,6 +22,10 @@ enum {
 };
 
 typedef struct Callback {
+    union {
+        GuardedCode code;
+        const char *label; // "plugin:name". Short for code.label.
+    };
     bool (*run)(rh_invocation *invocation);
     Module *module;
     Query *query;               // Of its terms. NULL if it has none.
@@ -29,7 +34,6 @@ typedef struct Callback {
     uint32_t column_count;
     const rh_id *column_ids; // By place, less one.
     const CallbackDecl *decl;
-    const char *label; // "plugin:name".
     struct TimerKind *timer_kind;
     int64_t nanoseconds; // Of a system in one tick, with its flush: a moving mean.
     int64_t sample;      // Its time so far in a tick that is timed.

@@ -73,7 +73,7 @@ static bool run_consecutive(rh_invocation *invocation)
         route = system->module == module ? route_if_fresh(system, world) : NULL;
         if (route) {
             stretch->running++;
-            guard_pass_frame(guard, frame, system);
+            guard_pass_frame(guard, frame, &system->code);
         }
     }
     invocation->batch = NULL;
