@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/nearest.h"
+#include "ecs/ecs.h"
 #include "plan/keys.h"
 
 #include <xxhash.h>

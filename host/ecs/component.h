@@ -2,7 +2,27 @@
 #ifndef ECS_COMPONENT_H
 #define ECS_COMPONENT_H
 
-#include "ecs/ecs.h"
+#include "ecs/block.h"
+#include "ecs/forward.h"
+#include "types/type.h"
+
+typedef struct ComponentOptions {
+    bool orphan; // No loaded plugin owns it. A string tag is never an orphan.
+    bool transient;
+    bool owner_writes;
+} ComponentOptions;
+
+struct Component {
+    uint32_t id; // From one. It depends on the order of loading, so nothing visible may.
+    uint32_t size;
+    uint32_t watchers; // Change observers.
+    ComponentOptions options;
+    Layout *layout; // NULL while the key is unused, as after a load that failed.
+    uint64_t key_hash;
+    char *key;
+    TableList tables;
+    QueryList anchored; // Queries that a new table with this component is offered to.
+};
 
 // NULL unless the key is in use: it has a layout.
 Component *component_find(const Ecs *ecs, const char *key);

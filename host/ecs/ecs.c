@@ -6,7 +6,7 @@
 #include "ecs/names.h"
 #include "ecs/notices.h"
 #include "ecs/queue.h"
-#include "ecs/table.h"
+#include "ecs/tables.h"
 #include "ecs/world.h"
 
 bool ecs_init(Ecs *ecs, bool checked)

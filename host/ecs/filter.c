@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "ecs/component.h"
-#include "ecs/table.h"
+#include "ecs/ecs.h"
 #include "plan/keys.h"
 
 #define NO_ANCHORS UINT64_MAX

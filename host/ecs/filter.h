@@ -2,7 +2,7 @@
 #ifndef ECS_FILTER_H
 #define ECS_FILTER_H
 
-#include "ecs/ecs.h"
+#include "ecs/forward.h"
 #include "plan/terms.h"
 
 typedef struct FilterNode {

@@ -2,7 +2,7 @@
 // anchored to its own. Each keeps the awake tables that it matches, so sleeping ones cost nothing.
 #include "ecs/query.h"
 
-#include "ecs/table.h"
+#include "ecs/ecs.h"
 
 bool query_matches(const Query *query, const Table *table)
 {

@@ -2,7 +2,9 @@
 #ifndef ECS_QUERY_H
 #define ECS_QUERY_H
 
+#include "base/hints.h"
 #include "ecs/filter.h"
+#include "ecs/world.h"
 
 // The awake tables of one world that match.
 typedef struct QueryWorld {

@@ -7,27 +7,7 @@
 #define ECS_ROWS_H
 
 #include "ecs/checked.h"
-#include "ecs/table.h"
-
-// Runs the statement with `size` in scope, as a constant if it is a common one, so that memcpy
-// becomes a few moves. It does not run for a tag.
-// clang-format off
-#define BY_SIZE(bytes, statement) \
-    do { \
-        const size_t bytes_ = (bytes); \
-        if (bytes_ == 12) { const size_t size = 12; statement; } \
-        else if (bytes_ == 4) { const size_t size = 4; statement; } \
-        else if (bytes_ == 8) { const size_t size = 8; statement; } \
-        else if (bytes_ == 16) { const size_t size = 16; statement; } \
-        else if (UNLIKELY(bytes_)) { const size_t size = bytes_; statement; } \
-    } while (0)
-// clang-format on
-
-// The two may not overlap.
-ALWAYS_INLINE void copy_value(void *to, const void *from, uint32_t bytes)
-{
-    BY_SIZE(bytes, memcpy(to, from, size));
-}
+#include "ecs/tables.h"
 
 ALWAYS_INLINE bool rows_are_plain(const Ecs *ecs, const Table *table)
 {
@@ -139,9 +119,6 @@ typedef struct Opening {
 // Does all that can fail. The caller then fills the rows and their slots, and closes the opening.
 bool rows_open(Ecs *ecs, Table *table, uint32_t count, Opening *opening);
 void rows_close(Ecs *ecs, const Opening *opening, rh_cause cause);
-
-// Writes one value to `count` rows.
-void column_fill(const Column *column, uint32_t first, uint32_t count, const void *value);
 
 // Plainly moves all of a table's rows to the end of another that has room. A column that only `to`
 // has is left unwritten.

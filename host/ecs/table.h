@@ -1,8 +1,46 @@
-// Tables: finding and making them, and the room for their rows.
+// One table: the entities of one world that have the same components, with a column for each.
+// Finding tables among those of an Ecs is in ecs/tables.h.
 #ifndef ECS_TABLE_H
 #define ECS_TABLE_H
 
-#include "ecs/ecs.h"
+#include "ecs/column.h"
+#include "ecs/component.h"
+
+// What a table knows of one component: its column, and the table that differs by just that.
+typedef struct TableLink {
+    uint32_t component; // Zero in a free entry.
+    uint32_t neighbour; // Zero until it is first needed.
+    Column *column;     // NULL if the table lacks the component.
+} TableLink;
+
+struct Table {
+    World *world;
+    TableLink *links; // Open addressing by component id.
+    uint32_t link_mask;
+    uint32_t id;
+    uint32_t count;
+    uint32_t capacity;
+    // What references hold. A structural change zeroes it, and the next reference draws a new one.
+    uint64_t stamp;
+    Block entities;
+    uint32_t column_count;
+    uint32_t watchers; // Matching queries that have enter or leave observers.
+    // The sum of its key hashes. Tables are visited in this order, which no history affects.
+    uint64_t signature;
+    uint32_t row_size; // Of a packed copy of a row.
+    uint32_t row_align;
+    uint32_t guarded; // Columns that only their owners write.
+    uint32_t link_count;
+    bool awake;   // Queries visit it. A table that sleeps is empty and has no storage.
+    uint8_t idle; // See ecs/sweep.h.
+    uint8_t patience;
+    QueryList queries; // That match it.
+    Column columns[];  // By component id.
+};
+
+// An empty table. The components must be sorted by id. NULL if out of memory.
+Table *table_create(World *world, Component *const *components, uint32_t count);
+void table_free(Table *table);
 
 // The entry for the component, or else a free one. Neither has a column if the table lacks it.
 ALWAYS_INLINE TableLink *table_link(const Table *table, uint32_t component)
@@ -24,47 +62,11 @@ ALWAYS_INLINE rh_entity *table_entities(const Table *table)
     return (rh_entity *)(void *)table->entities.data;
 }
 
-// Not NULL for a tag either, although there is nothing there to read.
-ALWAYS_INLINE unsigned char *column_at(const Column *column, uint32_t row)
-{
-    return column->block.data + (size_t)row * column->size;
-}
+// Remembers the table that differs by just this component. False if out of memory.
+bool table_set_neighbour(Table *table, const Component *component, const Table *neighbour);
 
-// For a structural change to an entity with nothing queued. Such changes come table by table, and
-// guessing the last one's lets the processor go on without waiting for the slot.
-ALWAYS_INLINE Table *table_of_slot(Ecs *ecs, const EntitySlot *slot)
-{
-    uint32_t id = slot->table & SLOT_TABLE;
-    Table *table = ecs->recent;
-    if (UNLIKELY(OPAQUE(id ^ table->id)))
-        table = ecs->recent = ecs->tables.items[id];
-    return table;
-}
-
-// Finds or makes the table of these components, which it sorts. RH_ERROR_MISUSE if one repeats.
-Table *table_find(Ecs *ecs, World *world, Component **components, uint32_t count);
-
-Table *table_make_neighbour(Ecs *ecs, Table *table, Component *component);
-
-// The table with the component added, or removed if this one has it. `link` is its table_link.
-ALWAYS_INLINE Table *
-table_neighbour(Ecs *ecs, Table *table, const TableLink *link, Component *component)
-{
-    if (LIKELY(link->neighbour))
-        return ecs->tables.items[link->neighbour];
-    return table_make_neighbour(ecs, table, component);
-}
-
-// The table with the same components in another world.
-Table *table_counterpart(Ecs *ecs, const Table *table, World *world);
-
-bool table_grow(Ecs *ecs, Table *table, uint32_t extra);
-
-// Makes room for `extra` more rows, and wakes the table. Columns may move.
-ALWAYS_INLINE bool table_reserve(Ecs *ecs, Table *table, uint32_t extra)
-{
-    return LIKELY(table->capacity - table->count >= extra) || table_grow(ecs, table, extra);
-}
+// Gives every column room for `capacity` rows. Columns may move. False if out of memory.
+bool table_expand(Table *table, size_t capacity, bool always_map);
 
 // Gives back the room beyond `capacity` rows, as far as it can.
 void table_shrink(Table *table, uint32_t capacity);
@@ -77,9 +79,5 @@ void table_pack_row(const Table *table, uint32_t row, void *packed);
 
 // For qsort on a TableList: the order in which tables are visited.
 int table_compare(const void *a, const void *b);
-
-// Makes table zero.
-bool tables_init(Ecs *ecs);
-void tables_free(Ecs *ecs);
 
 #endif

@@ -3,7 +3,7 @@
 #include "ecs/entity.h"
 #include "ecs/journal.h"
 #include "ecs/queue.h"
-#include "ecs/table.h"
+#include "ecs/tables.h"
 
 World *world_find(const Ecs *ecs, const char *name)
 {

@@ -2,7 +2,20 @@
 #ifndef ECS_WORLD_H
 #define ECS_WORLD_H
 
-#include "ecs/ecs.h"
+#include "base/map.h"
+#include "ecs/forward.h"
+
+struct World {
+    uint32_t index;
+    bool open;      // False once it is destroyed, until it is made again.
+    bool announced; // The plugins' world hooks have run for it.
+    World *next;    // Main, the holder, then the others by name.
+    Table *root;    // Of its entities without components.
+    TableList tables;
+    StringMap names;      // To entities.
+    uint32_t last_replay; // For whoever delivers notices. Zero otherwise.
+    char *name;
+};
 
 // NULL unless it is open.
 World *world_find(const Ecs *ecs, const char *name);

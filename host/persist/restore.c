@@ -8,7 +8,7 @@
 #include "ecs/entity.h"
 #include "ecs/journal.h"
 #include "ecs/names.h"
-#include "ecs/table.h"
+#include "ecs/tables.h"
 #include "ecs/world.h"
 #include "os/files.h"
 #include "persist/container.h"

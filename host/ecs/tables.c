@@ -1,0 +1,155 @@
+#include "ecs/tables.h"
+
+#include "ecs/query.h"
+
+static bool reserve_lists(Ecs *ecs, const Table *table)
+{
+    for (uint32_t i = 0; i < table->column_count; i++)
+        if (!array_reserve(&table->columns[i].component->tables, 1))
+            return false;
+    return ecs->tables.count < SLOT_TABLE && array_reserve(&ecs->tables, 1) &&
+           array_reserve(&table->world->tables, 1) && map_reserve(&ecs->tables_by_signature, 1);
+}
+
+static void append(TableList *list, Table *table)
+{
+    list->items[list->count++] = table;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    uint32_t first = (*(Component *const *)a)->id;
+    uint32_t second = (*(Component *const *)b)->id;
+    return (first > second) - (first < second);
+}
+
+static Table *
+make_table(Ecs *ecs, World *world, Component **components, uint32_t count, uint64_t key)
+{
+    if (count > 1)
+        qsort(components, count, sizeof(Component *), compare_ids);
+    for (uint32_t i = 1; i < count; i++) {
+        if (components[i] == components[i - 1]) {
+            ecs->error = RH_ERROR_MISUSE;
+            return NULL;
+        }
+    }
+    Table *table = table_create(world, components, count);
+    if (!table || !reserve_lists(ecs, table) || !queries_offer(ecs, table)) {
+        if (table)
+            table_free(table);
+        ecs->error = RH_ERROR_NO_MEMORY;
+        return NULL;
+    }
+    table->id = ecs->tables.count;
+    append(&ecs->tables, table);
+    append(&world->tables, table);
+    for (uint32_t i = 0; i < count; i++)
+        append(&components[i]->tables, table);
+    map_put(&ecs->tables_by_signature, key)->pointer = table;
+    return table;
+}
+
+static bool
+holds_exactly(const Table *table, const World *world, Component *const *components, uint32_t count)
+{
+    if (table->world != world || table->column_count != count)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (!table_column(table, components[i]->id))
+            return false;
+    return true;
+}
+
+Table *table_find(Ecs *ecs, World *world, Component **components, uint32_t count)
+{
+    uint64_t key = world->index * 0x9e3779b97f4a7c15u;
+    for (uint32_t i = 0; i < count; i++)
+        key += components[i]->key_hash;
+    // Tables whose keys collide take the following ones.
+    for (key |= 1;; key += 2) {
+        const MapEntry *entry = map_find(&ecs->tables_by_signature, key);
+        if (!entry)
+            return make_table(ecs, world, components, count, key);
+        if (holds_exactly(entry->pointer, world, components, count))
+            return entry->pointer;
+    }
+}
+
+// The table in `world` with this one's components, and `toggled` added or removed if it is given.
+static Table *find_variant(Ecs *ecs, const Table *table, World *world, Component *toggled)
+{
+    Component *few[32];
+    Component **components = few;
+    if (table->column_count >= LENGTH(few))
+        components = calloc(table->column_count + 1, sizeof(Component *));
+    if (!components) {
+        ecs->error = RH_ERROR_NO_MEMORY;
+        return NULL;
+    }
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].component != toggled)
+            components[count++] = table->columns[i].component;
+    if (toggled && count == table->column_count)
+        components[count++] = toggled;
+    Table *found = table_find(ecs, world, components, count);
+    if (components != few)
+        free(components);
+    return found;
+}
+
+Table *table_make_neighbour(Ecs *ecs, Table *table, Component *component)
+{
+    Table *neighbour = find_variant(ecs, table, table->world, component);
+    if (!neighbour)
+        return NULL;
+    if (!table_set_neighbour(table, component, neighbour)) {
+        ecs->error = RH_ERROR_NO_MEMORY;
+        return NULL;
+    }
+    return neighbour;
+}
+
+Table *table_counterpart(Ecs *ecs, const Table *table, World *world)
+{
+    return find_variant(ecs, table, world, NULL);
+}
+
+static bool wake(Ecs *ecs, Table *table)
+{
+    if (!array_reserve(&ecs->awake, 1) || !queries_wake(table))
+        return false;
+    append(&ecs->awake, table);
+    table->awake = true;
+    return true;
+}
+
+bool table_grow(Ecs *ecs, Table *table, uint32_t extra)
+{
+    if (!table->awake && !wake(ecs, table))
+        return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    size_t capacity = (size_t)table->count + extra;
+    if (capacity < (size_t)table->capacity * 2)
+        capacity = (size_t)table->capacity * 2;
+    table->idle = 0;
+    return table_expand(table, capacity, ecs->checked) || ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+}
+
+bool tables_init(Ecs *ecs)
+{
+    Table *nowhere = array_reserve(&ecs->tables, 1) ? table_create(NULL, NULL, 0) : NULL;
+    if (nowhere)
+        append(&ecs->tables, nowhere);
+    ecs->recent = nowhere;
+    return nowhere != NULL;
+}
+
+void tables_free(Ecs *ecs)
+{
+    for (uint32_t i = 0; i < ecs->tables.count; i++)
+        table_free(ecs->tables.items[i]);
+    array_free(&ecs->tables);
+    array_free(&ecs->awake);
+    map_free(&ecs->tables_by_signature);
+}
