@@ -1,5 +1,6 @@
 // Commands that move, stop and show the clock.
 #include "console/commands.h"
+#include "console/render.h"
 #include "os/clock.h"
 
 // How long `tick N` runs before other clients and signals get their turn.
@@ -30,7 +31,7 @@ static void free_ticking(Pending *pending, Console *console)
     free(pending);
 }
 
-bool run_tick(CommandCall *call)
+static bool run_tick(CommandCall *call)
 {
     uint64_t count = 1;
     if (call->count && !call_number(call, 0, "N", MAX_EXACT_INTEGER, &count))
@@ -42,25 +43,25 @@ bool run_tick(CommandCall *call)
     return call_defer(call, &ticking->pending);
 }
 
-bool run_pause(CommandCall *call)
+static bool run_pause(CommandCall *call)
 {
     call->console->paused = true;
     return true;
 }
 
-bool run_resume(CommandCall *call)
+static bool run_resume(CommandCall *call)
 {
     call->console->paused = false;
     return true;
 }
 
-bool run_quit(CommandCall *call)
+static bool run_quit(CommandCall *call)
 {
     call->console->quitting = true;
     return true;
 }
 
-bool run_status(CommandCall *call)
+static bool run_status(CommandCall *call)
 {
     const Console *console = call->console;
     json_t *status = json_object();
@@ -70,3 +71,27 @@ bool run_status(CommandCall *call)
     json_put(&status, "version", json_string(REHULL_VERSION));
     return call_answer(call, status);
 }
+
+static void render_status(const json_t *result, Text *text)
+{
+    render_pattern("tick {tick}, ", result, text);
+    if (json_is_true(json_object_get(result, "paused")))
+        text_add(text, "paused\n");
+    else if (json_number_value(json_object_get(result, "rate")) > 0)
+        text_format(text, "running at %g Hz\n", json_number_value(json_object_get(result, "rate")));
+    else
+        text_add(text, "running\n");
+}
+
+// clang-format off
+const Builtin clock_commands[] = {
+    {"tick", "[N]", 0, 1, run_tick, .pattern = "tick {tick}\n",
+     .help = "run one tick, or N, paused or not"},
+    {"pause", "", 0, 0, run_pause, .help = "stop the clock"},
+    {"resume", "", 0, 0, run_resume, .help = "start the clock again"},
+    {"status", "", 0, 0, run_status, .render = render_status,
+     .help = "show the tick's number and the state of the clock"},
+    {"quit", "", 0, 0, run_quit, .help = "end the host"},
+    {0},
+};
+// clang-format on

@@ -2,73 +2,53 @@
 
 #include "base/nearest.h"
 #include "console/plugin_commands.h"
+#include "console/render.h"
 #include "ecs/journal.h"
 #include "json/json_text.h"
 
-static CommandRun run_help;
+// A new file of commands adds its table to both of these lists.
+extern const Builtin plugin_set_commands[];
+extern const Builtin clock_commands[];
+extern const Builtin entity_commands[];
+extern const Builtin query_commands[];
+extern const Builtin world_commands[];
+extern const Builtin file_commands[];
+extern const Builtin stats_commands[];
+extern const Builtin expect_commands[];
+extern const Builtin complete_commands[];
+static const Builtin help_commands[2];
 
-#define MANY UINT32_MAX
-
-// clang-format off
-const Builtin builtins[] = {
-    {"plugins", "", 0, 0, run_plugins, false, "list the loaded plugins"},
-    {"load", "PATH...", 1, MANY, run_load, false, "load or reload plugins, all or none"},
-    {"unload", "PLUGIN", 1, 1, run_unload, false, "unload a plugin; its data stays, as orphans"},
-    {"rollback", "PLUGIN", 1, 1, run_rollback, false,
-     "restore the previous build, and the values that the reload cost"},
-    {"history", "[AFTER]", 0, 1, run_history, false, "list the latest loads, refusals and faults"},
-
-    {"tick", "[N]", 0, 1, run_tick, false, "run one tick, or N, paused or not"},
-    {"pause", "", 0, 0, run_pause, false, "stop the clock"},
-    {"resume", "", 0, 0, run_resume, false, "start the clock again"},
-    {"status", "", 0, 0, run_status, false, "show the tick's number and the state of the clock"},
-    {"quit", "", 0, 0, run_quit, false, "end the host"},
-
-    {"spawn", "[NAME] [COMPONENTS]", 0, 2, run_spawn, true,
-     "make an entity, with a JSON object of values by key"},
-    {"get", "ENTITY [KEY]", 1, 2, run_get, false, "show one component, or all"},
-    {"set", "ENTITY KEY VALUE", 3, 3, run_set, true,
-     "merge JSON onto a component, or onto its defaults"},
-    {"remove", "ENTITY KEY", 2, 2, run_remove, true, "take a component off an entity"},
-    {"destroy", "ENTITY", 1, 1, run_destroy, true, "end an entity"},
-    {"copy", "ENTITY [NAME]", 1, 2, run_copy, true, "make an entity with the same values"},
-    {"move", "ENTITY WORLD", 2, 2, run_move, true,
-     "take an entity to another world, under a new handle"},
-
-    {"count", "[QUERY]", 0, MANY, run_count, false, "count the matches of a:x !a:y (b:p | b:q)"},
-    {"query", "[QUERY]", 0, MANY, run_query, false, "show the matches with their values"},
-    {"page", "OFFSET LIMIT [QUERY]", 2, MANY, run_page, false, "show some of the matches"},
-    {"sample", "LIMIT KEY.FIELD KEY.FIELD [QUERY]", 3, MANY, run_sample, false,
-     "show two numbers from evenly spaced matches"},
-
-    {"worlds", "", 0, 0, run_worlds, false, "list the worlds"},
-    {"in", "WORLD COMMAND", 2, MANY, run_in, false, "run a command in another world than main"},
-    {"make-world", "NAME", 1, 1, run_make_world, true, "make a world"},
-    {"destroy-world", "WORLD", 1, 1, run_destroy_world, false, "end a world and its entities"},
-    {"hash", "", 0, 0, run_hash, false, "show a string that is equal for equal worlds"},
-
-    {"save", "[FILE]", 0, 1, run_save, false, "save every world, and wait until it is on disk"},
-    {"scene", "FILE", 1, 1, run_scene, true, "spawn the entities of a scene or a dump"},
-    {"dump", "[FILE]", 0, 1, run_dump, false, "write every world as a scene"},
-
-    {"components", "", 0, 0, run_components, false, "list every key, with its owner and memory"},
-    {"declarations", "", 0, 0, run_declarations, false, "show what `rehull check` needs to know"},
-    {"stats", "", 0, 0, run_stats, false, "show where time and memory go"},
-
-    {"expect", "ENTITY KEY VALUE", 2, MANY, run_expect, false,
-     "fail unless it is so; also count QUERY N, error CODE COMMAND, result VALUE COMMAND"},
-    {"complete", "[TEXT]", 0, MANY, run_complete, false, "list the ways to finish the last word"},
-    {"help", "[COMMAND]", 0, 1, run_help, false, "list the commands, or explain one"},
+static const Builtin *const tables[] = {
+    plugin_set_commands,
+    clock_commands,
+    entity_commands,
+    query_commands,
+    world_commands,
+    file_commands,
+    stats_commands,
+    expect_commands,
+    complete_commands,
+    help_commands,
 };
-// clang-format on
 
-const size_t builtin_count = LENGTH(builtins);
+const Builtin *builtin_at(size_t index)
+{
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        for (const Builtin *row = tables[i]; row->name; row++) {
+            if (index-- == 0)
+                return row;
+        }
+    }
+    return NULL;
+}
 
 const Builtin *builtin_find(const char *name)
 {
-    for (size_t i = 0; i < builtin_count; i++) {
-        if (!strcmp(builtins[i].name, name))
-            return &builtins[i];
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        for (const Builtin *row = tables[i]; row->name; row++) {
+            if (!strcmp(row->name, name))
+                return row;
+        }
     }
     return NULL;
 }
@@ -76,8 +56,8 @@ const Builtin *builtin_find(const char *name)
 static bool fail_unknown(CommandCall *call, const char *name)
 {
     Nearest nearest = {.typed = name};
-    for (size_t i = 0; i < builtin_count; i++)
-        nearest_offer(&nearest, builtins[i].name);
+    for (size_t i = 0; builtin_at(i); i++)
+        nearest_offer(&nearest, builtin_at(i)->name);
     CallbackList offered = call->console->schedule->wiring.commands;
     for (uint32_t i = 0; i < offered.count; i++)
         nearest_offer(&nearest, offered.items[i]->label);
@@ -126,9 +106,9 @@ static bool run_help(CommandCall *call)
 {
     const char *only = call->count ? call->words[0].text : NULL;
     json_t *entries = json_array();
-    for (size_t i = 0; i < builtin_count; i++) {
-        if (!only || !strcmp(only, builtins[i].name))
-            json_push(&entries, builtin_help(&builtins[i]));
+    for (size_t i = 0; builtin_at(i); i++) {
+        if (!only || !strcmp(only, builtin_at(i)->name))
+            json_push(&entries, builtin_help(builtin_at(i)));
     }
     CallbackList offered = call->console->schedule->wiring.commands;
     for (uint32_t i = 0; i < offered.count; i++) {
@@ -140,6 +120,19 @@ static bool run_help(CommandCall *call)
     json_decref(entries);
     return fail_unknown(call, only);
 }
+
+static void render_help(const json_t *result, Text *text)
+{
+    grid_add_rows(result, (const char *const[]){"usage", "help", NULL}, false, text);
+}
+
+// clang-format off
+static const Builtin help_commands[] = {
+    {"help", "[COMMAND]", 0, 1, run_help, .render = render_help,
+     .help = "list the commands, or explain one"},
+    {0},
+};
+// clang-format on
 
 static bool run_builtin(CommandCall *call, const Builtin *builtin)
 {

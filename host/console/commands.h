@@ -1,5 +1,6 @@
-// The table of commands. Each runs with a number of arguments that its row allows, and gives false
-// after setting call->diag. One that succeeds without an answer answers null.
+// The built-in commands. Each file of commands ends in a table with a row for each, from which come
+// its dispatch, its help, its completion and the way that people see its result. So a new command
+// is a function and a row in one file, and a line in docs/console.md.
 #ifndef CONSOLE_COMMANDS_H
 #define CONSOLE_COMMANDS_H
 
@@ -9,42 +10,28 @@ enum {
     MAX_COMMAND_DEPTH = 16 // Of `in` and `expect` around a command.
 };
 
-typedef bool CommandRun(CommandCall *call);
+#define MANY UINT32_MAX
 
 typedef struct Builtin {
-    const char *name;
+    const char *name;      // NULL in the row that ends a table.
     const char *arguments; // As the usage spells them. Completion goes by these words.
-    uint32_t least;
+    uint32_t least;        // Arguments.
     uint32_t most;
-    CommandRun *run;
+    // Gives false after setting call->diag. One that succeeds without an answer answers null.
+    bool (*run)(CommandCall *call);
     bool is_transaction; // Whatever it did to the worlds is undone if it fails.
+    // How `ctl` shows the result: by a function, by render_pattern, or else by render_plain.
+    void (*render)(const json_t *result, Text *text);
+    const char *pattern;
     const char *help;
 } Builtin;
 
-extern const Builtin builtins[];
-extern const size_t builtin_count;
-
+// In the order of `help`. NULL past the last.
+const Builtin *builtin_at(size_t index);
 const Builtin *builtin_find(const char *name);
 
 // Runs the command that starts at the call's argument `first`, for call->request.
 bool commands_run(const CommandCall *call, uint32_t first);
-
-// clock_commands.c
-CommandRun run_tick, run_pause, run_resume, run_quit, run_status;
-// entity_commands.c
-CommandRun run_spawn, run_get, run_set, run_remove, run_destroy, run_move, run_copy;
-// query_commands.c
-CommandRun run_count, run_query, run_page, run_sample;
-// world_commands.c
-CommandRun run_in, run_worlds, run_make_world, run_destroy_world, run_hash;
-// file_commands.c
-CommandRun run_save, run_scene, run_dump;
-// plugin_set_commands.c
-CommandRun run_plugins, run_load, run_unload, run_rollback, run_history, run_declarations;
-// stats.c
-CommandRun run_stats, run_components;
-// expect.c, complete.c
-CommandRun run_expect, run_complete;
 
 // How many entities match the query that the arguments from `first` to before `end` spell.
 bool count_matches(CommandCall *call, uint32_t first, uint32_t end, uint64_t *count);

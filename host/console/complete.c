@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "console/commands.h"
 #include "console/plugin_commands.h"
+#include "console/render.h"
 #include "ecs/world.h"
 #include "json/json_text.h"
 
@@ -28,8 +29,8 @@ static void offer(Completion *completion, const char *word)
 
 static void offer_commands(Completion *completion)
 {
-    for (size_t i = 0; i < builtin_count; i++)
-        offer(completion, builtins[i].name);
+    for (size_t i = 0; builtin_at(i); i++)
+        offer(completion, builtin_at(i)->name);
     CallbackList commands = completion->console->schedule->wiring.commands;
     for (uint32_t i = 0; i < commands.count; i++)
         offer(completion, commands.items[i]->label);
@@ -159,7 +160,7 @@ static void offer_after(Completion *completion, const Word *words, uint32_t coun
     const Callback *command = plugin_command_find(completion->console, words[first].text);
     if (command)
         offer_by_field(completion, plugin_command_field(command, at));
-    if (builtin && builtin->run == run_expect &&
+    if (builtin && !strcmp(builtin->name, "expect") &&
         offer_for_expect(completion, &words[first + 1], at))
         return;
     if (builtin)
@@ -196,7 +197,7 @@ static json_t *list_matches(Completion *completion)
     return list;
 }
 
-bool run_complete(CommandCall *call)
+static bool run_complete(CommandCall *call)
 {
     const char *text = call_text(call, 0, call->count);
     Words words;
@@ -225,3 +226,18 @@ bool run_complete(CommandCall *call)
     array_free(&completion.matches);
     return call_answer(call, answer);
 }
+
+static void render_completions(const json_t *result, Text *text)
+{
+    const json_t *matches = json_object_get(result, "matches");
+    for (size_t i = 0; i < json_array_size(matches); i++)
+        render_plain(json_array_get(matches, i), text);
+}
+
+// clang-format off
+const Builtin complete_commands[] = {
+    {"complete", "[TEXT]", 0, MANY, run_complete, .render = render_completions,
+     .help = "list the ways to finish the last word"},
+    {0},
+};
+// clang-format on

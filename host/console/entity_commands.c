@@ -1,5 +1,6 @@
 // Commands on one entity. Those that change it run inside a transaction.
 #include "console/commands.h"
+#include "console/render.h"
 #include "ecs/component.h"
 #include "ecs/entity.h"
 #include "ecs/entity_json.h"
@@ -75,7 +76,7 @@ static bool is_json_container(const Word *word)
     return !word->quoted && (*word->text == '{' || *word->text == '[');
 }
 
-bool run_spawn(CommandCall *call)
+static bool run_spawn(CommandCall *call)
 {
     bool has_name = call->count && !is_json_container(&call->words[0]);
     const char *name = has_name ? call->words[0].text : NULL;
@@ -92,7 +93,7 @@ bool run_spawn(CommandCall *call)
 }
 
 // A handle that does not live here reads as absent, as it does for a plugin. A name may be a typo.
-bool run_get(CommandCall *call)
+static bool run_get(CommandCall *call)
 {
     rh_entity entity;
     if (!handle_parse(call->words[0].text, &entity) && !call_entity(call, 0, &entity))
@@ -107,7 +108,7 @@ bool run_get(CommandCall *call)
     return !value || call_answer(call, value_to_json(component->layout->type, value));
 }
 
-bool run_set(CommandCall *call)
+static bool run_set(CommandCall *call)
 {
     const char *key = call->words[1].text;
     rh_entity entity;
@@ -128,7 +129,7 @@ bool run_set(CommandCall *call)
     return done;
 }
 
-bool run_remove(CommandCall *call)
+static bool run_remove(CommandCall *call)
 {
     const char *key = call->words[1].text;
     rh_entity entity;
@@ -141,7 +142,7 @@ bool run_remove(CommandCall *call)
            call_ecs_failure(call, "remove the component");
 }
 
-bool run_destroy(CommandCall *call)
+static bool run_destroy(CommandCall *call)
 {
     rh_entity entity;
     if (!call_entity(call, 0, &entity))
@@ -150,7 +151,7 @@ bool run_destroy(CommandCall *call)
            call_ecs_failure(call, "destroy the entity");
 }
 
-bool run_copy(CommandCall *call)
+static bool run_copy(CommandCall *call)
 {
     const char *name = call->count == 2 ? call->words[1].text : NULL;
     rh_entity entity;
@@ -160,7 +161,7 @@ bool run_copy(CommandCall *call)
     return answer_new_entity(call, copy, name, "copy the entity");
 }
 
-bool run_move(CommandCall *call)
+static bool run_move(CommandCall *call)
 {
     rh_entity entity;
     if (!call_entity(call, 0, &entity))
@@ -176,3 +177,22 @@ bool run_move(CommandCall *call)
     rh_entity moved = entity_move(call->ecs, call->world, entity, destination);
     return answer_new_entity(call, moved, NULL, "move the entity");
 }
+
+// clang-format off
+const Builtin entity_commands[] = {
+    {"spawn", "[NAME] [COMPONENTS]", 0, 2, run_spawn, .is_transaction = true,
+     .help = "make an entity, with a JSON object of values by key"},
+    {"get", "ENTITY [KEY]", 1, 2, run_get, .render = render_json,
+     .help = "show one component, or all"},
+    {"set", "ENTITY KEY VALUE", 3, 3, run_set, .is_transaction = true,
+     .help = "merge JSON onto a component, or onto its defaults"},
+    {"remove", "ENTITY KEY", 2, 2, run_remove, .is_transaction = true,
+     .help = "take a component off an entity"},
+    {"destroy", "ENTITY", 1, 1, run_destroy, .is_transaction = true, .help = "end an entity"},
+    {"copy", "ENTITY [NAME]", 1, 2, run_copy, .is_transaction = true,
+     .help = "make an entity with the same values"},
+    {"move", "ENTITY WORLD", 2, 2, run_move, .is_transaction = true,
+     .help = "take an entity to another world, under a new handle"},
+    {0},
+};
+// clang-format on

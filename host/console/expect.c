@@ -186,7 +186,7 @@ static bool expect_result(CommandCall *call)
     return result && expect_answer(call, RH_OK, result);
 }
 
-bool run_expect(CommandCall *call)
+static bool run_expect(CommandCall *call)
 {
     const Word *form = &call->words[0];
     if (word_is(form, "count"))
@@ -197,3 +197,11 @@ bool run_expect(CommandCall *call)
         return expect_error(call);
     return word_is(form, "result") ? expect_result(call) : expect_value(call);
 }
+
+// clang-format off
+const Builtin expect_commands[] = {
+    {"expect", "ENTITY KEY VALUE", 2, MANY, run_expect,
+     .help = "fail unless it is so; also count QUERY N, error CODE COMMAND, result VALUE COMMAND"},
+    {0},
+};
+// clang-format on

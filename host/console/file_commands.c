@@ -1,5 +1,6 @@
 // Commands that write the worlds to files, and read them back.
 #include "console/commands.h"
+#include "console/render.h"
 #include "os/files.h"
 #include "persist/dump.h"
 #include "persist/saver.h"
@@ -41,7 +42,7 @@ static void free_saving(Pending *pending, Console *console)
     free(pending);
 }
 
-bool run_save(CommandCall *call)
+static bool run_save(CommandCall *call)
 {
     const char *path = NULL;
     if (call->count && !(path = call_path(call, 0)))
@@ -59,7 +60,7 @@ bool run_save(CommandCall *call)
     return false;
 }
 
-bool run_scene(CommandCall *call)
+static bool run_scene(CommandCall *call)
 {
     const char *path = call_path(call, 0);
     SceneCounts counts;
@@ -72,7 +73,7 @@ bool run_scene(CommandCall *call)
     return call_answer(call, answer);
 }
 
-bool run_dump(CommandCall *call)
+static bool run_dump(CommandCall *call)
 {
     if (!dump_check_size(call->ecs, call->diag))
         return false;
@@ -99,3 +100,24 @@ bool run_dump(CommandCall *call)
     text_free(&text);
     return done;
 }
+
+static void render_dump(const json_t *result, Text *text)
+{
+    if (json_object_get(result, "path"))
+        render_pattern("wrote {bytes} bytes to {path}\n", result, text);
+    else
+        render_document(result, text);
+}
+
+// clang-format off
+const Builtin file_commands[] = {
+    {"save", "[FILE]", 0, 1, run_save, .pattern = "saved tick {tick} to {path}, {bytes} bytes\n",
+     .help = "save every world, and wait until it is on disk"},
+    {"scene", "FILE", 1, 1, run_scene, .is_transaction = true,
+     .pattern = "{spawned} spawned, {merged} merged, {destroyed} destroyed\n",
+     .help = "spawn the entities of a scene or a dump"},
+    {"dump", "[FILE]", 0, 1, run_dump, .render = render_dump,
+     .help = "write every world as a scene"},
+    {0},
+};
+// clang-format on

@@ -1,5 +1,6 @@
 // Commands that load, unload and describe plugins.
 #include "console/commands.h"
+#include "console/render.h"
 #include "ecs/component.h"
 #include "loader/loader.h"
 #include "plan/declaration_json.h"
@@ -26,7 +27,7 @@ static json_t *describe_plugin(const Plugin *plugin, uint64_t tick)
     return json;
 }
 
-bool run_plugins(CommandCall *call)
+static bool run_plugins(CommandCall *call)
 {
     const PluginSet *plugin_set = call->console->plugin_set;
     json_t *plugins = json_array();
@@ -82,7 +83,7 @@ static bool check_not_a_name(CommandCall *call, uint32_t at, const char *path)
                      plugin->image->build->origin);
 }
 
-bool run_load(CommandCall *call)
+static bool run_load(CommandCall *call)
 {
     const char **paths = arena_new(call->arena, const char *, call->count);
     if (!paths)
@@ -104,14 +105,14 @@ bool run_load(CommandCall *call)
     return false;
 }
 
-bool run_unload(CommandCall *call)
+static bool run_unload(CommandCall *call)
 {
     json_t *report = NULL;
     return plugin_set_unload(call->console->plugin_set, call->words[0].text, &report, call->diag) &&
            answer_report(call->request, report);
 }
 
-bool run_rollback(CommandCall *call)
+static bool run_rollback(CommandCall *call)
 {
     json_t *report = NULL;
     return plugin_set_rollback(call->console->plugin_set,
@@ -121,7 +122,7 @@ bool run_rollback(CommandCall *call)
            answer_report(call->request, report);
 }
 
-bool run_history(CommandCall *call)
+static bool run_history(CommandCall *call)
 {
     uint64_t after = 0;
     return (!call->count || call_number(call, 0, "AFTER", MAX_EXACT_INTEGER, &after)) &&
@@ -135,7 +136,7 @@ static json_t *describe_orphan(const Component *component)
     return json;
 }
 
-bool run_declarations(CommandCall *call)
+static bool run_declarations(CommandCall *call)
 {
     uint32_t count;
     Component **components = call_sorted_components(call, &count);
@@ -161,3 +162,64 @@ bool run_declarations(CommandCall *call)
     json_put(&answer, "values", values);
     return call_answer(call, answer);
 }
+
+static void render_plugins(const json_t *result, Text *text)
+{
+    grid_add(result,
+             text,
+             "name",
+             "version",
+             "build",
+             "state",
+             "on_probation",
+             "can_roll_back",
+             "origin");
+}
+
+static void render_report(const json_t *result, Text *text)
+{
+    const json_t *components = json_object_get(result, "components");
+    if (json_object_get(json_array_get(components, 0), "restored"))
+        grid_add(components, text, "key", "verdict", "values", "restored");
+    else
+        grid_add(components, text, "key", "verdict", "values");
+    for (size_t i = 0; i < json_array_size(components); i++) {
+        const json_t *component = json_array_get(components, i);
+        const json_t *changes = json_object_get(component, "changes");
+        if (json_array_size(changes))
+            render_pattern("{key} changed:\n", component, text);
+        for (size_t k = 0; k < json_array_size(changes); k++) {
+            text_add(text, "  ");
+            grid_add_cell(json_array_get(changes, k), text);
+            text_add(text, "\n");
+        }
+    }
+}
+
+static void render_history(const json_t *result, Text *text)
+{
+    for (size_t i = 0; i < json_array_size(result); i++) {
+        const json_t *event = json_array_get(result, i);
+        render_pattern("{id}. {kind} at tick {tick}\n  ", event, text);
+        const char *message = json_string_value(json_object_get(event, "message"));
+        text_add_printable(text, message ? message : "");
+        text_add(text, "\n");
+    }
+}
+
+// clang-format off
+const Builtin plugin_set_commands[] = {
+    {"plugins", "", 0, 0, run_plugins, .render = render_plugins, .help = "list the loaded plugins"},
+    {"load", "PATH...", 1, MANY, run_load, .render = render_report,
+     .help = "load or reload plugins, all or none"},
+    {"unload", "PLUGIN", 1, 1, run_unload, .render = render_report,
+     .help = "unload a plugin; its data stays, as orphans"},
+    {"rollback", "PLUGIN", 1, 1, run_rollback, .render = render_report,
+     .help = "restore the previous build, and the values that the reload cost"},
+    {"history", "[AFTER]", 0, 1, run_history, .render = render_history,
+     .help = "list the latest loads, refusals and faults"},
+    {"declarations", "", 0, 0, run_declarations, .render = render_document,
+     .help = "show what `rehull check` needs to know"},
+    {0},
+};
+// clang-format on

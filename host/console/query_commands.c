@@ -1,5 +1,6 @@
 // Commands that count, list and sample the matches of a query. They see orphans too.
 #include "console/commands.h"
+#include "console/render.h"
 #include "ecs/component.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
@@ -62,7 +63,7 @@ bool count_matches(CommandCall *call, uint32_t first, uint32_t end, uint64_t *co
     return true;
 }
 
-bool run_count(CommandCall *call)
+static bool run_count(CommandCall *call)
 {
     uint64_t count;
     return count_matches(call, 0, call->count, &count) &&
@@ -118,7 +119,7 @@ list_matches(CommandCall *call, Matches *matches, uint64_t first, uint64_t limit
     return true;
 }
 
-bool run_query(CommandCall *call)
+static bool run_query(CommandCall *call)
 {
     Matches matches = {0};
     if (!matches_read(call, 0, call->count, &matches))
@@ -136,7 +137,7 @@ static bool answer_part(CommandCall *call, const Matches *matches, const char *k
     return call_answer(call, answer);
 }
 
-bool run_page(CommandCall *call)
+static bool run_page(CommandCall *call)
 {
     uint64_t offset;
     uint64_t limit;
@@ -220,7 +221,7 @@ static void add_point(json_t **points, const Axis axes[2], const Table *table, u
     json_push(points, point);
 }
 
-bool run_sample(CommandCall *call)
+static bool run_sample(CommandCall *call)
 {
     uint64_t limit;
     Axis axes[2];
@@ -240,3 +241,37 @@ bool run_sample(CommandCall *call)
     query_release(call->ecs, matches.query);
     return answer_part(call, &matches, "points", points);
 }
+
+static void render_entities(const json_t *result, Text *text)
+{
+    grid_add(result, text, "entity", "name", "components");
+}
+
+static void render_page(const json_t *result, Text *text)
+{
+    const json_t *entities = json_object_get(result, "entities");
+    render_entities(entities, text);
+    text_format(text, "%zu", json_array_size(entities));
+    render_pattern(" of {total}\n", result, text);
+}
+
+static void render_sample(const json_t *result, Text *text)
+{
+    const json_t *points = json_object_get(result, "points");
+    grid_add(points, text, "entity", "x", "y");
+    text_format(text, "%zu", json_array_size(points));
+    render_pattern(" of {total}\n", result, text);
+}
+
+// clang-format off
+const Builtin query_commands[] = {
+    {"count", "[QUERY]", 0, MANY, run_count, .help = "count the matches of a:x !a:y (b:p | b:q)"},
+    {"query", "[QUERY]", 0, MANY, run_query, .render = render_entities,
+     .help = "show the matches with their values"},
+    {"page", "OFFSET LIMIT [QUERY]", 2, MANY, run_page, .render = render_page,
+     .help = "show some of the matches"},
+    {"sample", "LIMIT KEY.FIELD KEY.FIELD [QUERY]", 3, MANY, run_sample, .render = render_sample,
+     .help = "show two numbers from evenly spaced matches"},
+    {0},
+};
+// clang-format on

@@ -1,5 +1,6 @@
 // Commands that show where time and memory go.
 #include "console/commands.h"
+#include "console/render.h"
 #include "ecs/component.h"
 #include "ecs/query.h"
 #include "ecs/table.h"
@@ -117,12 +118,12 @@ static json_t *list_components(CommandCall *call, json_t *(*describe)(const Comp
     return list;
 }
 
-bool run_components(CommandCall *call)
+static bool run_components(CommandCall *call)
 {
     return call_answer(call, list_components(call, describe_component));
 }
 
-bool run_stats(CommandCall *call)
+static bool run_stats(CommandCall *call)
 {
     const Console *console = call->console;
     const Callback *slowest = console_slowest_system(console);
@@ -136,3 +137,39 @@ bool run_stats(CommandCall *call)
     json_put(&stats, "reloads", history_pauses_to_json(&console->plugin_set->history));
     return call_answer(call, stats);
 }
+
+static void render_components(const json_t *result, Text *text)
+{
+    grid_add(result, text, "key", "owner", "orphan", "count", "bytes");
+}
+
+static const json_t *begin_section(const json_t *result, const char *key, Text *text)
+{
+    const json_t *rows = json_object_get(result, key);
+    if (json_array_size(rows))
+        text_format(text, "\n%s\n", key);
+    return rows;
+}
+
+static void render_stats(const json_t *result, Text *text)
+{
+    render_pattern("tick {tick}; ", result, text);
+    render_pattern("the last {samples}: median {median_us} us, p95 {p95_us} us, max {max_us} us\n",
+                   json_object_get(result, "tick_time"),
+                   text);
+    if (json_is_string(json_object_get(result, "slowest")))
+        render_pattern("slowest system: {slowest}\n", result, text);
+    grid_add(begin_section(result, "systems", text), text, "name", "phase", "time_us", "entities");
+    grid_add(begin_section(result, "plugins", text), text, "name", "time_us", "entities");
+    grid_add(begin_section(result, "components", text), text, "key", "count", "bytes");
+    grid_add(begin_section(result, "reloads", text), text, "tick", "kind", "pause_us", "plugins");
+}
+
+// clang-format off
+const Builtin stats_commands[] = {
+    {"components", "", 0, 0, run_components, .render = render_components,
+     .help = "list every key, with its owner and memory"},
+    {"stats", "", 0, 0, run_stats, .render = render_stats, .help = "show where time and memory go"},
+    {0},
+};
+// clang-format on

@@ -1,11 +1,12 @@
 // Commands on whole worlds.
 #include "console/commands.h"
+#include "console/render.h"
 #include "ecs/world.h"
 #include "ecs/world_hash.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
 
-bool run_in(CommandCall *call)
+static bool run_in(CommandCall *call)
 {
     call->world = call_world(call, 0);
     return call->world && commands_run(call, 1);
@@ -19,7 +20,7 @@ static json_t *describe_world(const World *world)
     return json_pack("{sssI}", "name", world->name, "entities", entities);
 }
 
-bool run_worlds(CommandCall *call)
+static bool run_worlds(CommandCall *call)
 {
     json_t *worlds = json_array();
     for (const World *world = call->ecs->main; world; world = world->next) {
@@ -29,7 +30,7 @@ bool run_worlds(CommandCall *call)
     return call_answer(call, worlds);
 }
 
-bool run_make_world(CommandCall *call)
+static bool run_make_world(CommandCall *call)
 {
     const char *name = call->words[0].text;
     if (!name_check(name, call->diag))
@@ -39,7 +40,7 @@ bool run_make_world(CommandCall *call)
     return world_named(call->ecs, name) || call_ecs_failure(call, "make the world");
 }
 
-bool run_destroy_world(CommandCall *call)
+static bool run_destroy_world(CommandCall *call)
 {
     World *world = call_world(call, 0);
     if (!world)
@@ -53,7 +54,23 @@ bool run_destroy_world(CommandCall *call)
            call_ecs_failure(call, "destroy the world");
 }
 
-bool run_hash(CommandCall *call)
+static bool run_hash(CommandCall *call)
 {
     return call_answer(call, hash_to_json(world_hash(call->ecs)));
 }
+
+static void render_worlds(const json_t *result, Text *text)
+{
+    grid_add(result, text, "name", "entities");
+}
+
+// clang-format off
+const Builtin world_commands[] = {
+    {"worlds", "", 0, 0, run_worlds, .render = render_worlds, .help = "list the worlds"},
+    {"in", "WORLD COMMAND", 2, MANY, run_in, .help = "run a command in another world than main"},
+    {"make-world", "NAME", 1, 1, run_make_world, .is_transaction = true, .help = "make a world"},
+    {"destroy-world", "WORLD", 1, 1, run_destroy_world, .help = "end a world and its entities"},
+    {"hash", "", 0, 0, run_hash, .help = "show a string that is equal for equal worlds"},
+    {0},
+};
+// clang-format on

@@ -18,10 +18,11 @@ Test(help, lists_every_command_with_its_usage)
 Test(help, the_manual_has_every_command)
 {
     const char *manual = read_file(SOURCE_DIR "/docs/console.md", NULL);
-    for (size_t i = 0; i < builtin_count; i++) {
-        const char *space = *builtins[i].arguments ? " " : "";
-        assert_contains(manual,
-                        formatted("`%s%s%s`", builtins[i].name, space, builtins[i].arguments));
+    for (size_t i = 0; builtin_at(i); i++) {
+        const char *space = *builtin_at(i)->arguments ? " " : "";
+        assert_contains(
+            manual,
+            formatted("`%s%s%s`", builtin_at(i)->name, space, builtin_at(i)->arguments));
     }
 }
 

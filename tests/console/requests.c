@@ -125,10 +125,13 @@ Test(requests, random_lines_get_an_answer_and_a_failure_changes_nothing)
         "{\"",           "\"\"", "null", "0",     "3",         "count",    "error",
         "result",        "get",  "\xff", "usage", "#",         "[",        "game:cast",
     };
+    uint32_t builtin_count = 0;
+    while (builtin_at(builtin_count))
+        builtin_count++;
     uint64_t seed = 7;
     for (int round = 0; round < 4000; round++) {
-        const Builtin *builtin = &builtins[random_below(&seed, (uint32_t)builtin_count)];
-        if (builtin->run == run_load || builtin->run == run_save || builtin->run == run_dump)
+        const Builtin *builtin = builtin_at(random_below(&seed, builtin_count));
+        if (strstr(builtin->arguments, "PATH") || strstr(builtin->arguments, "[FILE]"))
             continue;
         const char *line = builtin->name;
         for (uint32_t left = random_below(&seed, 5); left; left--)
