@@ -1,5 +1,5 @@
-// Only program headers say what is loaded. Section headers serve as a witness that the file is
-// whole, because linkers put them at its very end.
+// Only program headers say what is loaded. Section headers are read only to check that the
+// file is complete, because linkers put them at its very end.
 #include "manifest/elf_file.h"
 
 #include <inttypes.h>
@@ -67,7 +67,7 @@ static bool check_machine(const Elf64_Ehdr *header, Diag *diag)
         machine_name(OWN_MACHINE));
 }
 
-// libelf has one word for all that can be wrong here. The header is zero past the file's end.
+// libelf gives one error for every fault in a header. The header is zero past the file's end.
 static bool check_header(const ElfFile *file, const Elf64_Ehdr *header, Diag *diag)
 {
     static const Elf64_Ehdr blank;

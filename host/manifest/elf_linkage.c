@@ -100,7 +100,7 @@ static bool needs_system_cxx(const ElfFile *file)
     return false;
 }
 
-// A weak symbol asks to be shared. An allocator must stay the process's, because memory passes
+// A weak symbol is meant to be shared. An allocator must stay the process's, because memory passes
 // between the plugin and libc; so must the marks that linkers and sanitizers add.
 static bool must_be_own(Elf64_Sym symbol, const char *name)
 {

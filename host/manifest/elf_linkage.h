@@ -29,7 +29,7 @@ typedef struct Linkage {
     // An import by which the plugin's code may run after it is unloaded, and what that leaves.
     const char *risky_import;
     const char *risk;
-    // What makes the loader keep an image.
+    // What stops the dynamic loader from unmapping an image.
     bool is_nodelete;
     bool is_sanitized; // It tells AddressSanitizer of its variables.
     bool has_thread_destructors;

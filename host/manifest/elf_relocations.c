@@ -76,7 +76,7 @@ static int by_address(const void *left, const void *right)
     return COMPARE(a->address, b->address);
 }
 
-// No linker writes two to one place, but the tables may overlap. One apiece bounds applying them.
+// No linker writes two to one place, but the tables may overlap. Keeping one bounds the work.
 static void drop_repeats(Relocations *relocations)
 {
     uint32_t kept = 0;

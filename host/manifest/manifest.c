@@ -1,4 +1,4 @@
-// Finds the manifest, lists its records in an order that owes nothing to the toolchain, and reads
+// Finds the manifest, lists its records in an order that is the same for any toolchain, and reads
 // them kind by kind. The plugin's identity, dependencies and data files are read here.
 #include "manifest/manifest.h"
 
@@ -24,7 +24,7 @@ struct Manifest {
 
 static bool read_root(Reading *reading, uint64_t address, rh_manifest *root)
 {
-    // These three keep their place at every level.
+    // These three members have the same offsets at every ABI level.
     if (!reading_bytes(reading, address, root, offsetof(rh_manifest, flags)))
         return false;
     if (root->magic != RH_ABI_MAGIC)
@@ -144,7 +144,7 @@ static bool check_repeat(Reading *reading, const DependencyDecl *a, const Depend
                         b->range);
 }
 
-// One that stands in a header comes once from each unit.
+// A statement in a header gives one record for each translation unit, so repeats are merged.
 static bool read_dependencies(Reading *reading)
 {
     PluginDecl *plugin = reading->plugin;
@@ -190,7 +190,7 @@ static bool read_data_file(Reading *reading, const Record *record, DataDecl *dat
     return (data->layout = types_read_struct(reading, given.type, "a data file's type")) != NULL;
 }
 
-// One that stands in a header comes once from each unit.
+// A statement in a header gives one record for each translation unit, so repeats are merged.
 static bool merge_data_files(Reading *reading, DataDecl *data)
 {
     uint32_t count = reading->plugin->data_count;

@@ -109,7 +109,7 @@ static bool list_bounds(const char *declarator, Field *field, Diag *diag)
     return true;
 }
 
-// A string ends with its row, so the rows of a char array must be kept.
+// Each row of a char array is one string, so such an array cannot be taken as flat.
 static bool flatten(Field *field, Diag *diag)
 {
     bool is_text = field->type->kind == RH_KIND_CHAR;

@@ -4,7 +4,7 @@
 #include "manifest/manifest_terms.h"
 #include "manifest/manifest_types.h"
 
-// What no two callbacks of a kind may share.
+// The part, such as the name or the key, that must be unique among callbacks of one kind.
 typedef enum Uniqueness {
     ANY_NUMBER_OF,
     ONE_IN_ALL,
@@ -60,7 +60,7 @@ static bool read_command(Reading *reading, const rh_callback *record, CallbackDe
            (callback->arguments = types_read_struct(reading, record->type, "its arguments"));
 }
 
-static bool read_particulars(Reading *reading, const rh_callback *record, CallbackDecl *callback)
+static bool read_kind_members(Reading *reading, const rh_callback *record, CallbackDecl *callback)
 {
     switch (callback->kind) {
     case RH_CALLBACK_SYSTEM:
@@ -95,7 +95,7 @@ static bool read_body(Reading *reading, const rh_callback *record, CallbackDecl 
                           record->term_stride,
                           callback) &&
            (!kinds[callback->kind].role || read_key(reading, record, callback)) &&
-           read_particulars(reading, record, callback);
+           read_kind_members(reading, record, callback);
 }
 
 static bool read_callback(Reading *reading, const Record *place, CallbackDecl *callback)

@@ -41,7 +41,7 @@ void *reading_allocate(Reading *reading, Arena *arena, size_t count, size_t size
     return diag_allocated(reading->diag, arena_array(arena, count, size));
 }
 
-static bool leads_nowhere(Reading *reading, uint64_t address)
+static bool bad_pointer(Reading *reading, uint64_t address)
 {
     if (!address)
         return reading_fail(reading,
@@ -56,7 +56,7 @@ bool reading_bytes(Reading *reading, uint64_t address, void *out, size_t size)
     if (!reading_charge(reading, size))
         return false;
     if (!address || (reading->file && !elf_file_segment(reading->file, PT_LOAD, address, size)))
-        return leads_nowhere(reading, address);
+        return bad_pointer(reading, address);
     if (!reading->file) {
         memcpy(out, (const void *)(uintptr_t)address, size);
         return true;
@@ -116,7 +116,7 @@ static bool find_text(Reading *reading, const char *pointer, const char *what, c
     *text =
         reading->file ? elf_file_bytes_from(reading->file, ADDRESS(pointer), &available) : pointer;
     if (!*text)
-        return leads_nowhere(reading, ADDRESS(pointer));
+        return bad_pointer(reading, ADDRESS(pointer));
     size_t most = available > MAX_MANIFEST_TEXT ? MAX_MANIFEST_TEXT + 1 : available;
     size_t length = strnlen(*text, most);
     if (length == most)

@@ -254,7 +254,7 @@ static void read_callbacks(JsonReader *reader, const json_t *json, PluginDecl *p
     read_items(reader, json, "callbacks", list, (Target){0});
     if (reader->failed)
         return;
-    // The address stands in for the sequence, which orders callbacks that share a line.
+    // A baseline has no sequence numbers, so callbacks that share a line keep the file's order.
     for (size_t i = 0; i < count; i++)
         callbacks[i].address = i;
     qsort(callbacks, count, sizeof *callbacks, compare_callbacks);

@@ -1,5 +1,5 @@
-// Kahn's algorithm with a heap. When no node is ready, a walk from a waiting node to one that it
-// waits for, and so on, must come round to a cycle.
+// Kahn's algorithm with a heap. When no node is ready, there is a cycle. It is found by following
+// blocking edges backwards from any waiting node until a node repeats.
 #include "plan/order.h"
 
 // Links are indexes of edges from one, so that zero ends a list.
@@ -7,7 +7,7 @@ typedef struct Node {
     uint32_t leaving;
     uint32_t arriving;
     uint32_t waits; // Edges that still hold it back.
-    uint32_t walk;  // The last that came by.
+    uint32_t walk;  // The number of the last search for a cycle that visited it.
 } Node;
 
 typedef struct Link {
@@ -60,7 +60,7 @@ static void release(Sorter *sorter, Link *link)
 }
 
 // An edge that holds the waiting node back.
-static Link *obstacle_of(Sorter *sorter, uint32_t index)
+static Link *blocking_edge(Sorter *sorter, uint32_t index)
 {
     Node *node = &sorter->nodes[index];
     while (sorter->links[node->arriving].released)
@@ -68,25 +68,25 @@ static Link *obstacle_of(Sorter *sorter, uint32_t index)
     return &sorter->links[node->arriving];
 }
 
-// Gives a node that is on a cycle of obstacles.
+// Gives a node that is on a cycle of blocking edges.
 static uint32_t find_cycle(Sorter *sorter)
 {
     while (!sorter->nodes[sorter->lowest_waiting].waits)
         sorter->lowest_waiting++;
     uint32_t at = sorter->lowest_waiting;
     for (sorter->walks++; sorter->nodes[at].walk != sorter->walks;
-         at = obstacle_of(sorter, at)->edge.first)
+         at = blocking_edge(sorter, at)->edge.first)
         sorter->nodes[at].walk = sorter->walks;
     return at;
 }
 
 // The soft edge on the cycle that holds back the lowest node, or NULL.
-static Link *weakest_link(Sorter *sorter, uint32_t start)
+static Link *soft_edge_to_drop(Sorter *sorter, uint32_t start)
 {
     Link *weakest = NULL;
     uint32_t at = start;
     do {
-        Link *link = obstacle_of(sorter, at);
+        Link *link = blocking_edge(sorter, at);
         if (link->edge.soft && (!weakest || at < weakest->edge.then))
             weakest = link;
         at = link->edge.first;
@@ -100,7 +100,7 @@ static uint32_t list_cycle(Sorter *sorter, uint32_t start, uint32_t *nodes)
     uint32_t at = start;
     do {
         nodes[count++] = at;
-        at = obstacle_of(sorter, at)->edge.first;
+        at = blocking_edge(sorter, at)->edge.first;
     } while (at != start);
     return count;
 }
@@ -141,7 +141,7 @@ bool order_nodes(uint32_t node_count, const OrderEdges *edges, Arena *arena, Ord
             continue;
         }
         uint32_t start = find_cycle(&sorter);
-        Link *weakest = weakest_link(&sorter, start);
+        Link *weakest = soft_edge_to_drop(&sorter, start);
         if (!weakest) {
             *order = (Order){nodes, list_cycle(&sorter, start, nodes), true};
             break;

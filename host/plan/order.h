@@ -1,4 +1,4 @@
-// Puts numbered nodes in order. Of those whose turn could be next, the lowest number goes first.
+// Puts numbered nodes in order. When several nodes could go next, the lowest number does.
 #ifndef PLAN_ORDER_H
 #define PLAN_ORDER_H
 
@@ -8,7 +8,7 @@
 typedef struct OrderEdge {
     uint32_t first;
     uint32_t then;
-    bool soft; // It yields if it is part of a cycle.
+    bool soft; // It is dropped if it is part of a cycle.
 } OrderEdge;
 
 typedef ARRAY(OrderEdge) OrderEdges;

@@ -1,4 +1,4 @@
-// Lines the plugins up by name, and runs the stages of planner.h. A stage goes on after a refusal,
+// Sorts the plugins by name, and runs the stages of planner.h. A stage goes on after a refusal,
 // so that one message gives every cause.
 #include "base/sort.h"
 #include "plan/planner.h"
@@ -41,7 +41,7 @@ Text *planner_refuse(Planner *planner)
 
 Text *planner_refuse_for_good(Planner *planner)
 {
-    planner->is_hopeless = true;
+    planner->is_final = true;
     return planner_refuse(planner);
 }
 
@@ -76,8 +76,8 @@ static int compare_plugins(const void *left, const void *right)
     return order ? order : a->is_incoming - b->is_incoming;
 }
 
-// Makes one entry of each run that shares a name.
-static void merge_namesakes(Planner *planner, uint32_t count)
+// Merges neighbouring entries that have the same name.
+static void merge_same_names(Planner *planner, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         PlannedPlugin next = planner->plugins[i];
@@ -114,7 +114,7 @@ static bool list_plugins(Planner *planner)
         *plugins++ = (PlannedPlugin){.name = plugin->name, .after = plugin, .is_incoming = true};
     }
     qsort(planner->plugins, count, sizeof(PlannedPlugin), compare_plugins);
-    merge_namesakes(planner, count);
+    merge_same_names(planner, count);
     for (uint32_t i = 0; i < input->leaving_count; i++) {
         PlannedPlugin *planned = planner_find(planner, input->leaving[i]);
         if (!planned || strcmp(planned->name, input->leaving[i]) != 0)
@@ -136,7 +136,7 @@ static void finish_refusal(Planner *planner)
     // The first line needs no newline before it.
     if (refusal->length)
         memmove(refusal->bytes, refusal->bytes + 1, refusal->length--);
-    if (planner->is_hopeless)
+    if (planner->is_final)
         plan->partners.count = 0;
     plan->partners.count = sort_without_repeats(plan->partners.items, plan->partners.count);
     plan->plugins.count = 0;

@@ -1,5 +1,5 @@
-// Words the refusals for plugins that are needed and will not be there: a line for each plugin that
-// needs one, however many of its keys it binds, and the advice once.
+// Writes the refusals for required plugins that will be missing after the load. Each plugin that
+// requires one gets a single line, however many of its keys it binds. The advice is given once.
 #include "plan/planner.h"
 
 static int name_length(const Need *need)
@@ -7,7 +7,7 @@ static int name_length(const Need *need)
     return (int)strcspn(need->what, ":");
 }
 
-static int compare_absentees(const Need *a, const Need *b)
+static int compare_missing_plugins(const Need *a, const Need *b)
 {
     int order = name_length(a) - name_length(b);
     return order ? order : strncmp(a->what, b->what, (size_t)name_length(a));
@@ -18,26 +18,26 @@ static int compare_needs(const void *left, const void *right)
 {
     const Need *a = left;
     const Need *b = right;
-    int order = compare_absentees(a, b);
+    int order = compare_missing_plugins(a, b);
     if (!order)
         order = strcmp(a->planned->name, b->planned->name);
     return order ? order : strcmp(a->what, b->what);
 }
 
-// Keeps the first of each plugin's needs for one absentee.
+// Keeps the first of each plugin's needs for one missing plugin.
 static void drop_repeats(Needs *needs)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < needs->count; i++) {
         const Need *need = &needs->items[i];
         const Need *last = kept ? &needs->items[kept - 1] : NULL;
-        if (!last || last->planned != need->planned || compare_absentees(last, need) != 0)
+        if (!last || last->planned != need->planned || compare_missing_plugins(last, need) != 0)
             needs->items[kept++] = *need;
     }
     needs->count = kept;
 }
 
-static void word_need(const Need *need, bool is_leaving, Text *text)
+static void describe_need(const Need *need, bool is_leaving, Text *text)
 {
     text_format(text, "\n  plugin '%s' ", need->planned->name);
     if (need->range)
@@ -52,13 +52,13 @@ static void word_need(const Need *need, bool is_leaving, Text *text)
         text_format(text, ", but its owner '%.*s' is not loaded", name_length(need), need->what);
 }
 
-static void word_absentee(Planner *planner, const Need *needs, uint32_t count)
+static void refuse_missing_plugin(Planner *planner, const Need *needs, uint32_t count)
 {
     bool is_leaving = planner_find(planner, needs->what) != NULL;
     Text *text = planner_refuse(planner);
-    word_need(needs, is_leaving, text);
+    describe_need(needs, is_leaving, text);
     for (uint32_t i = 1; i < count; i++)
-        word_need(&needs[i], is_leaving, planner_refuse(planner));
+        describe_need(&needs[i], is_leaving, planner_refuse(planner));
     if (!is_leaving) {
         text_format(text,
                     "\n  load %.*s too, or make it optional with RH_SOFT_DEPENDS",
@@ -68,7 +68,7 @@ static void word_absentee(Planner *planner, const Need *needs, uint32_t count)
     }
     text_add(text, "\n  unload ");
     for (uint32_t i = 0; i < count; i++)
-        text_format(text, "%s%s", list_joint(i, count), needs[i].planned->name);
+        text_format(text, "%s%s", list_separator(i, count), needs[i].planned->name);
     text_add(text, " first");
 }
 
@@ -79,8 +79,8 @@ void plan_absences(Planner *planner)
     drop_repeats(needs);
     for (uint32_t start = 0, end = 0; start < needs->count; start = end) {
         const Need *first = &needs->items[start];
-        while (end < needs->count && compare_absentees(first, &needs->items[end]) == 0)
+        while (end < needs->count && compare_missing_plugins(first, &needs->items[end]) == 0)
             end++;
-        word_absentee(planner, first, end - start);
+        refuse_missing_plugin(planner, first, end - start);
     }
 }

@@ -1,5 +1,6 @@
 // After a load, each plugin that declares another's key must agree with that owner. Only pairs of
-// which one side changes are looked at. Binders with the same trouble share one message.
+// which one side changes are looked at. Binders that are refused for the same cause share one
+// message.
 #include "base/sort.h"
 #include "plan/keys.h"
 #include "plan/planner.h"
@@ -83,8 +84,8 @@ static bool find_conflicts(Planner *planner, Conflicts *conflicts)
     return true;
 }
 
-// Zero if one message will do for both.
-static int compare_troubles(const Conflict *a, const Conflict *b)
+// Zero if the two conflicts can share a message.
+static int compare_causes(const Conflict *a, const Conflict *b)
 {
     int order = strcmp(a->bound->key, b->bound->key);
     if (!order)
@@ -100,7 +101,7 @@ static int compare_conflicts(const void *left, const void *right)
 {
     const Conflict *a = left;
     const Conflict *b = right;
-    int order = compare_troubles(a, b);
+    int order = compare_causes(a, b);
     return order ? order : strcmp(a->binder->name, b->binder->name);
 }
 
@@ -112,7 +113,7 @@ typedef struct Report {
     const char *subject; // "plugin 'a' is" or "plugins 'a' and 'b' are"
     const char *names;   // "a and b"
     bool is_single;
-    Diff diff; // From the side that stays to the side that comes.
+    Diff diff; // From the layout that stays loaded to the incoming one.
 } Report;
 
 static const char *article(rh_role role)
@@ -120,7 +121,7 @@ static const char *article(rh_role role)
     return role == RH_ROLE_EVENT ? "an" : "a";
 }
 
-static void word_missing_key(const Report *report, Text *text)
+static void describe_missing_key(const Report *report, Text *text)
 {
     const Conflict *conflict = report->first;
     int length = report->owner_length;
@@ -142,7 +143,7 @@ static void word_missing_key(const Report *report, Text *text)
                     report->key);
 }
 
-static void word_disagreement(const Report *report, bool is_rollback, Text *text)
+static void describe_mismatch(const Report *report, bool is_rollback, Text *text)
 {
     const Conflict *conflict = report->first;
     const PlannedPlugin *owner = conflict->owner;
@@ -225,7 +226,7 @@ list_binders(const Conflict *conflicts, uint32_t count, bool as_subject, Arena *
     for (uint32_t i = 0; i < count; i++)
         text_format(&text,
                     "%s%s%s%s",
-                    list_joint(i, count),
+                    list_separator(i, count),
                     quote,
                     conflicts[i].binder->name,
                     quote);
@@ -240,7 +241,7 @@ static bool add_partners(Planner *planner, const Conflict *conflicts, uint32_t c
 {
     const PlannedPlugin *owner = conflicts->owner;
     if (conflicts->binder->is_incoming && owner && plugin_changes(owner)) {
-        planner->is_hopeless = true;
+        planner->is_final = true;
         return true;
     }
     if (conflicts->binder->is_incoming)
@@ -283,9 +284,9 @@ report_conflicts(Planner *planner, uint32_t sorted, const Conflict *first, uint3
             return false;
     }
     if (first->owned)
-        word_disagreement(&report, planner->input->rollback, planner_refuse(planner));
+        describe_mismatch(&report, planner->input->rollback, planner_refuse(planner));
     else if (first->trouble == TROUBLE_NO_KEY)
-        word_missing_key(&report, planner_refuse(planner));
+        describe_missing_key(&report, planner_refuse(planner));
     else if (!add_needs(planner, first, count))
         return false;
     return refuse_item(planner->plan, sorted, &report) && add_partners(planner, first, count);
@@ -299,7 +300,7 @@ bool plan_bindings(Planner *planner)
     uint32_t sorted = planner->plan->items.count;
     for (uint32_t start = 0, end = 0; checked && start < conflicts.count; start = end) {
         const Conflict *first = &conflicts.items[start];
-        while (end < conflicts.count && compare_troubles(first, &conflicts.items[end]) == 0)
+        while (end < conflicts.count && compare_causes(first, &conflicts.items[end]) == 0)
             end++;
         checked = report_conflicts(planner, sorted, first, end - start);
     }

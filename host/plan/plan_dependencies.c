@@ -26,7 +26,7 @@ static bool refuse_version(Planner *planner,
                 target->after->version,
                 target->name,
                 planned->name);
-    planner->is_hopeless |= planned->is_incoming && target->is_incoming;
+    planner->is_final |= planned->is_incoming && target->is_incoming;
     return planner_add_partner(planner, planned->is_incoming ? target->name : planned->name);
 }
 
@@ -80,7 +80,7 @@ static bool refuse_cycle(Planner *planner, const Order *cycle)
         if (!planned->is_incoming && !planner_add_partner(planner, planned->name))
             return false;
     }
-    planner->is_hopeless |= planner->plan->partners.count == partners;
+    planner->is_final |= planner->plan->partners.count == partners;
     return true;
 }
 

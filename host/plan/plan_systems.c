@@ -67,7 +67,7 @@ static bool refuse_cycle(Phase *phase, const Order *cycle)
     }
     text_add(refusal,
              "\n  each must run before the next: remove one RH_BEFORE or RH_AFTER among them");
-    planner->is_hopeless |= planner->plan->partners.count == partners;
+    planner->is_final |= planner->plan->partners.count == partners;
     return true;
 }
 

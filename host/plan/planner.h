@@ -4,7 +4,7 @@
 
 #include "plan/plan.h"
 
-// One name of a plugin, before and after the load.
+// The plugin of one name, before and after the load.
 typedef struct PlannedPlugin {
     const char *name;
     const PluginDecl *before; // NULL if it is not loaded.
@@ -29,8 +29,8 @@ typedef struct Planner {
     uint32_t plugin_count;
     Needs needs;
     uint32_t cause_count;
-    bool is_hopeless; // No partner can cure some cause of the refusal.
-    Text overflow;    // Takes the words of causes that are too many to show.
+    bool is_final; // Loading other plugins with these would not end the refusal.
+    Text overflow; // Receives and discards the causes past the most that are shown.
 } Planner;
 
 // The load replaces, adds or removes the plugin.
@@ -40,7 +40,7 @@ static inline bool plugin_changes(const PlannedPlugin *planned)
 }
 
 // What goes before an item of a list such as "a, b and c".
-static inline const char *list_joint(uint32_t index, uint32_t count)
+static inline const char *list_separator(uint32_t index, uint32_t count)
 {
     return !index ? "" : index + 1 < count ? ", " : " and ";
 }
@@ -50,7 +50,7 @@ PlannedPlugin *planner_find(const Planner *planner, const char *text);
 
 // Refuses the load, and gives the text to which the cause's lines go. Each starts with "\n  ".
 Text *planner_refuse(Planner *planner);
-// The same, for a cause that no partner can cure.
+// The same, for a cause that loading other plugins with these would not remove.
 Text *planner_refuse_for_good(Planner *planner);
 void refusal_add_changes(Text *refusal, const char *const *changes, uint32_t count);
 
@@ -64,7 +64,7 @@ bool plan_verdicts(Planner *planner);
 bool plan_bindings(Planner *planner);
 // Checks the dependencies, and makes Plan.plugins.
 bool plan_dependencies(Planner *planner);
-// Refuses the load for the needs that those two found.
+// Refuses the load for the missing plugins that plan_bindings and plan_dependencies found.
 void plan_absences(Planner *planner);
 // Makes Plan.systems.
 bool plan_systems(Planner *planner);

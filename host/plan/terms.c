@@ -15,7 +15,7 @@
 
 typedef struct Parser {
     Arena *arena;
-    const char *at; // After a failure, the culprit.
+    const char *at; // After a failure, where the error is.
     uint32_t depth;
     ARRAY(Term) terms;
     Diag *diag;

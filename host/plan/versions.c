@@ -1,5 +1,5 @@
-// A range is read afresh for each question. A version in it may be partial, and then only the
-// numbers that it gives are compared.
+// A range is parsed again each time that it is matched. A version in it may be partial, and then
+// only the numbers that it gives are compared.
 #include "plan/versions.h"
 
 #include <stdlib.h>
@@ -59,7 +59,7 @@ static bool read_whole_version(const char *text, Version *version)
     return end && !*end && version->count == 3;
 }
 
-// Numbers come before words, and among themselves go by size.
+// Numeric labels sort before other labels, and by value among themselves.
 static int compare_label(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     bool a_is_word = strspn(a, DIGITS) < a_length;
@@ -95,7 +95,7 @@ static int compare_numbers(const Version *a, const Version *b, int count)
     return 0;
 }
 
-// How many numbers `^` or `~` holds still.
+// How many numbers must match exactly under `^` or `~`.
 static int fixed_numbers(char sign, const Version *bound)
 {
     int count = sign == '~' ? 2 : 1;

@@ -1,4 +1,4 @@
-// Two walks over both types. The first asks whether the bytes mean the same. The second words the
+// Two walks over both types. The first asks whether the bytes mean the same. The second lists the
 // changes: as renames in place if they do, and otherwise as a migration would see them.
 #include "types/diff.h"
 
@@ -63,7 +63,7 @@ typedef struct Differ {
     uint32_t left_out;
     const char *path[MAX_TYPE_DEPTH]; // The fields that lead to the types at hand.
     uint32_t depth;
-    Text line; // Its `failed` stands for any allocation.
+    Text line; // Its `failed` is also set when any other allocation fails.
 } Differ;
 
 static void diff_field(Differ *differ, const Field *from, const Field *to);
@@ -289,7 +289,7 @@ bool diff_layouts(const Layout *from, const Layout *to, bool backwards, Arena *a
     *diff = (Diff){.keeps = true};
     if (from->hash == to->hash)
         return true;
-    // Going back keeps just what going forward kept.
+    // A rollback keeps the values exactly when the load that it undoes kept them.
     if (!(backwards ? diff_keeps(to, from, &diff->keeps) : diff_keeps(from, to, &diff->keeps)))
         return false;
     Differ differ = {.diff = diff, .backwards = backwards, .arena = arena};

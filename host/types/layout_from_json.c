@@ -1,4 +1,4 @@
-// Builds a description from the JSON, and leaves the judging of it to layout_create. The defaults
+// Builds a description from the JSON, and leaves checking it to layout_create. The defaults
 // come last, since reading a value needs a type that has been checked.
 #include "base/limits.h"
 #include "types/layout_json.h"

@@ -30,8 +30,8 @@ json_t *layout_to_json(const Layout *layout);
 // with RH_ERROR_BAD_VALUE if the stored hash is not that of the description.
 Layout *layout_from_json(const json_t *json, Diag *diag);
 
-// A few words describe a large type, and each Layout holds a default value. So ask this of a whole
-// document before reading the layouts in it. Fails with RH_ERROR_LIMIT.
+// A short JSON text can describe a large type, and each Layout allocates a default value. So call
+// this on a whole document before reading the layouts in it. Fails with RH_ERROR_LIMIT.
 bool layouts_check_size(const json_t *document, Diag *diag);
 
 // A string of 16 hex digits. NULL if out of memory.

@@ -1,4 +1,4 @@
-// Layouts and their parts in words, for people.
+// Prints layouts and their parts for people to read.
 #ifndef TYPES_LAYOUT_PRINT_H
 #define TYPES_LAYOUT_PRINT_H
 

@@ -14,7 +14,7 @@ static bool had_name(const Field *field, const char *name)
     return false;
 }
 
-// Joins a new field to the old one of that name, if both are still free.
+// Matches a new field with the old one of that name, unless either is matched already.
 static void join(const Type *from, const char *name, uint32_t target, FieldMatch *match)
 {
     const Field *field = type_find_field(from, name);

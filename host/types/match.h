@@ -28,7 +28,7 @@ typedef enum Carry {
 
 Carry match_elements(const Field *from, const Field *to);
 
-// A field's bound in a dimension, or one if it has no such. A string's own does not count.
+// A field's bound in a dimension, or one if it has no such. The length of a string is not a bound.
 uint32_t element_bound(const Field *field, uint32_t dimension);
 bool bounds_equal(const Field *a, const Field *b);
 

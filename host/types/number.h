@@ -28,7 +28,8 @@ Integer integer_load(const Type *type, const void *value);
 void integer_store(const Type *type, void *value, Integer integer);
 // In decimal. Gives `text`.
 const char *integer_format(Integer integer, char text[INTEGER_TEXT_SIZE]);
-// Decimal digits after an optional '-'. A number that no type holds becomes another such.
+// Decimal digits after an optional '-'. A number too large for any type is clamped, still out of
+// range.
 bool integer_parse(const char *text, Integer *integer);
 
 Integer constant_value(const Type *type, const Constant *constant);
