@@ -17,7 +17,7 @@ typedef struct OldNames {
     uint32_t count;
 } OldNames;
 
-// Names a field in every unit. Names have no control characters, so a newline parts the two.
+// A struct's name, a newline and a field's name. It identifies the field in every translation unit.
 typedef struct FieldPath {
     char text[MAX_MANIFEST_TEXT + MAX_NAME + 2];
 } FieldPath;
@@ -229,7 +229,7 @@ static bool read_constants(Reading *reading, TypeCopy *copy, const rh_type *reco
 
 static bool read_body(Reading *reading, TypeCopy *copy, const rh_type *record, unsigned depth)
 {
-    if (!record->kind || record->kind > RH_KIND_TAG)
+    if (!type_kind_is_known(&copy->type))
         return reading_fail_unknown(reading, "kind of type", record->kind);
     if (record->role > RH_ROLE_SERVICE)
         return reading_fail_unknown(reading, "role", record->role);
@@ -246,7 +246,8 @@ static bool read_body(Reading *reading, TypeCopy *copy, const rh_type *record, u
     return record->kind != RH_KIND_STRUCT || read_fields(reading, copy, record, depth);
 }
 
-// A type is remembered only once it is whole, so one that contains itself nests too deeply.
+// A type is cached only once it is complete. One that contains itself therefore fails the depth
+// limit.
 static TypeCopy *read_type(Reading *reading, const rh_type *pointer, unsigned depth)
 {
     const MapEntry *known = pointer ? map_find(&reading->types, ADDRESS(pointer)) : NULL;
@@ -278,7 +279,7 @@ TypeCopy *types_read(Reading *reading, const rh_type *pointer)
 
 Layout *types_make_layout(Reading *reading, const TypeCopy *copy, uint32_t version)
 {
-    // The least that a layout holds, so that many small ones are bounded too.
+    // Even the smallest layout is charged, so that the number of layouts is bounded too.
     if (!reading_charge(reading, copy->weight + 8 * (uint64_t)MEMBER_WEIGHT))
         return NULL;
     return layout_create(&copy->type, version, reading->diag);

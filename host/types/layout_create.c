@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "types/hash.h"
 #include "types/number.h"
+#include "types/spans.h"
+#include "types/value.h"
 
 typedef struct Copier {
     Arena arena;
@@ -32,7 +34,7 @@ static bool copy_text(Copier *copier, const char *what, const char **text)
     return *text || diag_no_memory(copier->diag);
 }
 
-// A member's name must be told from a number, and from the punctuation of a path.
+// A member's name must not look like a number, or hold the punctuation of a path such as "a.b[1]".
 static bool copy_member_name(Copier *copier, const char *what, const char **name)
 {
     if (!*name || !**name)
@@ -174,19 +176,14 @@ static bool too_deep(Copier *copier)
     return too_large(copier, "structs nest more than %d deep", MAX_TYPE_DEPTH);
 }
 
-// Adds a field to what is known of its struct.
-static bool absorb(Copier *copier, Type *parent, const Field *field)
+// Adds a field to its struct's count of parts and depth, and checks their limits.
+static bool count_field(Copier *copier, Type *parent, const Field *field)
 {
     const Type *element = field->type;
     parent->parts += 1 + field->old_name_count + element->parts;
     if (parent->depth <= element->depth)
         parent->depth = element->depth + 1;
     parent->has_old_names |= field->old_name_count || element->has_old_names;
-    parent->is_plain &= element->is_plain && !field_string_size(field);
-    if (field == parent->fields)
-        parent->float_size = element->float_size;
-    else if (parent->float_size != element->float_size)
-        parent->float_size = 0;
     if (parent->parts > MAX_TYPE_PARTS)
         return too_large(copier,
                          "the type has more than %d nested fields and constants",
@@ -228,20 +225,14 @@ static bool copy_struct(Copier *copier, const Type *type, Type *copy)
     copy->fields = fields;
     copy->field_count = count;
     uint32_t end = 0;
-    uint32_t used = 0;
     for (Field *field = fields; field < fields + count; field++) {
         if (!copy_member_name(copier, "field name", &field->name))
             return false;
         copier->path[copier->depth++] = field->name;
-        if (!copy_field(copier, copy, end, field) || !absorb(copier, copy, field))
+        if (!copy_field(copier, copy, end, field) || !count_field(copier, copy, field))
             return false;
         copier->depth--;
         end = field->offset + field_size(field);
-        used += field_size(field);
-    }
-    if (used < copy->size) {
-        copy->is_plain = false;
-        copy->float_size = 0;
     }
     return index_members(copier, copy, count, "fields");
 }
@@ -259,8 +250,6 @@ static bool fill_copy(Copier *copier, const Type *type, Type *copy)
         .name = type->name && *type->name ? type->name : storage,
         .size = type->size,
         .align = type->size ? type->size : 1,
-        .is_plain = type->kind != RH_KIND_FLOAT && type->kind != RH_KIND_BOOL,
-        .float_size = type->kind == RH_KIND_FLOAT ? type->size : 0,
     };
     if (!copy_text(copier, "type name", &copy->name))
         return false;
@@ -268,7 +257,10 @@ static bool fill_copy(Copier *copier, const Type *type, Type *copy)
         return false;
     if (type->kind == RH_KIND_ENUM && !copy_enum(copier, type, copy))
         return false;
-    return hash_type(copy, &copy->hash) || diag_no_memory(copier->diag);
+    if (!hash_type(copy, &copy->hash) || !spans_build(copy, &copier->arena))
+        return diag_no_memory(copier->diag);
+    copy->is_plain = !(copy->span_kinds & SPAN_PADDING);
+    return true;
 }
 
 static bool copy_type(Copier *copier, const Type *type, Type **result)
@@ -291,21 +283,6 @@ static bool copy_type(Copier *copier, const Type *type, Type **result)
     return !is_listed || array_push(&copier->nested, copy) || diag_no_memory(copier->diag);
 }
 
-static void copy_without_padding(const Type *type, uint32_t count, const char *from, char *to)
-{
-    if (type->kind != RH_KIND_STRUCT || type->is_plain || type->float_size) {
-        memcpy(to, from, (size_t)count * type->size);
-        return;
-    }
-    for (size_t at = 0; at < (size_t)count * type->size; at += type->size) {
-        for (const Field *field = type->fields; field < type->fields + type->field_count; field++)
-            copy_without_padding(field->type,
-                                 field->count,
-                                 from + at + field->offset,
-                                 to + at + field->offset);
-    }
-}
-
 // NULL if out of memory.
 static Layout *assemble(Copier *copier, Type *root, const void *given, uint32_t version)
 {
@@ -318,7 +295,7 @@ static Layout *assemble(Copier *copier, Type *root, const void *given, uint32_t 
         return NULL;
     memset(defaults, 0, root->size);
     if (given)
-        copy_without_padding(root, 1, given, defaults);
+        values_clear_padding(root, memcpy(defaults, given, root->size), 1);
     layout->type = root;
     layout->version = version;
     layout->defaults = root->defaults = defaults;
@@ -329,7 +306,7 @@ static Layout *assemble(Copier *copier, Type *root, const void *given, uint32_t 
     return layout;
 }
 
-static void name_culprit(const Copier *copier)
+static void name_bad_field(const Copier *copier)
 {
     if (copier->diag->code == RH_ERROR_NO_MEMORY || !copier->depth)
         return;
@@ -344,7 +321,7 @@ Layout *layout_create(const Type *type, uint32_t version, Diag *diag)
     Layout *layout = NULL;
     Type *root;
     if (!copy_type(&copier, type, &root))
-        name_culprit(&copier);
+        name_bad_field(&copier);
     else if (!(layout = assemble(&copier, root, type->defaults, version)))
         (void)diag_no_memory(diag);
     if (!layout)

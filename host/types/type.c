@@ -1,43 +1,71 @@
-// Questions about types. layout_create.c makes layouts.
+// The table of scalar types, and look-ups in a type. layout_create.c makes layouts.
 #include "types/type.h"
 
 #include "base/array.h"
 
-#define SCALAR(label, scalar_kind, bytes)                                     \
-    {                                                                         \
-        .name = label, .kind = scalar_kind, .size = (bytes), .align = (bytes) \
+#define SCALAR(label, scalar_kind, bytes, span)                                                   \
+    {                                                                                             \
+        .name = label, .kind = scalar_kind, .size = (bytes), .align = (bytes), .span_kinds = span \
     }
 
+// A new kind of scalar is a row here. Layouts, their hashes and their JSON follow from the row.
 static const Type scalars[] = {
-    SCALAR("f32", RH_KIND_FLOAT, 4),
-    SCALAR("f64", RH_KIND_FLOAT, 8),
-    SCALAR("i8", RH_KIND_INT, 1),
-    SCALAR("i16", RH_KIND_INT, 2),
-    SCALAR("i32", RH_KIND_INT, 4),
-    SCALAR("i64", RH_KIND_INT, 8),
-    SCALAR("u8", RH_KIND_UINT, 1),
-    SCALAR("u16", RH_KIND_UINT, 2),
-    SCALAR("u32", RH_KIND_UINT, 4),
-    SCALAR("u64", RH_KIND_UINT, 8),
-    SCALAR("bool", RH_KIND_BOOL, 1),
-    SCALAR("char", RH_KIND_CHAR, 1),
-    SCALAR("entity", RH_KIND_ENTITY, 8),
+    SCALAR("f32", RH_KIND_FLOAT, 4, SPAN_F32),
+    SCALAR("f64", RH_KIND_FLOAT, 8, SPAN_F64),
+    SCALAR("i8", RH_KIND_INT, 1, SPAN_BYTES),
+    SCALAR("i16", RH_KIND_INT, 2, SPAN_BYTES),
+    SCALAR("i32", RH_KIND_INT, 4, SPAN_BYTES),
+    SCALAR("i64", RH_KIND_INT, 8, SPAN_BYTES),
+    SCALAR("u8", RH_KIND_UINT, 1, SPAN_BYTES),
+    SCALAR("u16", RH_KIND_UINT, 2, SPAN_BYTES),
+    SCALAR("u32", RH_KIND_UINT, 4, SPAN_BYTES),
+    SCALAR("u64", RH_KIND_UINT, 8, SPAN_BYTES),
+    SCALAR("bool", RH_KIND_BOOL, 1, SPAN_BOOL),
+    SCALAR("char", RH_KIND_CHAR, 1, SPAN_BYTES),
+    SCALAR("entity", RH_KIND_ENTITY, 8, SPAN_ENTITY),
 };
 
-const char *type_storage_name(const Type *type)
+// The row for a scalar, or for an enum's integer. NULL if there is none.
+static const Type *find_scalar(const Type *type)
 {
     rh_kind kind = type->kind;
-    if (kind == RH_KIND_STRUCT)
-        return "struct";
-    if (kind == RH_KIND_TAG)
-        return type->size ? NULL : "tag";
     if (kind == RH_KIND_ENUM)
         kind = type->is_signed ? RH_KIND_INT : RH_KIND_UINT;
     for (size_t i = 0; i < LENGTH(scalars); i++) {
         if (scalars[i].kind == kind && scalars[i].size == type->size)
-            return scalars[i].name;
+            return &scalars[i];
     }
     return NULL;
+}
+
+bool type_is_scalar(const Type *type)
+{
+    for (size_t i = 0; i < LENGTH(scalars); i++) {
+        if (scalars[i].kind == type->kind)
+            return true;
+    }
+    return false;
+}
+
+bool type_kind_is_known(const Type *type)
+{
+    return type_is_scalar(type) || type->kind == RH_KIND_ENUM || type->kind == RH_KIND_STRUCT ||
+           type->kind == RH_KIND_TAG;
+}
+
+const char *type_storage_name(const Type *type)
+{
+    if (type->kind == RH_KIND_STRUCT)
+        return "struct";
+    if (type->kind == RH_KIND_TAG)
+        return type->size ? NULL : "tag";
+    const Type *scalar = find_scalar(type);
+    return scalar ? scalar->name : NULL;
+}
+
+SpanKind type_span_kind(const Type *type)
+{
+    return (SpanKind)find_scalar(type)->span_kinds;
 }
 
 const Type *scalar_named(const char *name)

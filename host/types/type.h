@@ -14,6 +14,19 @@ enum {
     MAX_TYPE_PARTS = 1 << 19,
 };
 
+// What a run of a value's bytes holds; see spans.h. Each kind is one bit of a SpanKinds.
+typedef enum SpanKind {
+    SPAN_BYTES = 1 << 0, // Integers, enums and lone chars, in which every bit counts.
+    SPAN_PADDING = 1 << 1,
+    SPAN_BOOL = 1 << 2,
+    SPAN_F32 = 1 << 3,
+    SPAN_F64 = 1 << 4,
+    SPAN_STRING = 1 << 5, // A char array.
+    SPAN_ENTITY = 1 << 6,
+    SPAN_NESTED = 1 << 7, // Structs whose own list of spans says what they hold.
+} SpanKind;
+typedef int SpanKinds;
+
 typedef struct Field {
     const char *name;
     const struct Type *type; // Of one element.
@@ -52,8 +65,11 @@ typedef struct Type {
     uint32_t depth;          // Of structs within structs. Zero for anything else.
     const uint32_t *by_name; // Indexes of the fields or constants.
     bool has_old_names;      // Anywhere inside.
-    bool is_plain;           // Values are equal exactly when all their bytes are.
-    uint32_t float_size;     // Not zero if it is nothing but floats of this size, without holes.
+    const struct Span *spans;
+    uint32_t span_count;
+    SpanKinds span_kinds; // All that it holds, at any depth. Never SPAN_NESTED.
+    bool is_plain;        // It has no padding.
+    uint32_t float_size;  // Zero.
 } Type;
 
 // Immutable and shared. Any thread may retain, read and release one.
@@ -79,10 +95,10 @@ Layout *layout_retain(Layout *layout);
 void layout_release(Layout *layout);
 
 // Neither an enum, a struct nor a tag.
-static inline bool type_is_scalar(const Type *type)
-{
-    return type->kind >= RH_KIND_BOOL && type->kind <= RH_KIND_ENTITY;
-}
+bool type_is_scalar(const Type *type);
+bool type_kind_is_known(const Type *type);
+// Of a valid type that is neither a struct nor a tag.
+SpanKind type_span_kind(const Type *type);
 
 // "f32", "u8", "bool", "char", "entity", "struct" or "tag"; of an enum, its integer's. NULL if the
 // kind is unknown or has no such size.

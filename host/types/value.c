@@ -2,43 +2,12 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "types/number.h"
+#include "types/spans.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
-
-static bool field_equal(const Field *field, const char *a, const char *b);
-
-// Of a type that is not plain.
-static bool element_equal(const Type *type, const char *a, const char *b)
-{
-    if (type->kind == RH_KIND_BOOL)
-        return !*a == !*b;
-    if (type->kind == RH_KIND_FLOAT)
-        return memcmp(a, b, type->size) == 0 ||
-               (isnan(real_load(type, a)) && isnan(real_load(type, b)));
-    for (const Field *field = type->fields; field < type->fields + type->field_count; field++) {
-        if (!field_equal(field, a + field->offset, b + field->offset))
-            return false;
-    }
-    return true;
-}
-
-static bool field_equal(const Field *field, const char *a, const char *b)
-{
-    uint32_t size = field_size(field);
-    uint32_t string_size = field_string_size(field);
-    if (field->type->is_plain && !string_size)
-        return memcmp(a, b, size) == 0;
-    for (uint32_t at = 0; at < size; at += string_size ? string_size : field->type->size) {
-        if (string_size ? strncmp(a + at, b + at, string_size) != 0
-                        : !element_equal(field->type, a + at, b + at))
-            return false;
-    }
-    return true;
-}
 
 void *value_allocate(const Layout *layout)
 {
@@ -46,12 +15,78 @@ void *value_allocate(const Layout *layout)
                          ((size_t)layout->type->size / MAX_TYPE_ALIGN + 1) * MAX_TYPE_ALIGN);
 }
 
+static uint32_t float_size(const Span *span)
+{
+    return span->kind == SPAN_F32 ? sizeof(float) : sizeof(double);
+}
+
+static bool is_nan(const char *bytes, uint32_t size)
+{
+    float narrow;
+    double wide;
+    if (size == sizeof narrow)
+        return isnan(*(float *)memcpy(&narrow, bytes, sizeof narrow));
+    return isnan(*(double *)memcpy(&wide, bytes, sizeof wide));
+}
+
+static bool floats_equal(const Span *span, const char *a, const char *b)
+{
+    uint32_t size = float_size(span);
+    for (uint32_t at = 0; at < span->size; at += size) {
+        if (memcmp(a + at, b + at, size) != 0 && !(is_nan(a + at, size) && is_nan(b + at, size)))
+            return false;
+    }
+    return true;
+}
+
+static bool bools_equal(const Span *span, const char *a, const char *b)
+{
+    for (uint32_t at = 0; at < span->size; at++) {
+        if (!a[at] != !b[at])
+            return false;
+    }
+    return true;
+}
+
+static bool run_equal(const Span *span, const char *a, const char *b)
+{
+    if (memcmp(a, b, span->size) == 0)
+        return true;
+    switch (span->kind) {
+    case SPAN_BOOL:
+        return bools_equal(span, a, b);
+    case SPAN_F32:
+    case SPAN_F64:
+        return floats_equal(span, a, b);
+    case SPAN_STRING:
+        return strncmp(a, b, span->size) == 0;
+    default:
+        return false;
+    }
+}
+
+// The runs are those of `a`. Each is compared with the bytes at the same offset in `b`.
+typedef struct Comparison {
+    const char *a;
+    const char *b;
+} Comparison;
+
+static bool runs_equal(Runs runs, void *user)
+{
+    const Comparison *comparison = user;
+    const char *other = comparison->b + (runs.first - comparison->a);
+    for (size_t i = 0; i < runs.count; i++) {
+        if (!run_equal(runs.span, runs.first + i * runs.stride, other + i * runs.stride))
+            return false;
+    }
+    return true;
+}
+
 bool value_equal(const Layout *layout, const void *a, const void *b)
 {
     const Type *type = layout->type;
-    if (!type->size || memcmp(a, b, type->size) == 0)
-        return true;
-    return !type->is_plain && element_equal(type, a, b);
+    return !type->size || memcmp(a, b, type->size) == 0 ||
+           spans_visit(type, ~SPAN_PADDING, a, 1, runs_equal, &(Comparison){a, b});
 }
 
 // Gathers the bytes that count, and hashes them a buffer at a time.
@@ -79,62 +114,104 @@ static void feed(Hasher *hasher, const void *bytes, size_t size)
     hasher->used += size;
 }
 
-// Whether no other bytes make a value that is equal to these `size` bytes of the type.
-static bool is_only_spelling(const Type *type, const char *value, uint32_t size)
+// Every NaN is fed as the same bytes.
+static void feed_floats(Hasher *hasher, const Span *span, const char *run)
 {
-    if (!type->float_size)
-        return type->is_plain;
-    const Type element = {.size = type->float_size};
-    for (uint32_t at = 0; at < size; at += element.size) {
-        if (isnan(real_load(&element, value + at)))
+    uint32_t size = float_size(span);
+    uint32_t fed = 0;
+    for (uint32_t at = 0; at < span->size; at += size) {
+        if (!is_nan(run + at, size))
+            continue;
+        feed(hasher, run + fed, at - fed);
+        feed(hasher, &(uint64_t){UINT64_MAX}, size);
+        fed = at + size;
+    }
+    feed(hasher, run + fed, span->size - fed);
+}
+
+static void feed_run(Hasher *hasher, const Span *span, const char *run)
+{
+    switch (span->kind) {
+    case SPAN_BOOL:
+        for (uint32_t at = 0; at < span->size; at++)
+            feed(hasher, &(bool){run[at] != 0}, 1);
+        break;
+    case SPAN_F32:
+    case SPAN_F64:
+        feed_floats(hasher, span, run);
+        break;
+    case SPAN_STRING:
+        feed(hasher, run, strnlen(run, span->size - 1) + 1); // With its NUL, if it has one.
+        break;
+    default:
+        feed(hasher, run, span->size);
+    }
+}
+
+static bool feed_runs(Runs runs, void *hasher)
+{
+    for (size_t i = 0; i < runs.count; i++)
+        feed_run(hasher, runs.span, runs.first + i * runs.stride);
+    return true;
+}
+
+// Whether only these very bytes make a value that is equal to this one.
+static bool has_one_spelling(const Type *type, const char *value)
+{
+    if (type->span_kinds != SPAN_F32 && type->span_kinds != SPAN_F64)
+        return !(type->span_kinds & ~(SPAN_BYTES | SPAN_ENTITY));
+    uint32_t size = type->span_kinds == SPAN_F32 ? sizeof(float) : sizeof(double);
+    for (uint32_t at = 0; at < type->size; at += size) {
+        if (is_nan(value + at, size))
             return false;
     }
     return true;
 }
 
-static void feed_strings(Hasher *hasher, const Field *field, const char *value)
-{
-    uint32_t string_size = field_string_size(field);
-    for (uint32_t at = 0; at < field->count; at += string_size) {
-        size_t length = strnlen(value + at, string_size);
-        feed(hasher, value + at, length + (length < string_size));
-    }
-}
-
-static void feed_elements(Hasher *hasher, const Type *type, const char *value, uint32_t size)
-{
-    if (is_only_spelling(type, value, size)) {
-        feed(hasher, value, size);
-        return;
-    }
-    for (const char *at = value; at < value + size; at += type->size) {
-        if (type->kind == RH_KIND_BOOL)
-            feed(hasher, &(bool){*at != 0}, 1);
-        if (type->kind == RH_KIND_FLOAT)
-            feed(hasher,
-                 isnan(real_load(type, at)) ? "\xff\xff\xff\xff\xff\xff\xff\xff" : at,
-                 type->size);
-        for (uint32_t i = 0; i < type->field_count; i++) {
-            const Field *field = &type->fields[i];
-            if (field_string_size(field))
-                feed_strings(hasher, field, at + field->offset);
-            else
-                feed_elements(hasher, field->type, at + field->offset, field_size(field));
-        }
-    }
-}
-
 uint64_t value_hash(const Layout *layout, const void *value, uint64_t seed)
 {
     const Type *type = layout->type;
-    if (is_only_spelling(type, value, type->size))
+    if (has_one_spelling(type, value))
         return XXH3_64bits_withSeed(value, type->size, seed);
     Hasher hasher;
     hasher.hash = seed;
     hasher.used = 0;
-    feed_elements(&hasher, type, value, type->size);
+    spans_visit(type, ~SPAN_PADDING, value, 1, feed_runs, &hasher);
     flush(&hasher);
     return hasher.hash;
+}
+
+static bool clear_runs(Runs runs, void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < runs.count; i++)
+        memset(runs.first + i * runs.stride, 0, runs.span->size);
+    return true;
+}
+
+void values_clear_padding(const Type *type, void *values, size_t count)
+{
+    spans_visit(type, SPAN_PADDING, values, count, clear_runs, NULL);
+}
+
+static bool remap_runs(Runs runs, void *user)
+{
+    const EntityMap *map = user;
+    for (size_t i = 0; i < runs.count; i++) {
+        char *run = runs.first + i * runs.stride;
+        for (char *at = run; at < run + runs.span->size; at += sizeof(rh_entity)) {
+            rh_entity entity;
+            memcpy(&entity, at, sizeof entity);
+            if (entity)
+                memcpy(at, &(rh_entity){map->find(map->user, entity)}, sizeof entity);
+        }
+    }
+    return true;
+}
+
+void values_remap_entities(const Type *type, void *values, size_t count, EntityMap map)
+{
+    spans_visit(type, SPAN_ENTITY, values, count, remap_runs, &map);
 }
 
 void string_carry(const char *from, uint32_t from_size, char *to, uint32_t to_size)

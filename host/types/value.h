@@ -13,6 +13,19 @@ bool value_equal(const Layout *layout, const void *a, const void *b);
 // Equal for equal values, in every process. It never allocates.
 uint64_t value_hash(const Layout *layout, const void *value, uint64_t seed);
 
+// Zeroes the padding of an array of values. Padding holds whatever was on a plugin's stack, so
+// clear it before values go into a file.
+void values_clear_padding(const Type *type, void *values, size_t count);
+
+typedef struct EntityMap {
+    // Gives the handle that replaces this one, or the same. It is never asked about zero.
+    rh_entity (*find)(void *user, rh_entity entity);
+    void *user;
+} EntityMap;
+
+// Replaces each entity handle in an array of values.
+void values_remap_entities(const Type *type, void *values, size_t count, EntityMap map);
+
 // Copies a char array to one of another size, above zero, and fills the rest with NULs. There is
 // always one, and no UTF-8 character is cut in two to make room for it.
 void string_carry(const char *from, uint32_t from_size, char *to, uint32_t to_size);
