@@ -21,19 +21,14 @@ void loop_serve(Loop *loop, int64_t deadline)
         [STOP_SLOT] = {.fd = stop_descriptor(), .events = POLLIN},
         [HOST_SLOT] = {.fd = rh_host_descriptor(loop->host), .events = POLLIN},
     };
-    for (uint32_t i = 0; i < loop->server_count; i++) {
-        Server *server = loop->servers[i];
-        slots[FIRST_SERVER_SLOT + i] = (struct pollfd){.fd = server->descriptor, .events = POLLIN};
-        int64_t wanted = server->deadline(server);
-        deadline = wanted < deadline ? wanted : deadline;
-    }
+    struct pollfd *server_slots = slots + FIRST_SERVER_SLOT;
+    deadline = servers_prepare(&loop->servers, server_slots, deadline);
     // An interrupted wait is only a short one.
-    wait_until(deadline, slots, FIRST_SERVER_SLOT + loop->server_count);
+    wait_until(deadline, slots, FIRST_SERVER_SLOT + loop->servers.count);
 
     if (slots[HOST_SLOT].revents)
         rh_host_poll(loop->host);
-    for (uint32_t i = 0; i < loop->server_count; i++)
-        loop->servers[i]->serve(loop->servers[i], slots[FIRST_SERVER_SLOT + i].revents != 0);
+    servers_serve(&loop->servers, server_slots);
 }
 
 static void report_slowness(const Loop *loop, const Console *console)

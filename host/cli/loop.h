@@ -4,17 +4,12 @@
 #define CLI_LOOP_H
 
 #include "cli/pace.h"
-#include "control/server.h"
+#include "control/servers.h"
 #include "runtime/runtime.h"
-
-enum {
-    MAX_SERVERS = 2
-};
 
 typedef struct Loop {
     rh_host *host;
-    Server *servers[MAX_SERVERS];
-    uint32_t server_count;
+    Servers servers;
     uint64_t last_tick; // It ends once the schedule's tick has this number.
     Pace pace;
 } Loop;

@@ -4,8 +4,7 @@
 #include "cli/host_options.h"
 #include "cli/loop.h"
 #include "cli/stop.h"
-#include "control/socket_server.h"
-#include "control/web_server.h"
+#include "control/local_executor.h"
 #include "os/socket.h"
 
 #define DEFAULT_RATE 60.0
@@ -27,6 +26,7 @@ typedef struct Run {
     bool paused;
     bool no_watch;
     Loop loop;
+    LocalExecutor executor;
 } Run;
 
 static const char description[] =
@@ -106,6 +106,7 @@ static bool make_host(Run *run, Diag *diag)
     if (!run->loop.host)
         return false;
     Console *console = host_console(run->loop.host);
+    local_executor_init(&run->executor, console);
     console->rate = run->rate;
     console->paused = run->paused;
     run->loop.last_tick = run->has_ticks ? console->schedule->state->tick + run->ticks : UINT64_MAX;
@@ -127,24 +128,6 @@ static Status load_plugins(Run *run, Diag *diag)
     return STATUS_FAILED;
 }
 
-static bool open_servers(Run *run, Diag *diag)
-{
-    Loop *loop = &run->loop;
-    Console *console = host_console(loop->host);
-    if (run->has_web) {
-        Server *web =
-            web_server_create(console, (uint16_t)run->web_port, host_log(loop->host), diag);
-        if (!web)
-            return false;
-        loop->servers[loop->server_count++] = web;
-    }
-    Server *control = run->socket ? socket_server_create(console, run->socket, diag)
-                                  : socket_server_create_default(console, host_log(loop->host));
-    if (control)
-        loop->servers[loop->server_count++] = control;
-    return control || !run->socket;
-}
-
 // The socket comes last: whoever finds it finds the world ready.
 static Status start(Run *run, Diag *diag)
 {
@@ -153,22 +136,42 @@ static Status start(Run *run, Diag *diag)
         return status;
     if (run->scene && !host_apply_first_scene(run->loop.host, run->scene, diag))
         return STATUS_USAGE;
-    return open_servers(run, diag) ? STATUS_OK : STATUS_USAGE;
+    ServerOptions options = {run->socket, run->has_web, (uint16_t)run->web_port};
+    Loop *loop = &run->loop;
+    if (!servers_open(&loop->servers,
+                      &options,
+                      &run->executor.executor,
+                      host_log(loop->host),
+                      diag))
+        return STATUS_USAGE;
+    return STATUS_OK;
 }
 
-// A world that never got going is not saved: its save would keep the scene from the next start.
-static bool finish(Loop *loop, bool has_started)
+// A `quit` can be refused, so that the only copy of the world does not end with the process.
+static bool save_or_refuse_quit(Run *run)
 {
-    for (uint32_t i = 0; i < loop->server_count; i++)
-        loop->servers[i]->stop(loop->servers[i]);
-    bool is_saved = true;
-    if (has_started)
-        is_saved = rh_host_destroy(loop->host);
-    else
-        host_discard(loop->host);
-    for (uint32_t i = 0; i < loop->server_count; i++)
-        loop->servers[i]->destroy(loop->servers[i]);
+    rh_host *host = run->loop.host;
+    bool is_saved = !run->save || rh_host_save(host, NULL);
+    Diag refusal;
+    if (!is_saved)
+        diag_set(&refusal,
+                 rh_host_last_error(host),
+                 "the host runs on, because the final save failed: %s\n"
+                 "mend that and quit again, or 'save' to another file and send SIGTERM",
+                 rh_host_last_error_text(host));
+    local_executor_answer_quit(&run->executor, is_saved ? NULL : &refusal);
     return is_saved;
+}
+
+// Gives whether the world was saved.
+static bool run_until_stopped(Run *run)
+{
+    do {
+        loop_run(&run->loop);
+        if (!run->executor.executor.is_stopping)
+            return host_save_last(run->loop.host);
+    } while (!save_or_refuse_quit(run));
+    return true;
 }
 
 int verb_run(int count, char **words)
@@ -184,10 +187,12 @@ int verb_run(int count, char **words)
         return command_fail(&run.command, STATUS_USAGE, &diag);
 
     Status status = start(&run, &diag);
-    bool has_started = status == STATUS_OK && !stop_is_asked();
-    if (has_started)
-        loop_run(&run.loop);
-    if (!finish(&run.loop, has_started))
+    // A world that never got going is not saved: its save would keep the scene from the next start.
+    bool is_saved = status != STATUS_OK || stop_is_asked() || run_until_stopped(&run);
+    servers_stop(&run.loop.servers);
+    host_discard(run.loop.host);
+    servers_destroy(&run.loop.servers);
+    if (!is_saved)
         return STATUS_FAILED;
     return status == STATUS_OK ? STATUS_OK : command_fail(&run.command, status, &diag);
 }

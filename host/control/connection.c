@@ -3,6 +3,7 @@
 // one line and one answer.
 #include "control/connection.h"
 
+#include "console/console.h"
 #include "control/answer.h"
 #include "json/json_text.h"
 
@@ -24,13 +25,12 @@ typedef struct Buffer {
 
 struct Connection {
     int socket;
-    Console *console;
+    Executor *executor;
     char *folder;
     Buffer input;
     size_t searched; // Bytes of input that are known to hold no newline.
     Buffer output;
-    Request request;
-    bool is_pending;
+    Job *job;         // Of the line that awaits its answer, or NULL.
     bool is_skipping; // The rest of a line that was too long.
     bool can_read;
     bool can_write;
@@ -61,12 +61,14 @@ static void buffer_use(Buffer *buffer, size_t length)
         text_free(&buffer->text);
 }
 
-Connection *connection_create(int socket, Console *console)
+Connection *connection_create(int socket, Executor *executor)
 {
     Connection *connection = malloc(sizeof *connection);
     if (connection)
-        *connection =
-            (Connection){.socket = socket, .console = console, .can_read = true, .can_write = true};
+        *connection = (Connection){.socket = socket,
+                                   .executor = executor,
+                                   .can_read = true,
+                                   .can_write = true};
     return connection;
 }
 
@@ -155,8 +157,10 @@ static bool set_folder(Connection *connection, const json_t *object, Diag *diag)
 static void start_line(Connection *connection, const char *line, size_t length)
 {
     if (!length || line[0] != '{') {
-        request_start(&connection->request, connection->console, line, length, connection->folder);
-        connection->is_pending = true;
+        Executor *executor = connection->executor;
+        connection->job = executor->start(executor, line, length, connection->folder);
+        if (!connection->job)
+            text_add(&connection->output.text, NO_MEMORY_ANSWER "\n");
         return;
     }
     Diag diag;
@@ -193,23 +197,21 @@ static void take_line(Connection *connection)
         connection->is_skipping = false;
 }
 
-static void end_request(Connection *connection)
+static void end_job(Connection *connection)
 {
-    request_free(&connection->request);
-    connection->is_pending = false;
+    // What was to follow a `tick` that was cut short must not run early.
+    if (connection->job->was_cut_short)
+        drop_input(connection);
+    job_finish(connection->executor, connection->job, &connection->output.text);
+    connection->job = NULL;
 }
 
-static void advance_request(Connection *connection)
+static void advance_job(Connection *connection)
 {
-    if (request_poll(&connection->request)) {
-        request_write_json(&connection->request, &connection->output.text);
-        text_add(&connection->output.text, "\n");
-        end_request(connection);
-    } else if (connection->is_gone && request_is_eager(&connection->request)) {
-        // This is how Ctrl-C ends a long `tick`. What was to follow it must not run early.
-        end_request(connection);
-        drop_input(connection);
-    }
+    if (!connection->job->is_done)
+        connection->executor->step(connection->executor, connection->job, connection->is_gone);
+    if (connection->job->is_done)
+        end_job(connection);
 }
 
 static bool has_unsearched_input(const Connection *connection)
@@ -219,7 +221,7 @@ static bool has_unsearched_input(const Connection *connection)
 
 static bool can_take_input(const Connection *connection)
 {
-    if (connection->is_pending || buffer_length(&connection->output) > MAX_UNSENT)
+    if (connection->job || buffer_length(&connection->output) > MAX_UNSENT)
         return false;
     return has_unsearched_input(connection) || (connection->can_read && !connection->has_ended);
 }
@@ -231,10 +233,9 @@ void connection_step(Connection *connection)
             receive(connection);
         take_line(connection);
     }
-    if (connection->is_pending)
-        advance_request(connection);
-    // The answer to `quit` waits for connection_destroy, so that whoever has it may use the save.
-    if (!connection->console->quitting)
+    if (connection->job)
+        advance_job(connection);
+    if (!connection->executor->is_stopping)
         flush(connection);
 }
 
@@ -242,13 +243,13 @@ bool connection_is_eager(const Connection *connection)
 {
     if (buffer_length(&connection->output) && (connection->can_write || connection->is_gone))
         return true;
-    return connection->is_pending ? request_is_eager(&connection->request)
-                                  : can_take_input(connection);
+    return connection->job ? connection->job->is_eager || connection->job->is_done
+                           : can_take_input(connection);
 }
 
 bool connection_is_finished(const Connection *connection)
 {
-    return connection->has_ended && !has_unsearched_input(connection) && !connection->is_pending &&
+    return connection->has_ended && !has_unsearched_input(connection) && !connection->job &&
            !buffer_length(&connection->output);
 }
 
@@ -259,13 +260,10 @@ int connection_socket(const Connection *connection)
 
 void connection_stop(Connection *connection)
 {
-    // Polling an eager request would run more ticks.
-    if (connection->is_pending && !request_is_eager(&connection->request))
-        advance_request(connection);
-    if (!connection->is_pending)
+    if (!connection->job)
         return;
-    answer_write_stopped(&connection->output.text);
-    end_request(connection);
+    job_stop(connection->executor, connection->job);
+    end_job(connection);
 }
 
 void connection_destroy(Connection *connection)

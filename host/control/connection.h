@@ -3,12 +3,13 @@
 #ifndef CONTROL_CONNECTION_H
 #define CONTROL_CONNECTION_H
 
-#include "console/console.h"
+#include "base/diag.h"
+#include "control/executor.h"
 
 typedef struct Connection Connection;
 
 // Takes over a socket that does not block. NULL if out of memory, and the socket is then not taken.
-Connection *connection_create(int socket, Console *console);
+Connection *connection_create(int socket, Executor *executor);
 
 // Tells it of edge-triggered epoll events.
 void connection_notice(Connection *connection, uint32_t events);

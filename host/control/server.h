@@ -1,4 +1,4 @@
-// What the loop of `rehull run` needs of anything that serves clients between ticks. An
+// What a main loop, a host's or a supervisor's, needs of anything that serves clients. An
 // implementation's struct starts with this one.
 #ifndef CONTROL_SERVER_H
 #define CONTROL_SERVER_H
@@ -19,7 +19,7 @@ struct Server {
     // Called on every pass, after the host is polled. It never blocks, and when there is nothing to
     // do it makes no system call.
     void (*serve)(Server *server, bool is_readable);
-    // The host is about to end: takes no more clients, and frees every Request.
+    // The host is about to end: takes no more clients, and frees every Job.
     void (*stop)(Server *server);
     // The host has ended and its save is written: sends what can be sent at once, and frees it.
     void (*destroy)(Server *server);

@@ -6,6 +6,8 @@
 #include "os/socket.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -19,7 +21,7 @@ enum {
 
 typedef struct SocketServer {
     Server server; // Its descriptor is an epoll set, all edge-triggered.
-    Console *console;
+    Executor *executor;
     Listener listener;
     int64_t accept_at; // NEVER while nobody is known to wait.
     Connection *connections[MAX_CLIENTS];
@@ -42,7 +44,7 @@ static void admit(SocketServer *self, int socket)
         connection_refuse(socket, &diag);
         return;
     }
-    Connection *connection = connection_create(socket, self->console);
+    Connection *connection = connection_create(socket, self->executor);
     if (!connection)
         close(socket);
     else if (subscribe(self, socket, connection))
@@ -92,7 +94,7 @@ static void dismiss_finished(SocketServer *self)
 // Whether the time ran out before a whole round in which every client had to wait.
 static bool take_turns(SocketServer *self, int64_t end)
 {
-    for (uint32_t waiting = 0; waiting < self->count && !self->console->quitting;) {
+    for (uint32_t waiting = 0; waiting < self->count && !self->executor->is_stopping;) {
         self->turn = (self->turn + 1) % self->count;
         Connection *connection = self->connections[self->turn];
         connection_step(connection);
@@ -110,14 +112,15 @@ static void serve(Server *server, bool is_readable)
     if (is_readable)
         collect_events(self);
     accept_clients(self, now);
-    self->is_eager = take_turns(self, now + SERVER_SLICE);
+    // A `quit` may yet be refused, and its answer is then due.
+    self->is_eager = take_turns(self, now + SERVER_SLICE) || self->executor->is_stopping;
     dismiss_finished(self);
 }
 
 static int64_t deadline(Server *server)
 {
     const SocketServer *self = (SocketServer *)server;
-    return self->is_eager ? 0 : self->accept_at;
+    return self->is_eager && !self->executor->is_stopping ? 0 : self->accept_at;
 }
 
 static void stop(Server *server)
@@ -150,14 +153,14 @@ static bool start_listening(SocketServer *self, const char *path, Diag *diag)
     return false;
 }
 
-Server *socket_server_create(Console *console, const char *path, Diag *diag)
+Server *socket_server_create(Executor *executor, const char *path, Diag *diag)
 {
     SocketServer *self = diag_allocated(diag, malloc(sizeof *self));
     if (!self)
         return NULL;
     *self = (SocketServer){
         .server = {-1, deadline, serve, stop, destroy},
-        .console = console,
+        .executor = executor,
         .accept_at = NEVER,
     };
     if (start_listening(self, path, diag))
@@ -166,11 +169,11 @@ Server *socket_server_create(Console *console, const char *path, Diag *diag)
     return NULL;
 }
 
-static Server *create_beside(Console *console, const char *taken, const Log *log, Diag *diag)
+static Server *create_beside(Executor *executor, const char *taken, const Log *log, Diag *diag)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s.%d", taken, (int)getpid());
-    Server *server = socket_server_create(console, path, diag);
+    Server *server = socket_server_create(executor, path, diag);
     if (server)
         log_warning(log,
                     "another host is running in this folder, and 'rehull ctl' talks to that one\n"
@@ -179,15 +182,15 @@ static Server *create_beside(Console *console, const char *taken, const Log *log
     return server;
 }
 
-Server *socket_server_create_default(Console *console, const Log *log)
+Server *socket_server_create_default(Executor *executor, const Log *log)
 {
     Diag diag;
     Server *server = NULL;
     char *path = address_default(&diag);
     if (path && address_prepare_folder(path, &diag)) {
-        server = socket_server_create(console, path, &diag);
+        server = socket_server_create(executor, path, &diag);
         if (!server && diag.code == RH_ERROR_TAKEN)
-            server = create_beside(console, path, log, &diag);
+            server = create_beside(executor, path, log, &diag);
     }
     if (!server)
         log_warning(log,

@@ -2,7 +2,9 @@
 #ifndef CONTROL_SOCKET_SERVER_H
 #define CONTROL_SOCKET_SERVER_H
 
-#include "console/console.h"
+#include "base/diag.h"
+#include "base/log.h"
+#include "control/executor.h"
 #include "control/server.h"
 
 enum {
@@ -10,10 +12,10 @@ enum {
 };
 
 // Fails with RH_ERROR_TAKEN if another host listens at the path.
-Server *socket_server_create(Console *console, const char *path, Diag *diag);
+Server *socket_server_create(Executor *executor, const char *path, Diag *diag);
 
 // Listens at the working folder's socket or, if another host has that, beside it with a warning.
 // If neither can be had it logs why, and gives NULL.
-Server *socket_server_create_default(Console *console, const Log *log);
+Server *socket_server_create_default(Executor *executor, const Log *log);
 
 #endif

@@ -1,6 +1,7 @@
 #include "control/web_commands.h"
 
 #include "base/array.h"
+#include "console/console.h"
 #include "control/answer.h"
 #include "control/web_reply.h"
 #include "os/clock.h"
@@ -19,7 +20,7 @@ struct WebCommand {
     struct MHD_Connection *connection;
     Stage stage;
     Text text; // The line, and then the answer.
-    Request request;
+    Job *job;  // While it is running.
 };
 
 static enum MHD_Result refuse_long_body(struct MHD_Connection *connection)
@@ -73,7 +74,7 @@ enum MHD_Result web_commands_handle(WebCommands *commands,
         return receive(command, upload, upload_size);
     if (command->stage == TOO_LONG)
         return refuse_long_body(connection);
-    if (command->stage == RECEIVING && !commands->console)
+    if (command->stage == RECEIVING && !commands->executor)
         cancel(command);
     if (command->stage == ANSWERED)
         return web_reply_json(connection, MHD_HTTP_OK, &command->text);
@@ -100,32 +101,36 @@ static bool has_hung_up(const WebCommand *command)
     return poll(&slot, 1, 0) > 0;
 }
 
-static void poll_request(WebCommand *command)
+static bool is_eager(const WebCommand *command)
 {
-    if (!request_poll(&command->request))
-        return;
+    return command->stage == QUEUED || command->job->is_eager || command->job->is_done;
+}
+
+static void end_job(WebCommand *command, Executor *executor)
+{
     text_clear(&command->text);
-    request_write_json(&command->request, &command->text);
-    text_add(&command->text, "\n");
+    job_finish(executor, command->job, &command->text);
     command->stage = ANSWERED;
 }
 
-static bool is_eager(const WebCommand *command)
+static void step(WebCommand *command, Executor *executor)
 {
-    return command->stage == QUEUED || request_is_eager(&command->request);
-}
-
-static void step(WebCommand *command, Console *console)
-{
-    if (command->stage == QUEUED) {
+    bool is_new = command->stage == QUEUED;
+    if (is_new) {
         const Text *line = &command->text;
-        request_start(&command->request, console, text_string(line), line->length, NULL);
+        command->job = executor->start(executor, text_string(line), line->length, NULL);
         command->stage = RUNNING;
     }
-    poll_request(command);
-    // This is how closing the page ends a long `tick`.
-    if (command->stage == RUNNING && is_eager(command) && has_hung_up(command))
-        cancel(command);
+    if (!command->job) {
+        text_clear(&command->text);
+        text_add(&command->text, NO_MEMORY_ANSWER "\n");
+        command->stage = ANSWERED;
+        return;
+    }
+    if (!command->job->is_done)
+        executor->step(executor, command->job, !is_new && has_hung_up(command));
+    if (command->job->is_done)
+        end_job(command, executor);
 }
 
 static WebCommand *take(WebCommands *commands, uint32_t index)
@@ -135,28 +140,22 @@ static WebCommand *take(WebCommands *commands, uint32_t index)
     return command;
 }
 
-static void release(WebCommand *command)
-{
-    request_free(&command->request);
-    MHD_resume_connection(command->connection);
-}
-
 // One that has had its step goes to the back, so a long `tick` starves nobody.
 bool web_commands_advance(WebCommands *commands, int64_t end)
 {
     uint32_t count = commands->count;
     uint32_t skipped = 0;
     bool has_time = true;
-    for (uint32_t i = 0; i < count && !commands->console->quitting; i++) {
+    for (uint32_t i = 0; i < count && !commands->executor->is_stopping; i++) {
         // One that only waits costs nothing, and must not miss the pass in which it is done.
         if (!has_time && is_eager(commands->waiting[skipped])) {
             skipped++;
             continue;
         }
         WebCommand *command = take(commands, skipped);
-        step(command, commands->console);
+        step(command, commands->executor);
         if (command->stage == ANSWERED)
-            release(command);
+            MHD_resume_connection(command->connection);
         else
             commands->waiting[commands->count++] = command;
         has_time = clock_now() < end;
@@ -166,7 +165,7 @@ bool web_commands_advance(WebCommands *commands, int64_t end)
 
 bool web_commands_are_eager(const WebCommands *commands)
 {
-    for (uint32_t i = 0; i < commands->count; i++) {
+    for (uint32_t i = 0; i < commands->count && !commands->executor->is_stopping; i++) {
         if (is_eager(commands->waiting[i]))
             return true;
     }
@@ -177,12 +176,13 @@ void web_commands_stop(WebCommands *commands)
 {
     while (commands->count) {
         WebCommand *command = take(commands, 0);
-        // Polling an eager request would run more ticks.
-        if (!is_eager(command))
-            poll_request(command);
-        if (command->stage != ANSWERED)
+        if (command->stage == RUNNING) {
+            job_stop(commands->executor, command->job);
+            end_job(command, commands->executor);
+        } else {
             cancel(command);
-        release(command);
+        }
+        MHD_resume_connection(command->connection);
     }
-    commands->console = NULL;
+    commands->executor = NULL;
 }

@@ -4,7 +4,7 @@
 #ifndef CONTROL_WEB_COMMANDS_H
 #define CONTROL_WEB_COMMANDS_H
 
-#include "console/console.h"
+#include "control/executor.h"
 
 #include <microhttpd.h>
 
@@ -16,7 +16,7 @@ enum {
 typedef struct WebCommand WebCommand;
 
 typedef struct WebCommands {
-    Console *console; // NULL once the host is stopping.
+    Executor *executor; // NULL once the host is stopping.
     WebCommand *waiting[MAX_WEB_CONNECTIONS];
     uint32_t count;
 } WebCommands;

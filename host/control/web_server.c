@@ -8,6 +8,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -111,9 +112,8 @@ static void serve(Server *server, bool is_readable)
     int64_t now = clock_now();
     if (is_readable || self->run_at <= now)
         run_daemon(self);
-    // The answer to `quit` waits for `destroy`, so that whoever has it may use the save.
     if (web_commands_advance(&self->commands, now + SERVER_SLICE) &&
-        !self->commands.console->quitting)
+        !self->commands.executor->is_stopping)
         run_daemon(self);
 }
 
@@ -195,7 +195,7 @@ static bool start_daemon(WebServer *self, uint16_t port, Diag *diag)
     return true;
 }
 
-Server *web_server_create(Console *console, uint16_t port, const Log *log, Diag *diag)
+Server *web_server_create(Executor *executor, uint16_t port, const Log *log, Diag *diag)
 {
     WebServer *self = malloc(sizeof *self);
     if (!self) {
@@ -204,7 +204,7 @@ Server *web_server_create(Console *console, uint16_t port, const Log *log, Diag 
     }
     *self = (WebServer){
         .server = {-1, deadline, serve, stop, destroy},
-        .commands.console = console,
+        .commands.executor = executor,
     };
     if (!start_daemon(self, port, diag)) {
         free(self);

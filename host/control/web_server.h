@@ -6,11 +6,13 @@
 #ifndef CONTROL_WEB_SERVER_H
 #define CONTROL_WEB_SERVER_H
 
-#include "console/console.h"
+#include "base/diag.h"
+#include "base/log.h"
+#include "control/executor.h"
 #include "control/server.h"
 
 // Port zero is any that is free. Logs the page's address. Fails with RH_ERROR_TAKEN if the port is
 // in use.
-Server *web_server_create(Console *console, uint16_t port, const Log *log, Diag *diag);
+Server *web_server_create(Executor *executor, uint16_t port, const Log *log, Diag *diag);
 
 #endif

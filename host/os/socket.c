@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -104,15 +105,52 @@ bool socket_is_free(const char *path, Diag *diag)
     return diag_errno(diag, "%s: cannot listen there", path);
 }
 
+// Whoever holds the lock removes its file, so a file that was locked too late is no lock.
+static int lock_file(int folder, const char *name)
+{
+    for (;;) {
+        int lock = openat(folder, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+        struct stat status;
+        if (lock < 0)
+            return -1;
+        if (flock(lock, LOCK_EX) != 0 || fstat(lock, &status) != 0) {
+            unlinkat(folder, name, 0);
+            close_keeping_errno(lock);
+            return -1;
+        }
+        if (status.st_nlink)
+            return lock;
+        close(lock);
+    }
+}
+
+// Without the lock, two hosts could each find a stale socket, and the second replace the first's.
 static bool publish(const Listener *listener, const char *hidden, const char *path, Diag *diag)
 {
     int folder = listener->folder;
-    if (renameat2(folder, hidden, folder, listener->name, RENAME_NOREPLACE) == 0)
-        return true;
-    if (!socket_is_free(path, diag))
-        return false;
-    return renameat(folder, hidden, folder, listener->name) == 0 ||
-           diag_errno(diag, "%s: cannot listen there", path);
+    char lock_name[32];
+    snprintf(lock_name, sizeof lock_name, ".rehull-lock-%u", (unsigned)geteuid());
+    int lock = lock_file(folder, lock_name);
+    if (lock < 0)
+        return diag_errno(diag, "%s: cannot listen there: %s", path, lock_name);
+    bool is_published =
+        socket_is_free(path, diag) && (renameat(folder, hidden, folder, listener->name) == 0 ||
+                                       diag_errno(diag, "%s: cannot listen there", path));
+    unlinkat(folder, lock_name, 0);
+    close(lock);
+    return is_published;
+}
+
+// systemd-tmpfiles removes old files, but none in a folder that is locked, and none that has the
+// sticky bit. The bit serves in a folder that everybody shares, such as /tmp. Gives the mode.
+static mode_t protect_from_cleaning(Listener *listener)
+{
+    struct stat status;
+    bool is_shared = fstat(listener->folder, &status) != 0 || (status.st_mode & S_ISVTX);
+    if (!is_shared)
+        listener->lock = openat(listener->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_locked = listener->lock >= 0 && flock(listener->lock, LOCK_SH | LOCK_NB) == 0;
+    return is_locked ? 0600 : 0600 | S_ISVTX;
 }
 
 // Under a hidden name first, since a script that sees the file may connect at once.
@@ -129,7 +167,8 @@ static bool bind_and_publish(Listener *listener, const char *path, Diag *diag)
         return diag_errno(diag, "%s: cannot listen there", path);
 
     struct stat status;
-    if (fchmodat(folder, hidden, 0600, 0) != 0 || fstatat(folder, hidden, &status, 0) != 0 ||
+    mode_t mode = protect_from_cleaning(listener);
+    if (fchmodat(folder, hidden, mode, 0) != 0 || fstatat(folder, hidden, &status, 0) != 0 ||
         listen(listener->socket, SOMAXCONN) != 0) {
         diag_set_errno(diag, "%s: cannot listen there", path);
     } else if (publish(listener, hidden, path, diag)) {
@@ -144,7 +183,7 @@ bool socket_listen(Listener *listener, const char *path, Diag *diag)
 {
     if (!socket_is_free(path, diag))
         return false;
-    *listener = (Listener){.socket = -1, .folder = open_folder_of(path)};
+    *listener = (Listener){.socket = -1, .lock = -1, .folder = open_folder_of(path)};
     snprintf(listener->name, sizeof listener->name, "%s", path_name(path));
     if (listener->folder >= 0)
         listener->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -153,6 +192,7 @@ bool socket_listen(Listener *listener, const char *path, Diag *diag)
     else if (bind_and_publish(listener, path, diag))
         return true;
     close_keeping_errno(listener->socket);
+    close_keeping_errno(listener->lock);
     close_keeping_errno(listener->folder);
     return false;
 }
@@ -164,6 +204,7 @@ void socket_stop_listening(Listener *listener)
         status.st_ino == listener->inode)
         unlinkat(listener->folder, listener->name, 0);
     close(listener->socket);
+    close_keeping_errno(listener->lock);
     close(listener->folder);
 }
 

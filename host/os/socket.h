@@ -10,6 +10,7 @@
 typedef struct Listener {
     int socket; // Does not block.
     int folder;
+    int lock; // On the folder, or -1.
     char name[NAME_MAX + 1];
     ino_t inode;
 } Listener;
@@ -18,7 +19,8 @@ typedef struct Listener {
 // It is RH_ERROR_TAKEN if somebody does.
 bool socket_is_free(const char *path, Diag *diag);
 
-// The file has mode 0600, and accepts connections from the moment that it appears.
+// The file has mode 0600, and accepts connections from the moment that it appears. Of several
+// that try at once, one gets the path. systemd-tmpfiles leaves the file alone, however old it gets.
 bool socket_listen(Listener *listener, const char *path, Diag *diag);
 // Removes the file too, unless another has taken its place.
 void socket_stop_listening(Listener *listener);

@@ -35,7 +35,4 @@ void host_poll(rh_host *host);
 // Call it after anything that may have changed the worlds or the plugins.
 void host_settle(rh_host *host);
 
-// Makes the final save, if one is due. A failure is logged.
-bool host_save_last(rh_host *host);
-
 #endif

@@ -36,7 +36,10 @@ void host_finish_request(rh_host *host, Request *request);
 // Applies the scene to the main world, unless a save was opened. A failure is not logged.
 bool host_apply_first_scene(rh_host *host, const char *path, Diag *diag);
 
-// Ends a host that failed at start-up: as rh_host_destroy, but the save is left as it was.
+// Makes the final save, if one is due. A failure is logged.
+bool host_save_last(rh_host *host);
+
+// As rh_host_destroy, but the save is left as it was.
 void host_discard(rh_host *host);
 
 #endif

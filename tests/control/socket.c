@@ -189,3 +189,17 @@ Test(control, quit_is_answered_once_the_save_is_there_and_cancels_the_rest)
     assert_contains(next_answer(ticking), "\"code\": \"cancelled\"");
     cr_assert_eq(live_wait(host), 0);
 }
+
+Test(control, quit_fails_and_the_host_runs_on_if_the_final_save_fails)
+{
+    cr_assert(mkdir("saves", 0777) == 0);
+    Live *host = live_start("--paused", "--save", "saves/world", "none");
+    live_do(host, "spawn wiz");
+    cr_assert_eq(run_program("rm", "-r", "saves").status, 0);
+    assert_contains(live_error(host, "quit"), "the final save failed");
+    cr_assert_eq(run_rehull("ctl", "--socket", live_socket(host), "quit").status, 1);
+    live_do(host, "get wiz");
+    cr_assert(mkdir("saves", 0777) == 0);
+    live_quit(host);
+    cr_assert(access("saves/world", F_OK) == 0);
+}

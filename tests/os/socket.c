@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 TestSuite(socket, .init = scratch_enter, .fini = scratch_leave);
@@ -125,4 +126,53 @@ Test(socket, a_failed_call_leaves_no_file_or_descriptor)
         cr_assert_str_empty(run_program("ls", "-A").out);
     }
     cr_assert_str_eq(run_program("ls", descriptors).out, before);
+}
+
+// The winner stays until all have tried, and each ends with whether it won.
+static int count_winners(int rivals)
+{
+    int gate[2];
+    int tried[2];
+    cr_assert(pipe(gate) == 0 && pipe(tried) == 0);
+    for (int i = 0; i < rivals; i++) {
+        if (fork() != 0)
+            continue;
+        char byte;
+        Listener listener;
+        Diag diag;
+        close(gate[1]);
+        bool has_won = read(gate[0], &byte, 1) == 0 && socket_listen(&listener, "s", &diag);
+        close(tried[1]);
+        _exit(read(tried[0], &byte, 1) == 0 && has_won);
+    }
+    for (int end = 0; end < 2; end++)
+        cr_assert(close(gate[end]) == 0 && close(tried[end]) == 0);
+    int winners = 0;
+    for (int status; wait(&status) > 0;)
+        winners += WEXITSTATUS(status);
+    return winners;
+}
+
+Test(socket, of_several_that_find_one_stale_socket_one_gets_it)
+{
+    // Each round's winner leaves a stale socket for the next.
+    for (int round = 0; round < 100; round++)
+        cr_assert_eq(count_winners(4), 1, "round %d", round);
+    cr_assert_str_eq(run_program("ls", "-A").out, "s\n");
+}
+
+Test(socket, outlasts_systemd_tmpfiles)
+{
+    if (run_program("sh", "-c", "command -v systemd-tmpfiles").status)
+        cr_skip_test("systemd-tmpfiles is not installed");
+    write_file("tmp/other/junk", "");
+    cr_assert(chmod("tmp", 01777) == 0 && mkdir("tmp/own", 0700) == 0);
+    Listener in_shared = listen_at("tmp/s");
+    Listener in_own = listen_at("tmp/own/s");
+    const char *here = formatted("%s", getcwd((char[PATH_MAX]){0}, PATH_MAX));
+    write_file("rule.conf", formatted("e \"%s/tmp\" - - - 0\n", here));
+    run_program("systemd-tmpfiles", "--clean", "--prefix", here, formatted("%s/rule.conf", here));
+    cr_assert(access("tmp/other", F_OK) != 0, "nothing was cleaned");
+    assert_reaches("tmp/s", &in_shared);
+    assert_reaches("tmp/own/s", &in_own);
 }
