@@ -1,208 +1,143 @@
-#include "loader/choice.h"
+// Chooses the builds that a group loads: its members, with the waiting builds that the plan asks
+// for as partners. Failing that, it is as many of the members as the plan accepts.
+#include "loader/parts.h"
 
-// A set of builds on its way to the host's thread, and the answer.
-typedef struct Proposal {
-    Pipeline *pipeline;
-    bool report_refusal;
-    bool answered;
-    bool accepted;
-    bool has_partners;
-    Diag diag;
-} Proposal;
-
-void choice_gather(Pipeline *pipeline)
-{
-    pipeline->builds.count = 0;
-    for (uint32_t i = 0; i < pipeline->units.count; i++)
-        if (pipeline->units.items[i]->choice != CHOICE_NO)
-            pipeline->builds.items[pipeline->builds.count++] = pipeline->units.items[i]->candidate;
-}
-
-void choice_change(Pipeline *pipeline, Choice from, Choice to)
-{
-    for (uint32_t i = 0; i < pipeline->units.count; i++)
-        if (pipeline->units.items[i]->choice == from)
-            pipeline->units.items[i]->choice = to;
-}
-
-// The plan borrows from the plugin set, so it does not leave the host's thread.
-static void plan_on_host(Rendezvous *rendezvous, void *argument)
-{
-    Proposal *proposal = argument;
-    Pipeline *pipeline = proposal->pipeline;
-    Build *const *builds = pipeline->builds.items;
+typedef struct Choice {
+    Loader *loader;
+    Group *group;
+    Units units;
+    Build **builds; // Their candidates, when they were last planned.
     Plan plan;
-    proposal->answered =
-        plugin_set_plan(rendezvous->plugin_set, builds, pipeline->builds.count, &plan);
-    proposal->accepted = proposal->answered && !plan.refused;
-    proposal->has_partners = plan.partners.count > 0;
-    for (uint32_t i = 0; proposal->answered && plan.refused && i < pipeline->units.count; i++) {
-        Unit *unit = pipeline->units.items[i];
-        unit->wanted = false;
-        for (uint32_t k = 0; k < plan.partners.count; k++)
-            unit->wanted |= strcmp(plan.partners.items[k], unit->name) == 0;
-    }
-    if (proposal->answered && plan.refused && proposal->report_refusal)
-        plugin_set_report_refusal(rendezvous->plugin_set,
-                                  builds,
-                                  pipeline->builds.count,
-                                  &plan,
-                                  &proposal->diag);
-    plan_free(&plan);
+    bool failed; // For want of memory.
+} Choice;
+
+Build **candidates_of(const Units *units)
+{
+    Build **builds = (Build **)calloc(units->count + 1, sizeof *builds);
+    for (uint32_t i = 0; builds && i < units->count; i++)
+        builds[i] = units->items[i]->candidate;
+    return builds;
 }
 
-static void propose(Proposal *proposal)
+static bool has_name(const Choice *choice, const char *name)
 {
-    choice_gather(proposal->pipeline);
-    proposal->answered = proposal->accepted = false;
-    pipeline_ask(proposal->pipeline, plan_on_host, proposal);
-}
-
-static bool is_name_chosen(const Pipeline *pipeline, const char *name)
-{
-    for (uint32_t i = 0; i < pipeline->units.count; i++)
-        if (pipeline->units.items[i]->choice != CHOICE_NO &&
-            strcmp(pipeline->units.items[i]->name, name) == 0)
+    for (uint32_t i = 0; i < choice->units.count; i++)
+        if (strcmp(choice->units.items[i]->name, name) == 0)
             return true;
+    return false;
+}
+
+static bool is_partner(const Choice *choice, const Unit *unit)
+{
+    for (uint32_t i = 0; i < choice->plan.partners.count; i++)
+        if (strcmp(choice->plan.partners.items[i], unit->name) == 0)
+            return !has_name(choice, unit->name);
     return false;
 }
 
 // A request loads only what it names.
-static bool add_partners(Pipeline *pipeline, const Unit *leader)
+static bool add_partners(Choice *choice)
 {
-    bool added = false;
-    for (uint32_t i = 0; i < pipeline->units.count; i++) {
-        Unit *unit = pipeline->units.items[i];
-        bool waits =
-            unit_is_parked(unit) && unit->watched && !unit->requested && !leader->requested;
-        if (unit->wanted && (waits || unit_is_ready_in(unit, leader->group)) &&
-            !is_name_chosen(pipeline, unit->name)) {
-            unit->choice = CHOICE_MAYBE;
-            added = true;
-        }
+    uint32_t before = choice->units.count;
+    for (uint32_t i = 0; i < choice->loader->units.count; i++) {
+        Unit *unit = choice->loader->units.items[i];
+        if (unit->candidate && is_partner(choice, unit) &&
+            (unit->group == choice->group ||
+             (group_is_waiting(unit->group) && !unit->group->request && !choice->group->request)))
+            choice->failed |= !array_push(&choice->units, unit);
     }
-    return added;
+    return choice->units.count > before;
 }
 
-static void propose_with_partners(Proposal *proposal, const Unit *leader)
+// Plans the chosen units and `count` more, with their partners. True if the plan accepts them.
+static bool try_adding(Choice *choice, Unit *const *units, uint32_t count)
 {
-    do
-        propose(proposal);
-    while (proposal->answered && !proposal->accepted && add_partners(proposal->pipeline, leader));
+    for (uint32_t i = 0; i < count; i++)
+        choice->failed |= !array_push(&choice->units, units[i]);
+    do {
+        plan_free(&choice->plan);
+        free((void *)choice->builds);
+        choice->builds = candidates_of(&choice->units);
+        choice->failed |= !choice->builds || !plugin_set_plan(choice->loader->plugin_set,
+                                                              choice->builds,
+                                                              choice->units.count,
+                                                              &choice->plan);
+    } while (!choice->failed && choice->plan.refused && add_partners(choice));
+    return !choice->failed && !choice->plan.refused;
 }
 
-// Gives the number of members.
-static uint32_t propose_all(Proposal *proposal, const Unit *leader)
+static bool choose(Choice *choice)
 {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < proposal->pipeline->units.count; i++) {
-        Unit *unit = proposal->pipeline->units.items[i];
-        unit->choice = unit_is_ready_in(unit, leader->group) ? CHOICE_MAYBE : CHOICE_NO;
-        count += unit->choice != CHOICE_NO;
+    const Units *members = &choice->group->members;
+    const LoadRequest *request = choice->group->request;
+    if (try_adding(choice, members->items, members->count))
+        return true;
+    if (members->count == 1 || (request && !(request->how & LOAD_WHAT_CAN)))
+        return false;
+    choice->units.count = 0;
+    for (uint32_t i = 0; !choice->failed && i < members->count; i++) {
+        uint32_t accepted = choice->units.count;
+        if (!has_name(choice, members->items[i]->name) &&
+            !try_adding(choice, &members->items[i], 1))
+            choice->units.count = accepted;
     }
-    propose_with_partners(proposal, leader);
-    return count;
+    // If none can load, the refusal to report is that of them all.
+    return choice->units.count || try_adding(choice, members->items, members->count);
 }
 
-// Adds one member at a time, with its partners, and keeps those that the plan accepts.
-static bool choose_what_can(Proposal *proposal, const Unit *leader)
+// Until its first build ends, we do not know which plugin a source declares.
+static bool is_partner_coming(const Choice *choice)
 {
-    Pipeline *pipeline = proposal->pipeline;
-    choice_change(pipeline, CHOICE_MAYBE, CHOICE_NO);
-    bool any = false;
-    for (uint32_t i = 0; i < pipeline->units.count; i++) {
-        Unit *unit = pipeline->units.items[i];
-        if (!unit_is_ready_in(unit, leader->group) || unit->choice != CHOICE_NO)
-            continue;
-        unit->choice = CHOICE_MAYBE;
-        propose_with_partners(proposal, leader);
-        choice_change(pipeline, CHOICE_MAYBE, proposal->accepted ? CHOICE_YES : CHOICE_NO);
-        any |= proposal->accepted;
-    }
-    return any;
-}
-
-static void accept_chosen(Pipeline *pipeline, uint64_t group)
-{
-    for (uint32_t i = 0; i < pipeline->units.count; i++) {
-        Unit *unit = pipeline->units.items[i];
-        if (unit->choice == CHOICE_NO)
-            continue;
-        unit->group = group;
-        unit->state = UNIT_READY;
-        unit->planned = true;
-    }
-}
-
-// A unit whose first build is still being made may turn out to be anybody.
-static bool is_partner_coming(const Proposal *proposal)
-{
-    for (uint32_t i = 0; proposal->has_partners && i < proposal->pipeline->units.count; i++) {
-        const Unit *unit = proposal->pipeline->units.items[i];
-        if (unit->choice == CHOICE_NO && unit_is_under_way(unit) &&
-            (unit->wanted || !unit->name[0]))
+    const Units *units = &choice->loader->units;
+    for (uint32_t i = 0; choice->plan.partners.count && i < units->count; i++) {
+        const Unit *unit = units->items[i];
+        if (unit->group && unit->group != choice->group && !group_is_waiting(unit->group) &&
+            unit->state != UNIT_FAILED && (!unit->name[0] || is_partner(choice, unit)))
             return true;
     }
     return false;
 }
 
-static bool is_all_told(const Pipeline *pipeline)
+static GroupState refuse(Choice *choice)
 {
-    for (uint32_t i = 0; i < pipeline->units.count; i++)
-        if (pipeline->units.items[i]->choice != CHOICE_NO && !pipeline->units.items[i]->told)
-            return false;
-    return true;
+    LoadRequest *request = choice->group->request;
+    bool is_news = false;
+    for (uint32_t i = 0; i < choice->units.count; i++)
+        is_news |= choice->units.items[i]->state != UNIT_REFUSED;
+    if (!is_news)
+        return GROUP_REFUSED;
+    if (!request && is_partner_coming(choice))
+        return GROUP_EXPECTING;
+    Diag diag;
+    plugin_set_report_refusal(choice->loader->plugin_set,
+                              choice->builds,
+                              choice->units.count,
+                              &choice->plan,
+                              &diag);
+    for (uint32_t i = 0; i < choice->units.count; i++) {
+        choice->units.items[i]->state = UNIT_REFUSED;
+        if (request)
+            load_request_note_failure(request, &diag);
+    }
+    return GROUP_REFUSED;
 }
 
-void choice_make_wait(Pipeline *pipeline, const Diag *refusal)
+GroupState choose_builds(Loader *loader, Group *group)
 {
-    for (uint32_t i = 0; i < pipeline->units.count; i++) {
-        Unit *unit = pipeline->units.items[i];
-        if (unit->choice == CHOICE_NO)
-            continue;
-        unit->told |= refusal != NULL;
-        if (unit->state == UNIT_READY)
-            pipeline_park(pipeline, unit, UNIT_WAITING);
-        if (unit->requested && refusal)
-            request_note_failure(pipeline->request, refusal);
+    Choice choice = {.loader = loader, .group = group};
+    bool accepted = choose(&choice);
+    for (uint32_t i = 0; accepted && !choice.failed && i < choice.units.count; i++)
+        choice.failed = !group_add(group, choice.units.items[i]);
+    GroupState state = choice.failed ? GROUP_BUILDING : accepted ? GROUP_TRYING : refuse(&choice);
+    plan_free(&choice.plan);
+    free((void *)choice.builds);
+    if (state == GROUP_TRYING) {
+        array_free(&group->chosen);
+        group->chosen = choice.units;
+    } else {
+        array_free(&choice.units);
     }
-}
-
-static void refuse_chosen(Proposal *proposal, const Unit *leader)
-{
-    Pipeline *pipeline = proposal->pipeline;
-    bool too_early = !leader->requested && is_partner_coming(proposal);
-    // Others may have kept quiet because these were on their way.
-    pipeline->round_due |= !too_early;
-    if (too_early || is_all_told(pipeline)) {
-        choice_make_wait(pipeline, NULL);
-        return;
-    }
-    proposal->report_refusal = true;
-    propose(proposal);
-    if (proposal->answered && !proposal->accepted)
-        choice_make_wait(pipeline, &proposal->diag);
-}
-
-void choice_plan_group(Pipeline *pipeline, Unit *leader)
-{
-    Proposal proposal = {.pipeline = pipeline};
-    uint32_t count = propose_all(&proposal, leader);
-    bool may_split = count > 1 && (!leader->requested || pipeline->request->how & LOAD_WHAT_CAN);
-    if (proposal.answered && !proposal.accepted && may_split) {
-        if (choose_what_can(&proposal, leader))
-            proposal.answered = proposal.accepted = true;
-        else
-            propose_all(&proposal, leader);
-    }
-    if (proposal.accepted)
-        accept_chosen(pipeline, leader->group);
-    else if (proposal.answered)
-        refuse_chosen(&proposal, leader);
-    choice_change(pipeline, CHOICE_MAYBE, CHOICE_NO);
-    choice_change(pipeline, CHOICE_YES, CHOICE_NO);
-    if (!proposal.answered) {
-        diag_set(&proposal.diag, RH_ERROR_NO_MEMORY, "%s: out of memory", leader->origin);
-        pipeline_fail(pipeline, leader, &proposal.diag, "");
-    }
+    if (choice.failed)
+        unit_fail_for_memory(loader, group->members.items[0]);
+    return state;
 }

@@ -1,46 +1,44 @@
 #include "loader/job.h"
 
 #include "image/trial.h"
-#include "os/clock.h"
 #include "os/files.h"
-#include "os/stamp.h"
 #include "os/thread.h"
-#include "os/wait.h"
 
 #include <unistd.h>
 
+// A file that looks half-written is given this long to change.
+#define PATIENCE (250 * MILLISECOND)
+
 static bool make_build(Job *job, const char *file)
 {
-    BuildSource source = {.file = file, .origin = job->recipe.origin, .folder = job->recipe.folder};
-    job->build = build_create(job->workshop->copies, source, &job->diag);
+    const Recipe *recipe = &job->input.recipe;
+    BuildSource source = {.file = file, .origin = recipe->origin, .folder = recipe->folder};
+    job->build = build_create(job->context->copies, source, &job->diag);
     return job->build != NULL;
 }
 
-static bool prepare_object(Job *job)
+static bool build_from_object(Job *job)
 {
-    const char *file = job->recipe.origin;
-    if (job->recipe.found && manifest_probe(file) == PROBE_LIBRARY)
-        return true;
-    if (make_build(job, file))
-        return true;
-    job->incomplete = manifest_probe(file) == PROBE_BROKEN;
-    return false;
+    const Recipe *recipe = &job->input.recipe;
+    return (recipe->found && manifest_probe(recipe->origin) == PROBE_LIBRARY) ||
+           make_build(job, recipe->origin);
 }
 
-static bool prepare_sources(Job *job)
+static bool build_from_sources(Job *job)
 {
-    char *folder = copies_make_folder(job->workshop->copies, &job->diag);
+    const Recipe *recipe = &job->input.recipe;
+    char *folder = copies_make_folder(job->context->copies, &job->diag);
     if (!folder) {
-        diag_prefix(&job->diag, "%s: ", job->recipe.origin);
+        diag_prefix(&job->diag, "%s: ", recipe->origin);
         return false;
     }
     // Debuggers and profilers show this name.
-    const char *name = path_name(job->recipe.origin);
+    const char *name = path_name(recipe->origin);
     Text output = {0};
     text_format(&output, "%s/%.*s.so", folder, (int)(strrchr(name, '.') - name), name);
     bool done = output.failed ? diag_no_memory(&job->diag)
-                              : compiler_build(job->workshop->compiler,
-                                               &job->recipe,
+                              : compiler_build(job->context->compiler,
+                                               recipe,
                                                output.bytes,
                                                job->cancel,
                                                &job->compilation,
@@ -52,17 +50,68 @@ static bool prepare_sources(Job *job)
     return done;
 }
 
-static void *work(void *argument)
+static void check_half_written(Job *job)
+{
+    const JobInput *input = &job->input;
+    const FileState *origin = file_set_find(&input->files, input->recipe.origin);
+    bool is_broken = !input->recipe.source_count && manifest_probe(origin->path) == PROBE_BROKEN;
+    if (is_broken) {
+        uint64_t size = input->half_written.stamp.size;
+        job->half_written = (FileState){.stamp = origin->stamp, .hash = origin->hash};
+        job->has_only_grown = size && origin->stamp.size > size &&
+                              file_hash_start(origin->path, size) == input->half_written.hash;
+    }
+    if (input->is_patient && (is_broken || !origin->stamp.size))
+        wait_until(clock_now() + PATIENCE, &(struct pollfd){job->cancel, POLLIN, 0}, 1);
+}
+
+static void check_input(Job *job, const char *path, int64_t started_at)
+{
+    const FileState *before = file_set_find(&job->input.files, path);
+    FileState now = file_state_take(path, before);
+    // We learn of a new header only from the compiler, so its time is all there is to go by.
+    job->is_stale |= before ? now.hash != before->hash || !stamp_equal(&now.stamp, &before->stamp)
+                            : now.stamp.changed >= started_at;
+    file_set_add(&job->files, now);
+}
+
+static void run_build(Job *job)
+{
+    int64_t started_at = stamp_clock();
+    const JobInput *input = &job->input;
+    job->succeeded = input->recipe.source_count ? build_from_sources(job) : build_from_object(job);
+    if (!job->succeeded)
+        check_half_written(job);
+    check_input(job, input->recipe.origin, started_at);
+    for (uint32_t i = 0; i < job->compilation.inputs.list.count; i++)
+        check_input(job, job->compilation.inputs.list.items[i], started_at);
+    // A compiler that stops early has not read all that the last build did.
+    for (uint32_t i = 0; !job->succeeded && i < input->files.list.count; i++)
+        check_input(job, input->files.list.items[i].path, started_at);
+    for (uint32_t i = 0; job->build && i < job->build->plugin->data_count; i++) {
+        char *path = path_join(job->build->folder, job->build->plugin->data[i].path);
+        job->data_files.failed |= !path;
+        if (path)
+            file_set_add(&job->data_files, file_state_take(path, NULL));
+        free(path);
+    }
+    // Without all its files, a later change could be missed.
+    job->is_stale |= job->files.failed || job->data_files.failed;
+    if (job->files.failed || job->data_files.failed)
+        job->succeeded =
+            diag_fail(&job->diag, RH_ERROR_NO_MEMORY, "%s: out of memory", input->recipe.origin);
+}
+
+static void *run(void *argument)
 {
     Job *job = argument;
-    TrialOptions trial = {.program = job->workshop->trial_program, .cancel = job->cancel};
-    if (job->is_trial)
-        job->succeeded = trial_run(job->build, trial, &job->diag);
+    TrialOptions trial = {.program = job->context->trial_program, .cancel = job->cancel};
+    if (job->input.build)
+        job->succeeded = trial_run(job->input.build, trial, &job->diag);
     else
-        job->succeeded = job->recipe.source_count ? prepare_sources(job) : prepare_object(job);
-    job->ended_at = clock_now();
+        run_build(job);
     job->done = true;
-    bell_ring(job->workshop->bell);
+    doorbell_ring(&job->context->doorbell);
     return NULL;
 }
 
@@ -70,54 +119,43 @@ static void release(Job *job)
 {
     if (job->cancel >= 0)
         close(job->cancel);
+    build_release(job->input.build);
     build_release(job->build);
+    file_set_free(&job->input.files);
+    file_set_free(&job->files);
+    file_set_free(&job->data_files);
     compilation_free(&job->compilation);
     arena_free(&job->arena);
     free(job);
 }
 
-// It has either a recipe or a build.
-static Job *start(const Workshop *workshop, const Recipe *recipe, Build *build, Diag *diag)
+Job *job_start(JobContext *context, JobInput *input, Diag *diag)
 {
     Job *job = diag_allocated(diag, calloc(1, sizeof *job));
-    if (!job)
+    if (!job) {
+        file_set_free(&input->files);
         return NULL;
-    job->workshop = workshop;
-    job->is_trial = build != NULL;
-    job->build = build ? build_retain(build) : NULL;
-    job->started_at = stamp_clock();
+    }
+    job->context = context;
+    job->input = *input;
     job->cancel = bell_open(diag);
-    bool is_ready =
-        job->cancel >= 0 &&
-        (!recipe || recipe_copy(&job->arena, &job->recipe, recipe) || diag_no_memory(diag));
-    if (is_ready && thread_start(&job->thread, "rehull job", work, job, diag))
+    bool is_copied = input->build ? build_retain(input->build) != NULL
+                                  : recipe_copy(&job->arena, &job->input.recipe, &input->recipe);
+    if (job->cancel >= 0 && ((is_copied && !input->files.failed) || diag_no_memory(diag)) &&
+        thread_start(&job->thread, "rehull job", run, job, diag))
         return job;
     release(job);
     return NULL;
 }
 
-Job *job_prepare(const Workshop *workshop, const Recipe *recipe, Diag *diag)
-{
-    return start(workshop, recipe, NULL, diag);
-}
-
-Job *job_try(const Workshop *workshop, Build *build, Diag *diag)
-{
-    return start(workshop, NULL, build, diag);
-}
-
 void job_cancel(Job *job)
 {
-    if (!job)
-        return;
     job->cancelled = true;
     bell_ring(job->cancel);
 }
 
 void job_free(Job *job)
 {
-    if (!job)
-        return;
     pthread_join(job->thread, NULL);
     release(job);
 }

@@ -4,43 +4,52 @@
 
 #include "compile/compiler.h"
 #include "image/build.h"
-
-#include <pthread.h>
+#include "os/file_set.h"
+#include "os/wait.h"
 
 // What all jobs share.
-typedef struct Workshop {
+typedef struct JobContext {
     Compiler *compiler;
     Copies *copies;
-    const char *trial_program;
-    int bell; // A job rings it as it ends.
-} Workshop;
+    char *trial_program;
+    Doorbell doorbell; // A job rings it as it ends.
+} JobContext;
+
+// What a job is to do: try the build if there is one, or else make one from the recipe.
+typedef struct JobInput {
+    Build *build;
+    Recipe recipe;
+    FileSet files; // The inputs that are known so far, as the latest scan saw them.
+    // Whether a file that looks half-written is given time to change before that counts as failure.
+    bool is_patient;
+    FileState half_written; // What the attempt before found, or zeroes.
+} JobInput;
 
 typedef struct Job {
-    const Workshop *workshop;
+    JobContext *context;
+    JobInput input;
     pthread_t thread;
     int cancel;
     bool cancelled;
-    bool is_trial;
-    Recipe recipe;
-    int64_t started_at; // As stamp_clock counts.
     Arena arena;
 
     atomic_bool done; // Read the rest only then.
-    int64_t ended_at;
     bool succeeded;
-    Build *build;    // What it made or tried. NULL after a success if the file is a mere library.
-    bool incomplete; // The shared object is not sound ELF, as one is not while it is written.
-    Compilation compilation;
     Diag diag;
+    Build *build; // What it made. NULL after a success if the file is a mere library.
+    Compilation compilation;
+    FileSet files;          // All its inputs, as they were when it ended.
+    FileSet data_files;     // Those that the build declares.
+    bool is_stale;          // An input changed meanwhile, so the outcome may be of neither version.
+    FileState half_written; // The shared object, if it is not sound ELF.
+    bool has_only_grown;    // It is the half-written file of the attempt before, with more added.
 } Job;
 
-// Compiles the recipe if it has sources, and makes a build of the shared object.
-Job *job_prepare(const Workshop *workshop, const Recipe *recipe, Diag *diag);
-Job *job_try(const Workshop *workshop, Build *build, Diag *diag);
-
-// It is soon done, with an outcome that means nothing. NULL does nothing.
+// Takes over input->files, and copies the rest.
+Job *job_start(JobContext *context, JobInput *input, Diag *diag);
+// It is soon done, with an outcome that means nothing.
 void job_cancel(Job *job);
-// Waits until it is done. NULL does nothing.
+// Waits until it is done.
 void job_free(Job *job);
 
 #endif

@@ -1,110 +1,44 @@
-// Three kinds of thread share the work. The loader's own holds all the state (pipeline.h) and makes
-// every decision. Jobs do what is slow (job.h). The host's thread only runs the errands that need
-// the plugin set (rendezvous.h), so a poll costs it a plan, a load or a message.
-#include "loader/loader.h"
+// Every decision is made here, on the host's thread, in loader_poll. The scanner and the jobs do
+// the file system's work on other threads, and ring the doorbell when they have a result.
+#include "loader/parts.h"
 
-#include "loader/groups.h"
-#include "loader/outcomes.h"
-#include "loader/requests.h"
-#include "loader/watcher.h"
-#include "os/clock.h"
 #include "os/files.h"
-#include "os/thread.h"
-#include "os/wait.h"
 
 #include <errno.h>
 
-struct Loader {
-    Rendezvous rendezvous;
-    Pipeline pipeline;
-    char *trial_program;
-    pthread_t thread;
-    bool started;
-};
-
-// ---- The loader's thread ----
-
-static int64_t round_deadline(const Pipeline *pipeline)
+void loader_poll(Loader *loader)
 {
-    if (pipeline->round_due)
-        return 0;
-    return pipeline->tracker.watch ? watch_deadline(pipeline->tracker.watch) : NEVER;
+    if (!doorbell_answer(&loader->context.doorbell) && loader_deadline(loader) == NEVER)
+        return;
+    bool has_changed = loader->plugin_set->changes != loader->changes_seen;
+    Scan *scan =
+        loader->scan_state == SCAN_NEEDED || has_changed ? NULL : scanner_take(loader->scanner);
+    if (scan)
+        watcher_take_scan(loader, scan);
+    builder_take_results(loader);
+    builder_tidy(loader);
+    groups_advance(loader);
+    builder_start_jobs(loader);
+    load_requests_advance(loader);
+    if (loader->plugin_set->changes != loader->changes_seen) {
+        loader->changes_seen = loader->plugin_set->changes;
+        loader->scan_state = SCAN_NEEDED;
+        groups_note_plugin_change(loader);
+    }
+    if (loader->scan_state == SCAN_NEEDED)
+        watcher_ask_for_scan(loader);
 }
 
-static void wait_for_news(Pipeline *pipeline, int64_t deadline)
+int loader_descriptor(const Loader *loader)
 {
-    Watch *watch = pipeline->tracker.watch;
-    struct pollfd sources[] = {
-        {.fd = pipeline->rendezvous->loader_bell, .events = POLLIN},
-        {.fd = watch ? watch_descriptor(watch) : -1, .events = POLLIN},
-    };
-    wait_until(deadline, sources, LENGTH(sources));
-    bell_silence(pipeline->rendezvous->loader_bell);
+    return loader->context.doorbell.descriptor;
 }
 
-static void run_round(Pipeline *pipeline, bool has_new_request)
+int64_t loader_deadline(const Loader *loader)
 {
-    pipeline->round_due = false;
-    pipeline->round_complete = true;
-    tracker_begin_round(&pipeline->tracker);
-    if (has_new_request)
-        request_begin(pipeline);
-    watcher_survey(pipeline);
-    outcomes_take_builds(pipeline);
-    tracker_end_round(&pipeline->tracker, pipeline->round_complete);
-    groups_wake_untold(pipeline);
-}
-
-// Gives the time at which there is more to do, if nothing happens before.
-static int64_t work(Pipeline *pipeline)
-{
-    pipeline_take_census(pipeline);
-    bool has_new_request =
-        !pipeline->request && (pipeline->request = rendezvous_take_request(pipeline->rendezvous));
-    int64_t jobs_deadline = outcomes_check_jobs(pipeline);
-    if (pipeline->tracker.watch)
-        watch_read(pipeline->tracker.watch);
-    if (has_new_request || round_deadline(pipeline) <= clock_now())
-        run_round(pipeline, has_new_request);
-    outcomes_start_jobs(pipeline);
-    groups_advance(pipeline);
-    outcomes_start_jobs(pipeline);
-    request_answer_if_done(pipeline);
-    if (pipeline->notes.count)
-        pipeline_ask(pipeline, NULL, NULL);
-    int64_t deadline = round_deadline(pipeline);
-    return deadline < jobs_deadline ? deadline : jobs_deadline;
-}
-
-static void *run_thread(void *argument)
-{
-    Pipeline *pipeline = argument;
-    while (!pipeline->rendezvous->closing)
-        wait_for_news(pipeline, work(pipeline));
-    return NULL;
-}
-
-// ---- The host's thread ----
-
-static bool set_up(Loader *loader, const LoaderOptions *options, Diag *diag)
-{
-    if (options->trial_program && !(loader->trial_program = strdup(options->trial_program)))
-        return diag_no_memory(diag);
-    CompilerOptions compiler = {.include_folder = options->include_folder, .native = true};
-    loader->pipeline = (Pipeline){
-        .rendezvous = &loader->rendezvous,
-        .workshop =
-            {
-                .compiler = compiler_create(&compiler),
-                .trial_program = loader->trial_program,
-                .bell = loader->rendezvous.loader_bell,
-            },
-        // The compiler counts the cores itself. A few more jobs keep them busy.
-        .job_limit = process_core_count() + 2,
-        .poll_files = options->poll_files,
-        .memory = source_memory_create(),
-    };
-    return (loader->pipeline.workshop.compiler && loader->pipeline.memory) || diag_no_memory(diag);
+    bool has_work =
+        loader->scan_state == SCAN_NEEDED || loader->plugin_set->changes != loader->changes_seen;
+    return loader->scanner && has_work ? 0 : NEVER;
 }
 
 Loader *loader_create(PluginSet *plugin_set, const LoaderOptions *options, Diag *diag)
@@ -112,7 +46,17 @@ Loader *loader_create(PluginSet *plugin_set, const LoaderOptions *options, Diag 
     Loader *loader = diag_allocated(diag, calloc(1, sizeof *loader));
     if (!loader)
         return NULL;
-    if (rendezvous_init(&loader->rendezvous, plugin_set, diag) && set_up(loader, options, diag))
+    loader->plugin_set = plugin_set;
+    loader->poll_files = options->poll_files;
+    // The compiler counts the cores itself. A few more jobs keep them busy.
+    loader->job_limit = process_core_count() + 2;
+    JobContext *context = &loader->context;
+    context->copies = options->copies ? copies_retain(options->copies) : NULL;
+    CompilerOptions compiler = {.include_folder = options->include_folder, .native = true};
+    if (doorbell_open(&context->doorbell, diag) &&
+        (context->compiler = diag_allocated(diag, compiler_create(&compiler))) &&
+        (!options->trial_program ||
+         (context->trial_program = diag_allocated(diag, strdup(options->trial_program)))))
         return loader;
     loader_destroy(loader);
     return NULL;
@@ -122,83 +66,108 @@ void loader_destroy(Loader *loader)
 {
     if (!loader)
         return;
-    if (loader->started) {
-        rendezvous_close(&loader->rendezvous);
-        pthread_join(loader->thread, NULL);
-    }
-    pipeline_free(&loader->pipeline);
-    rendezvous_free(&loader->rendezvous);
-    free(loader->trial_program);
+    while (loader->units.count)
+        unit_remove(loader, loader->units.count - 1);
+    for (uint32_t i = 0; i < loader->jobs.count; i++)
+        job_free(loader->jobs.items[i]);
+    for (uint32_t i = 0; i < loader->builds.count; i++)
+        build_release(loader->builds.items[i]);
+    for (uint32_t i = 0; i < loader->groups.count; i++)
+        group_free(loader->groups.items[i]);
+    while (loader->requests.count)
+        load_request_free(loader, loader->requests.items[0]);
+    scanner_stop(loader->scanner);
+    scan_free(loader->scan);
+    array_free(&loader->units);
+    array_free(&loader->jobs);
+    array_free(&loader->builds);
+    array_free(&loader->groups);
+    array_free(&loader->requests);
+    map_free(&loader->by_origin);
+    strings_free(&loader->watched);
+    compiler_destroy(loader->context.compiler);
+    copies_release(loader->context.copies);
+    free(loader->context.trial_program);
+    doorbell_close(&loader->context.doorbell);
     free(loader);
 }
 
-int loader_descriptor(const Loader *loader)
-{
-    return loader->rendezvous.host_bell;
-}
-
-int64_t loader_deadline(const Loader *loader)
-{
-    bool owes_census = loader->rendezvous.plugin_set->changes != loader->rendezvous.changes_seen;
-    return loader->started && owes_census ? 0 : NEVER;
-}
-
-void loader_poll(Loader *loader)
-{
-    if (loader->started)
-        rendezvous_serve(&loader->rendezvous);
-}
+// ---- Requests ----
 
 // A path that cannot be made absolute is kept as it is, for the search to say what is wrong.
-static const char *keep_path(Arena *arena, const char *path)
+static bool add_paths(Strings *kept, const char *const *paths, uint32_t count)
 {
-    errno = 0;
-    char *absolute = *path ? path_absolute(path) : NULL;
-    const char *kept =
-        absolute || errno != ENOMEM ? arena_string(arena, absolute ? absolute : path) : NULL;
-    free(absolute);
-    return kept;
+    for (uint32_t i = 0; i < count; i++) {
+        errno = 0;
+        char *absolute = *paths[i] ? path_absolute(paths[i]) : NULL;
+        kept->failed |= !absolute && errno == ENOMEM;
+        strings_add(kept, absolute ? absolute : paths[i]);
+        free(absolute);
+    }
+    return !kept->failed;
 }
 
-static bool fill_request(LoadRequest *request, const char *const *paths, uint32_t count)
+static bool start_once(Loader *loader, Diag *diag)
 {
-    request->paths = arena_new(&request->arena, const char *, count);
-    request->path_count = count;
-    for (uint32_t i = 0; request->paths && i < count; i++)
-        if (!(request->paths[i] = keep_path(&request->arena, paths[i])))
-            return false;
-    return request->paths != NULL;
+    JobContext *context = &loader->context;
+    if (!context->copies)
+        context->copies = copies_create(diag);
+    if (context->copies && !loader->scanner)
+        loader->scanner = scanner_start(&context->doorbell, loader->poll_files, diag);
+    return loader->scanner != NULL;
+}
+
+static LoadRequest *cannot_start(Loader *loader, LoadRequest *request, Diag *diag)
+{
+    if (request)
+        load_request_free(loader, request);
+    loader_report_failure(loader, "", diag, "");
+    return NULL;
 }
 
 LoadRequest *
 loader_request(Loader *loader, const char *const *paths, uint32_t count, unsigned how, Diag *diag)
 {
     LoadRequest *request = calloc(1, sizeof *request);
-    bool filled = (request && fill_request(request, paths, count)) || diag_no_memory(diag);
-    if (filled && !loader->started)
-        loader->started =
-            thread_start(&loader->thread, "rehull loader", run_thread, &loader->pipeline, diag);
-    if (filled && loader->started) {
-        request->how = how;
-        rendezvous_add_request(&loader->rendezvous, request);
-        return request;
+    bool is_queued = request && add_paths(&request->paths, paths, count) &&
+                     array_push(&loader->requests, request);
+    if (!(is_queued || diag_no_memory(diag)) || !start_once(loader, diag))
+        return cannot_start(loader, request, diag);
+    request->how = how;
+    doorbell_ring(&loader->context.doorbell);
+    return request;
+}
+
+LoadRequest *loader_resume(Loader *loader,
+                           const char *const *paths,
+                           uint32_t count,
+                           const uint64_t *kept_out,
+                           uint32_t kept_out_count,
+                           Diag *diag)
+{
+    LoadRequest *request = loader_request(loader, paths, count, LOAD_WATCH | LOAD_WHAT_CAN, diag);
+    if (!request)
+        return NULL;
+    request->resumes = true;
+    // Those that run now stay out too, in case they are rolled back before their files are built.
+    const PluginList *plugins = &loader->plugin_set->plugins;
+    for (uint32_t i = 0; i < kept_out_count + plugins->count; i++) {
+        uint64_t id =
+            i < kept_out_count ? kept_out[i] : plugins->items[i - kept_out_count]->image->build->id;
+        if (!array_push(&request->kept_out, id) && !diag_no_memory(diag))
+            return cannot_start(loader, request, diag);
     }
-    if (request)
-        arena_free(&request->arena);
-    free(request);
-    diag->code = RH_ERROR_LOAD_FAILED;
-    log_error(loader->rendezvous.plugin_set->log, "cannot start a load: %s", diag->message);
-    return NULL;
+    return request;
 }
 
 bool load_request_is_done(const LoadRequest *request)
 {
-    return request->done;
+    return request->state == REQUEST_DONE;
 }
 
 bool loader_finish(Loader *loader, LoadRequest *request, json_t **report, Diag *diag)
 {
-    while (!request->done) {
+    while (!load_request_is_done(request)) {
         struct pollfd bell = {.fd = loader_descriptor(loader), .events = POLLIN};
         wait_until(loader_deadline(loader), &bell, 1);
         loader_poll(loader);
@@ -208,13 +177,13 @@ bool loader_finish(Loader *loader, LoadRequest *request, json_t **report, Diag *
         *diag = request->failure;
     if (report)
         *report = loaded ? json_incref(request->report) : NULL;
-    rendezvous_free_request(&loader->rendezvous, request);
+    load_request_free(loader, request);
     return loaded;
 }
 
 void loader_abandon(Loader *loader, LoadRequest *request)
 {
     request->abandoned = true;
-    if (request->done)
-        rendezvous_free_request(&loader->rendezvous, request);
+    if (load_request_is_done(request))
+        load_request_free(loader, request);
 }

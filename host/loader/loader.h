@@ -1,6 +1,6 @@
 // Everything between a file and plugin_set_load: finding, watching, compiling, copying and the
-// trial load, all on threads of its own while the world ticks. Call these on the host's thread,
-// between ticks.
+// trial load, all while the world ticks. Call these on the host's thread, between ticks. The plugin
+// set may be changed by others between calls. parts.h says how it works.
 //
 // Every failure is logged once, and added to the history, whether or not anybody asks for it.
 #ifndef LOADER_LOADER_H
@@ -15,6 +15,7 @@ typedef struct LoadRequest LoadRequest;
 typedef struct LoaderOptions {
     const char *include_folder; // Holds rehull/plugin.h. NULL if the compiler finds that by itself.
     const char *trial_program;  // The rehull program. With NULL there is no trial load.
+    Copies *copies;             // For the builds' private copies. With NULL it makes its own.
     bool poll_files;            // Look at the files now and then, as if there were no inotify.
 } LoaderOptions;
 
@@ -47,6 +48,16 @@ enum {
 // if there is no memory or thread for it.
 LoadRequest *
 loader_request(Loader *loader, const char *const *paths, uint32_t count, unsigned how, Diag *diag);
+
+// The start of a host whose plugins are loaded already, as they are after a restart. It is a
+// request with LOAD_WATCH and LOAD_WHAT_CAN that leaves out each build that is running, or whose id
+// is listed. Such a build stays out until its files change.
+LoadRequest *loader_resume(Loader *loader,
+                           const char *const *paths,
+                           uint32_t count,
+                           const uint64_t *kept_out,
+                           uint32_t kept_out_count,
+                           Diag *diag);
 
 // It becomes true only inside loader_poll or loader_finish.
 bool load_request_is_done(const LoadRequest *request);

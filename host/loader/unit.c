@@ -1,188 +1,130 @@
-#include "loader/unit.h"
+// A unit's life: its making, the ends of its attempts, and the report of a failed one.
+#include "loader/parts.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <xxhash.h>
-
-enum {
-    MAX_RESTARTS = 3 // A request is answered, even if its files never stop changing.
-};
-
-Unit *unit_create(const char *origin)
+Unit *unit_for(Loader *loader, const char *origin)
 {
-    Unit *unit = calloc(1, sizeof *unit + strlen(origin) + 1);
-    if (unit)
-        memcpy(unit->origin, origin, strlen(origin) + 1);
+    Unit *unit = string_map_get(&loader->by_origin, origin);
+    if (unit || !array_reserve(&loader->units, 1) || !map_reserve(&loader->by_origin, 1) ||
+        !(unit = calloc(1, sizeof *unit + strlen(origin) + 1)))
+        return unit;
+    memcpy(unit->origin, origin, strlen(origin) + 1);
+    loader->units.items[loader->units.count++] = unit;
+    string_map_set(&loader->by_origin, unit->origin, unit);
     return unit;
 }
 
-void unit_free(Unit *unit)
+void unit_remove(Loader *loader, uint32_t index)
 {
-    unit_make_idle(unit);
-    job_free(unit->job);
-    array_free(&unit->inputs);
-    array_free(&unit->data);
-    arena_free(&unit->arena);
+    Unit *unit = loader->units.items[index];
+    unit_rest(unit);
+    map_remove(&loader->by_origin, string_map_find(&loader->by_origin, unit->origin));
+    array_remove(&loader->units, index);
+    file_set_free(&unit->inputs);
+    file_set_free(&unit->data_files);
     free(unit);
 }
 
-// Gives its place, or the count if out of memory.
-static uint32_t add_input(Unit *unit, const char *path, Tracker *tracker)
+LoadRequest *unit_request(const Unit *unit)
 {
-    TrackedFile *file = tracker_track(tracker, path);
-    uint32_t at = 0;
-    while (at < unit->inputs.count && unit->inputs.items[at].file != file)
-        at++;
-    if (file && at == unit->inputs.count && array_reserve(&unit->inputs, 1))
-        unit->inputs.items[unit->inputs.count++] = (Input){file, file->hash};
-    return at;
+    return unit->group ? unit->group->request : NULL;
 }
 
-static bool has_added(Unit *unit, const char *path, Tracker *tracker)
+const Plugin *unit_running(const Loader *loader, const Unit *unit)
 {
-    uint32_t at = add_input(unit, path, tracker);
-    return at < unit->inputs.count;
+    return plugin_set_find(loader->plugin_set, unit->name);
 }
 
-static uint64_t hash_recipe(const Recipe *recipe)
+void unit_drop_job(Unit *unit)
 {
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < recipe->source_count; i++)
-        hash = XXH3_64bits_withSeed(recipe->sources[i], strlen(recipe->sources[i]), hash);
-    return hash | 1;
-}
-
-bool unit_set_recipe(Unit *unit, const Recipe *recipe, Tracker *tracker)
-{
-    uint64_t hash = hash_recipe(recipe);
-    unit->recipe.found = recipe->found;
-    if (hash == unit->recipe_hash)
-        return true;
-    bool added = has_added(unit, unit->origin, tracker);
-    for (uint32_t i = 0; added && i < recipe->source_count; i++)
-        added = has_added(unit, recipe->sources[i], tracker);
-    Arena arena = {0};
-    Recipe copy;
-    if (!added || !recipe_copy(&arena, &copy, recipe)) {
-        arena_free(&arena);
-        return false;
-    }
-    arena_free(&unit->arena);
-    unit->arena = arena;
-    unit->recipe = copy;
-    unit->recipe_hash = hash;
-    return true;
-}
-
-bool unit_adopt_inputs(Unit *unit, bool keep, Tracker *tracker)
-{
-    // Those that are still read gather at the front, behind the origin.
-    const Strings *paths = &unit->job->compilation.inputs;
-    uint32_t read_count = 1;
-    for (uint32_t i = 0; i < paths->list.count; i++) {
-        uint32_t at = add_input(unit, paths->list.items[i], tracker);
-        if (at == unit->inputs.count)
-            return false;
-        if (at < read_count)
-            continue;
-        Input input = unit->inputs.items[at];
-        unit->inputs.items[at] = unit->inputs.items[read_count];
-        unit->inputs.items[read_count++] = input;
-    }
-    if (!keep)
-        unit->inputs.count = read_count;
-    return true;
-}
-
-TrackedFile *track_data_file(Tracker *tracker, const Build *build, uint32_t index)
-{
-    const char *name = build->plugin->data[index].path;
-    char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", build->folder, name);
-    return tracker_track(tracker, name[0] == '/' ? name : path);
-}
-
-bool unit_adopt_build(Unit *unit, Build *build, Tracker *tracker)
-{
-    unit->data.count = 0;
-    for (uint32_t i = 0; tracker->watch && i < build->plugin->data_count; i++) {
-        TrackedFile *file = track_data_file(tracker, build, i);
-        if (!file || !array_push(&unit->data, file))
-            return false;
-    }
-    snprintf(unit->name, sizeof unit->name, "%s", build->plugin->name);
-    unit->candidate = build_retain(build);
-    unit->state = UNIT_READY;
-    return true;
-}
-
-bool unit_is_under_way(const Unit *unit)
-{
-    return unit->state == UNIT_PREPARING || unit->state == UNIT_READY || unit->state == UNIT_TRYING;
-}
-
-bool unit_is_parked(const Unit *unit)
-{
-    return unit->state == UNIT_WAITING || unit->state == UNIT_HELD;
-}
-
-bool unit_is_ready_in(const Unit *unit, uint64_t group)
-{
-    return unit->group == group && unit->state == UNIT_READY;
-}
-
-bool unit_is_new(const Unit *unit)
-{
-    for (uint32_t i = 0; i < unit->inputs.count; i++)
-        if (unit->inputs.items[i].file->hash != unit->inputs.items[i].tried)
-            return true;
-    return unit->recipe_hash != unit->tried_recipe;
-}
-
-void unit_mark_tried(Unit *unit)
-{
-    for (uint32_t i = 0; i < unit->inputs.count; i++)
-        unit->inputs.items[i].tried = unit->inputs.items[i].file->hash;
-    unit->tried_recipe = unit->recipe_hash;
-}
-
-bool unit_job_is_stale(const Unit *unit)
-{
-    for (uint32_t i = 0; i < unit->inputs.count; i++) {
-        const TrackedFile *file = unit->inputs.items[i].file;
-        // We learn of a new header only from the compiler, so its time is all there is to go by.
-        bool stale = file->first_seen > unit->job_round && file->touched == file->first_seen
-                         ? file->being_written || file->stamp.changed >= unit->job->started_at
-                         : file->touched > unit->job_round;
-        if (stale)
-            return true;
-    }
-    return unit->recipe_hash != unit->job_recipe;
-}
-
-void unit_cancel_if_stale(Unit *unit)
-{
-    if (!unit->job || unit->job->cancelled || !unit_job_is_stale(unit))
-        return;
-    if (!unit->requested || (unit->watched && unit->restarts++ < MAX_RESTARTS))
+    if (unit->job)
         job_cancel(unit->job);
+    unit->job = NULL;
 }
 
-bool unit_is_being_written(const Unit *unit)
+static void reset(Unit *unit, UnitState state)
 {
-    for (uint32_t i = 0; i < unit->inputs.count; i++)
-        if (unit->inputs.items[i].file->being_written)
-            return true;
-    return false;
-}
-
-void unit_make_idle(Unit *unit)
-{
-    job_cancel(unit->job);
+    unit_drop_job(unit);
     build_release(unit->candidate);
     unit->candidate = NULL;
-    unit->state = UNIT_IDLE;
-    unit->planned = false;
-    unit->tested = false;
-    unit->told = false;
+    unit->state = state;
+}
+
+void unit_rebuild(Unit *unit)
+{
+    // Even if the files return to what they were, the candidate has to be made again.
+    if (unit->candidate)
+        unit->recipe_hash = 0;
+    reset(unit, UNIT_BUILDING);
+    group_reopen(unit->group);
+}
+
+void unit_rest(Unit *unit)
+{
+    reset(unit, UNIT_IDLE);
+    group_leave(unit);
+}
+
+void unit_give_up(Unit *unit, const Diag *diag)
+{
+    if (unit_request(unit))
+        load_request_note_failure(unit_request(unit), diag);
+    reset(unit, UNIT_FAILED);
+    if (unit->optional)
+        group_leave(unit);
+    else if (unit->group)
+        group_reopen(unit->group);
+}
+
+void unit_fail(Loader *loader, Unit *unit, Diag *diag, const char *details)
+{
+    loader_report_failure(loader, unit->name, diag, details);
+    unit_give_up(unit, diag);
+    // Its group may be able to move on, even if this poll has passed it already.
+    doorbell_ring(&loader->context.doorbell);
+}
+
+void unit_fail_for_memory(Loader *loader, Unit *unit)
+{
+    Diag diag;
+    diag_set(&diag, RH_ERROR_NO_MEMORY, "%s: out of memory", unit->origin);
+    unit_fail(loader, unit, &diag, "");
+}
+
+// Every line moves by as much, so that a compiler's carets still point at the right column.
+void add_indented(Text *text, const char *lines)
+{
+    while (*lines) {
+        size_t length = strcspn(lines, "\n");
+        text_add(text, "\n  ");
+        text_add_bytes(text, lines, length);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+void loader_report_failure(Loader *loader, const char *name, Diag *diag, const char *details)
+{
+    if (diag->code != RH_ERROR_BAD_PLUGIN && diag->code != RH_ERROR_REFUSED)
+        diag->code = RH_ERROR_LOAD_FAILED;
+    PluginSet *plugin_set = loader->plugin_set;
+    const Plugin *running = plugin_set_find(plugin_set, name);
+    Text text = {0};
+    if (running)
+        text_format(&text,
+                    "%s: not reloaded; build %s is still running\n  ",
+                    name,
+                    running->image->build->label);
+    text_add(&text, diag->message);
+    add_indented(&text, details);
+    HistoryEntry entry = {
+        .kind = history_failure_kind(diag->code),
+        .tick = plugin_set->schedule->state->tick,
+        .message = text.failed ? diag->message : text.bytes,
+        .plugins = &name,
+        .plugin_count = *name != '\0',
+    };
+    log_error(plugin_set->log, "%s", entry.message);
+    history_add(&plugin_set->history, &entry);
+    if (!text.failed)
+        diag_set(diag, diag->code, "%s", text.bytes);
+    text_free(&text);
 }

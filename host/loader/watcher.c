@@ -1,216 +1,228 @@
 // The watcher compares states, and does not follow events: a unit is built again exactly when the
 // hashes of its inputs differ from those of its last attempt. So no way of writing a file needs a
-// case of its own, a lost event costs nothing but time, and nothing is ever tried twice.
-#include "loader/watcher.h"
+// case of its own, a lost event costs nothing but time, and nothing is ever tried twice. Nor does a
+// rollback, an unload or a rewind bring a file back in: what runs is no part of the comparison.
+#include "loader/parts.h"
 
-#include "os/clock.h"
+#include "os/files.h"
+
+#include <xxhash.h>
 
 // For this long we remember what was tried from a file that has vanished.
 #define MEMORY_SPAN (60 * SECOND)
 
-bool watcher_add_root(Pipeline *pipeline, const char *path)
+// ---- What the scanner looks at ----
+
+static void add_paths(Strings *paths, const FileSet *files)
 {
-    Tracker *tracker = &pipeline->tracker;
-    if (!tracker->watch && !(tracker->watch = watch_create(sources_consider, pipeline->poll_files)))
-        return false;
-    for (uint32_t i = 0; i < pipeline->roots.count; i++)
-        if (strcmp(pipeline->roots.items[i], path) == 0)
-            return true;
-    char *copy = array_reserve(&pipeline->roots, 1) ? strdup(path) : NULL;
-    if (copy)
-        pipeline->roots.items[pipeline->roots.count++] = copy;
-    return copy != NULL;
+    for (uint32_t i = 0; i < files->list.count; i++)
+        strings_add(paths, files->list.items[i].path);
 }
 
-void watcher_drop_roots(Pipeline *pipeline, uint32_t count)
+void watcher_ask_for_scan(Loader *loader)
 {
-    while (pipeline->roots.count > count)
-        free(pipeline->roots.items[--pipeline->roots.count]);
-}
-
-// ---- Which units there are ----
-
-static bool search_roots(Pipeline *pipeline, Recipes *recipes)
-{
-    Watch *watch = pipeline->tracker.watch;
-    bool complete = true;
-    for (uint32_t i = 0; i < pipeline->roots.count; i++) {
-        const char *root = pipeline->roots.items[i];
-        watch_file(watch, root);
-        // One that is gone may come back.
-        Diag diag;
-        complete &= sources_find(root, pipeline->memory, recipes, &diag) ||
-                    diag.code == RH_ERROR_BAD_PLUGIN;
+    ScanQuery query = {0};
+    strings_add_all(&query.watched, &loader->watched);
+    const LoadRequest *request = loader->request;
+    for (uint32_t i = 0; request && i < request->paths.list.count; i++) {
+        const char *path = request->paths.list.items[i];
+        strings_add(&query.requested, path);
+        if (request->how & LOAD_WATCH && path[0] == '/')
+            strings_add(&query.watched, path);
     }
-    for (uint32_t i = 0; i < recipes->folders.count; i++)
-        watch_folder(watch, recipes->folders.items[i]);
-    for (uint32_t i = 0; i < recipes->links.count; i++)
-        complete &= tracker_track(&pipeline->tracker, recipes->links.items[i]) != NULL;
-    return complete;
+    for (uint32_t i = 0; i < loader->units.count; i++) {
+        add_paths(&query.files, &loader->units.items[i]->inputs);
+        add_paths(&query.files, &loader->units.items[i]->data_files);
+    }
+    const PluginList *plugins = &loader->plugin_set->plugins;
+    for (uint32_t i = 0; query.watched.list.count && i < plugins->count; i++) {
+        const Build *build = plugins->items[i]->image->build;
+        if (build->copy_path)
+            strings_add(&query.files, build->origin);
+        for (uint32_t k = 0; k < build->plugin->data_count; k++)
+            strings_add(&query.files, plugins->items[i]->data[k].path);
+    }
+    if (scanner_set_query(loader->scanner, &query))
+        loader->scan_state = SCAN_AWAITED;
 }
 
-static void find_units(Pipeline *pipeline)
+// ---- Which units have changed ----
+
+uint64_t hash_recipe(const Recipe *recipe)
 {
-    Recipes recipes = {0};
-    bool complete = search_roots(pipeline, &recipes);
-    int64_t now = clock_now();
-    for (uint32_t i = 0; i < recipes.list.count; i++) {
-        Unit *unit = pipeline_unit(pipeline, &recipes.list.items[i]);
-        complete &= unit != NULL;
-        if (unit) {
-            unit->watched = true;
-            unit->found_at = now;
-        }
-    }
-    recipes_free(&recipes);
-    source_memory_prune(pipeline->memory);
-    pipeline->round_complete &= complete;
-    for (uint32_t i = pipeline->units.count; complete && i-- > 0;) {
-        Unit *unit = pipeline->units.items[i];
-        unit->watched = unit->found_at == now;
-        bool forgotten = !unit->found_at || now - unit->found_at > MEMORY_SPAN;
-        if (forgotten && !unit->requested && !unit->job && !unit_is_under_way(unit))
-            pipeline_remove_unit(pipeline, i);
-    }
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < recipe->source_count; i++)
+        hash = XXH3_64bits_withSeed(recipe->sources[i], strlen(recipe->sources[i]), hash);
+    return hash | 1;
 }
 
-// ---- Which have changed ----
-
-static bool holds_anybody(const Pipeline *pipeline, const Unit *unit)
+// The file's state in the scan, if its contents are no longer those of `earlier`.
+static const FileState *changed_file(const Scan *scan, const FileState *earlier)
 {
-    for (uint32_t i = 0; i < pipeline->units.count; i++) {
-        const Unit *mate = pipeline->units.items[i];
-        if (mate->group == unit->group && (mate->state == UNIT_HELD || unit_is_under_way(mate)))
+    const FileState *now = file_set_find(&scan->files, earlier->path);
+    return now && now->hash != earlier->hash ? now : NULL;
+}
+
+static bool has_changed(const Scan *scan, const FileSet *files, bool counts_removal)
+{
+    for (uint32_t i = 0; i < files->list.count; i++) {
+        const FileState *now = changed_file(scan, &files->list.items[i]);
+        if (now && (counts_removal || now->hash != HASH_ABSENT))
             return true;
     }
     return false;
 }
 
-static bool has_new_contents(const Tracker *tracker, const TrackedFile *file)
+// If memory is short, the next scan tries again.
+static void start_attempt(Loader *loader, Unit *unit)
 {
-    return file->changed == tracker->round && file->hash != HASH_ABSENT;
+    bool holds_group = unit->state == UNIT_FAILED && unit->group;
+    if (!unit->group || (group_is_waiting(unit->group) && !holds_group)) {
+        Group *group = group_create(loader);
+        if (!group || !group_add(group, unit)) {
+            loader->scan_state = SCAN_NEEDED;
+            return;
+        }
+        // It was broken before whatever starts the group.
+        unit->optional = unit->state == UNIT_FAILED;
+    }
+    unit_rebuild(unit);
 }
 
-// A load that failed for a bad data file may work once that has changed.
-static void update_files(Tracker *tracker, Unit *unit)
+static void review(Loader *loader, Unit *unit)
 {
-    for (uint32_t i = 0; i < unit->inputs.count; i++)
-        tracker_update(tracker, unit->inputs.items[i].file);
-    for (uint32_t i = 0; i < unit->data.count; i++) {
-        tracker_update(tracker, unit->data.items[i]);
-        if (unit->failed && unit->state == UNIT_IDLE &&
-            has_new_contents(tracker, unit->data.items[i]))
-            unit->tried_recipe = 0;
+    const Scan *scan = loader->scan;
+    if (!unit->found || !unit->found->watched) {
+        // What it had on the way is made again if the file comes back.
+        if (unit->candidate)
+            unit->recipe_hash = 0;
+        if (unit->state != UNIT_FAILED)
+            unit_rest(unit);
+        return;
+    }
+    // A load that failed for a bad data file may work once that has changed.
+    if (unit->state == UNIT_FAILED && has_changed(scan, &unit->data_files, false))
+        unit->recipe_hash = 0;
+    uint64_t recipe_hash = hash_recipe(&unit->found->recipe);
+    bool is_due = recipe_hash != unit->recipe_hash || has_changed(scan, &unit->inputs, true);
+    if (unit->state != UNIT_BUILDING) {
+        if (is_due)
+            start_attempt(loader, unit);
+    } else if (!is_due) {
+        unit_rest(unit);
+    } else if (unit->job && (recipe_hash != hash_recipe(&unit->job->input.recipe) ||
+                             has_changed(scan, &unit->job->input.files, true))) {
+        unit_drop_job(unit);
     }
 }
 
-static void review(Pipeline *pipeline, Unit *unit)
+static bool merge_groups(Group *kept, Group *merged)
 {
-    bool is_due = unit->watched && !unit->requested && unit_is_new(unit);
-    if (unit->state == UNIT_PREPARING && (is_due || unit->requested))
-        unit_cancel_if_stale(unit);
-    else if (unit->state == UNIT_PREPARING)
-        unit_make_idle(unit);
-    else if (is_due)
-        pipeline_restart(pipeline, unit);
-}
-
-static void merge_groups(Pipeline *pipeline, uint64_t kept, uint64_t merged)
-{
-    for (uint32_t i = 0; kept != merged && i < pipeline->units.count; i++)
-        if (pipeline->units.items[i]->group == merged)
-            pipeline->units.items[i]->group = kept;
-}
-
-// Units reach a shared header by different paths.
-static uint64_t identity_of(const TrackedFile *file)
-{
-    return file->stamp.mode ? (file->stamp.inode ^ file->stamp.device << 40) | 1ull << 63
-                            : (uintptr_t)file;
+    while (kept != merged && merged->members.count)
+        if (!group_add(kept, merged->members.items[0]))
+            return false;
+    return true;
 }
 
 // The units that one change set off form one group.
-static void group_by_cause(Pipeline *pipeline)
+static bool group_by_cause(Loader *loader)
 {
     Map first_reader = {0};
-    for (uint32_t i = 0; i < pipeline->units.count; i++) {
-        Unit *unit = pipeline->units.items[i];
-        for (uint32_t k = 0;
-             unit->state == UNIT_PREPARING && !unit->requested && k < unit->inputs.count;
-             k++) {
-            const Input *input = &unit->inputs.items[k];
-            if (input->file->hash == input->tried)
+    bool done = true;
+    for (uint32_t i = 0; i < loader->units.count; i++) {
+        Unit *unit = loader->units.items[i];
+        if (unit->state != UNIT_BUILDING || unit_request(unit))
+            continue;
+        for (uint32_t k = 0; k < unit->inputs.list.count; k++) {
+            const FileState *file = changed_file(loader->scan, &unit->inputs.list.items[k]);
+            if (!file)
                 continue;
-            MapEntry *entry = map_put(&first_reader, identity_of(input->file));
-            pipeline->round_complete &= entry != NULL;
-            if (entry && entry->pointer)
-                merge_groups(pipeline, ((const Unit *)entry->pointer)->group, unit->group);
-            else if (entry)
+            // Units reach a shared header by different paths.
+            uint64_t identity =
+                file->stamp.mode ? file->stamp.inode ^ file->stamp.device << 40 : (uintptr_t)file;
+            MapEntry *entry = map_put(&first_reader, identity | 1ull << 63);
+            if (entry && !entry->pointer)
                 entry->pointer = unit;
+            done &= entry && merge_groups(((const Unit *)entry->pointer)->group, unit->group);
         }
     }
     map_free(&first_reader);
+    return done;
 }
 
-// ---- Data files ----
-
-static void refresh_data(Rendezvous *rendezvous, void *name)
+static void review_units(Loader *loader)
 {
-    Plugin *plugin = plugin_set_find(rendezvous->plugin_set, name);
-    if (plugin)
-        plugin_set_refresh_data(rendezvous->plugin_set, plugin);
-}
-
-static bool data_has_changed(Pipeline *pipeline, const Build *build)
-{
-    bool changed = false;
-    for (uint32_t i = 0; i < build->plugin->data_count; i++) {
-        const TrackedFile *file = track_data_file(&pipeline->tracker, build, i);
-        pipeline->round_complete &= file != NULL;
-        changed |= file && has_new_contents(&pipeline->tracker, file);
+    for (uint32_t i = 0; i < loader->units.count; i++) {
+        Unit *unit = loader->units.items[i];
+        if (!unit_request(unit) && (unit->found || loader->scan->complete))
+            review(loader, unit);
     }
-    return changed;
-}
-
-static void review_data(Pipeline *pipeline)
-{
-    // An errand may bring a newer census, which then gets a round of its own.
-    Census *census = pipeline->census;
-    pipeline->census = NULL;
-    for (uint32_t i = 0; census && i < census->count; i++)
-        if (data_has_changed(pipeline, census->builds[i]))
-            pipeline_ask(pipeline, refresh_data, (void *)census->builds[i]->plugin->name);
-    if (pipeline->census)
-        census_free(census);
-    else
-        pipeline->census = census;
-}
-
-static void mention_polling(Pipeline *pipeline)
-{
-    const char *trouble = watch_trouble(pipeline->tracker.watch);
-    if (trouble && !pipeline->said_polling)
-        pipeline_note(pipeline,
-                      RH_LOG_INFO,
-                      "",
-                      "looking at the files ten times a second, because %s",
-                      trouble);
-    pipeline->said_polling = trouble != NULL;
-}
-
-void watcher_survey(Pipeline *pipeline)
-{
-    find_units(pipeline);
-    for (uint32_t i = 0; i < pipeline->units.count; i++) {
-        Unit *unit = pipeline->units.items[i];
-        update_files(&pipeline->tracker, unit);
-        unit->spoils = unit->spoils && holds_anybody(pipeline, unit);
+    if (!group_by_cause(loader))
+        loader->scan_state = SCAN_NEEDED;
+    int64_t now = clock_now();
+    for (uint32_t i = loader->units.count; loader->scan->complete && i-- > 0;) {
+        const Unit *unit = loader->units.items[i];
+        if (!unit->found && !unit_request(unit) &&
+            (!unit->watched_at || now - unit->watched_at > MEMORY_SPAN))
+            unit_remove(loader, i);
     }
-    for (uint32_t i = 0; i < pipeline->units.count; i++)
-        review(pipeline, pipeline->units.items[i]);
-    group_by_cause(pipeline);
-    if (pipeline->roots.count) {
-        review_data(pipeline);
-        mention_polling(pipeline);
+}
+
+// ---- Taking a scan ----
+
+static void match_units(Loader *loader)
+{
+    int64_t now = clock_now();
+    for (uint32_t i = 0; i < loader->units.count; i++) {
+        Unit *unit = loader->units.items[i];
+        if (unit->found && unit->found->watched)
+            unit->watched_at = now;
+        unit->found = NULL;
     }
+    for (uint32_t i = 0; i < loader->scan->found.count; i++) {
+        const Found *found = &loader->scan->found.items[i];
+        Unit *unit = unit_for(loader, found->recipe.origin);
+        if (unit)
+            unit->found = found;
+        else
+            loader->scan_state = SCAN_NEEDED;
+    }
+}
+
+static void refresh_data(Loader *loader, const Scan *before)
+{
+    const PluginList *plugins = &loader->plugin_set->plugins;
+    for (uint32_t i = 0; i < plugins->count; i++) {
+        Plugin *plugin = plugins->items[i];
+        bool changed = false;
+        for (uint32_t k = 0; k < plugin->image->build->plugin->data_count; k++) {
+            const char *path = plugin->data[k].path;
+            const FileState *now = file_set_find(&loader->scan->files, path);
+            const FileState *then = before ? file_set_find(&before->files, path) : NULL;
+            changed |= now && now->hash != HASH_ABSENT && (!then || then->hash != now->hash);
+        }
+        if (changed)
+            plugin_set_refresh_data(loader->plugin_set, plugin);
+    }
+}
+
+void watcher_take_scan(Loader *loader, Scan *scan)
+{
+    Scan *before = loader->scan;
+    loader->scan = scan;
+    loader->scan_number++;
+    loader->scan_state = SCAN_CURRENT;
+    match_units(loader);
+    if (scan->why_polling && !(before && before->why_polling))
+        log_write(loader->plugin_set->log,
+                  RH_LOG_INFO,
+                  "looking at the files ten times a second, because %s",
+                  scan->why_polling);
+    // The paths of a request that has failed as a whole are not to be watched.
+    const LoadRequest *request = loader->request;
+    if (!request || request->state != REQUEST_SEARCHING || load_request_gather_units(loader, scan))
+        review_units(loader);
+    if (loader->watched.list.count || (request && request->how & LOAD_WATCH))
+        refresh_data(loader, before);
+    scan_free(before);
 }

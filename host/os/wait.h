@@ -6,6 +6,8 @@
 #include "os/clock.h"
 
 #include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
 // As poll, until a clock_now that may be past, or NEVER. A signal ends it early.
@@ -16,5 +18,19 @@ int bell_open(Diag *diag);
 // A signal handler may call this.
 void bell_ring(int bell);
 void bell_silence(int bell);
+
+// A bell that its one listener can check without a system call.
+typedef struct Doorbell {
+    int descriptor;
+    atomic_bool is_ringing;
+    pthread_mutex_t lock; // Keeps the two in step.
+} Doorbell;
+
+// Close it either way.
+bool doorbell_open(Doorbell *doorbell, Diag *diag);
+void doorbell_close(Doorbell *doorbell);
+void doorbell_ring(Doorbell *doorbell);
+// Silences it. False if it was not ringing.
+bool doorbell_answer(Doorbell *doorbell);
 
 #endif

@@ -1,5 +1,7 @@
 #include "loader/rig.h"
 
+#include "os/files.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -288,5 +290,66 @@ Test(watcher, follows_data_files)
         test_run(rig->host, "expect e a:speed {\"value\": %d}", speeds[i]);
     }
     cr_assert(rig->plugin_set->changes == 1);
+    rig_destroy(rig);
+}
+
+// Gives the id of the build that the file makes, having loaded it as a restart does.
+static uint64_t load_without_loader(Rig *rig, Copies *copies, const char *file, const char *origin)
+{
+    char *path = path_absolute(origin);
+    Build *build = build_create(copies, (BuildSource){.file = file, .origin = path}, &rig->diag);
+    cr_assert(build && plugin_set_load(rig->plugin_set, &build, 1, NULL, &rig->diag));
+    uint64_t id = build->id;
+    build_release(build);
+    free(path);
+    return id;
+}
+
+Test(watcher, an_earlier_build_that_others_restore_stays_until_its_file_changes)
+{
+    const char *first = rig_compile("a", 1, "");
+    rig_place(rig_reversion(first, 2), "p/a.so");
+    Rig *rig = rig_watching("p");
+    Copies *copies = copies_create(&rig->diag);
+    load_without_loader(rig, copies, first, "p/a.so");
+    run_program("touch", "p/a.so");
+    assert_nothing_happens(rig);
+    cr_assert(rig_version(rig, "a") == 1);
+    rig_place(rig_reversion(first, 3), "p/a.so");
+    rig_await_version(rig, "a", 3);
+    copies_release(copies);
+    rig_destroy(rig);
+}
+
+Test(watcher, resuming_loads_only_what_neither_runs_nor_is_kept_out)
+{
+    const char *names[] = {"same", "killer", "edited", "unloaded"};
+    const char *first[4];
+    uint64_t kept_out[2];
+    Rig *rig = rig_create();
+    Copies *copies = copies_create(&rig->diag);
+    for (int i = 0; i < 4; i++) {
+        const char *path = formatted("p/%s.so", names[i]);
+        first[i] = rig_compile(names[i], 1, i ? "" : CRASHES);
+        rig_place(rig_reversion(first[i], i ? 2 : 1), path);
+        if (i % 2)
+            kept_out[i / 2] = load_without_loader(rig, copies, path, path);
+        load_without_loader(rig, copies, first[i], path);
+    }
+    test_run(rig->host, "unload unloaded");
+    test_run(rig->host, "tick");
+    uint64_t changes = rig->plugin_set->changes;
+    LoadRequest *request = loader_resume(rig->loader, WORDS("p"), 1, kept_out, 2, &rig->diag);
+    cr_assert(loader_finish(rig->loader, request, NULL, &rig->diag), "%s", rig_log(rig));
+    assert_nothing_happens(rig);
+    cr_assert(rig->plugin_set->changes == changes + 1 && rig_version(rig, "edited") == 2);
+    cr_assert(rig_version(rig, "killer") == 1 && !rig_version(rig, "unloaded"));
+    cr_assert(is_suspended(rig, "same") && rig_said(rig, "stays out") == 2, "%s", rig_log(rig));
+
+    for (int i = 0; i < 4; i++) {
+        rig_place(rig_reversion(first[i], 3), formatted("p/%s.so", names[i]));
+        rig_await_version(rig, names[i], 3);
+    }
+    copies_release(copies);
     rig_destroy(rig);
 }
