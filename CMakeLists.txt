@@ -27,7 +27,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(REHULL_LIBRARY REQUIRED IMPORTED_TARGET jansson libxxhash libdw libelf)
+pkg_check_modules(REHULL_LIBRARY REQUIRED IMPORTED_TARGET jansson yajl libxxhash libdw libelf)
 pkg_check_modules(REHULL_CLI REQUIRED IMPORTED_TARGET libedit libmicrohttpd libsystemd)
 
 add_subdirectory(sdk)

@@ -85,11 +85,8 @@ uint64_t api_get_json(rh_world *world, rh_entity entity, char *buffer, uint64_t 
     if (!api_alive(world, entity))
         return 0;
     guard_shield(call.context->guard);
-    json_t *json = entity_to_json(ecs, entity, false);
-    Text text = {.failed = !json};
-    if (json)
-        json_text_write(json, 0, &text);
-    json_decref(json);
+    Text text = {0};
+    entity_write_json(&(JsonWriter){.text = &text}, ecs, entity, false);
     uint64_t length = text.failed ? 0 : text.length;
     if (length)
         (void)snprintf(buffer, capacity, "%s", text.bytes);

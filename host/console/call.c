@@ -21,6 +21,16 @@ bool call_answer(CommandCall *call, json_t *result)
     return request_answer(call->request, result);
 }
 
+JsonWriter call_writer(CommandCall *call)
+{
+    return (JsonWriter){.text = &call->request->written};
+}
+
+bool call_answer_written(CommandCall *call)
+{
+    return !call->request->written.failed || diag_no_memory(call->diag);
+}
+
 bool call_defer(CommandCall *call, Pending *pending)
 {
     call->request->pending = pending;

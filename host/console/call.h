@@ -33,6 +33,9 @@ typedef struct CommandCall {
 // Takes the result. NULL means that there was no memory for it.
 bool call_answer(CommandCall *call, json_t *result);
 bool request_answer(Request *request, json_t *result);
+// For a result that may be large: write it with this writer, and then return call_answer_written.
+JsonWriter call_writer(CommandCall *call);
+bool call_answer_written(CommandCall *call);
 // Answers later. `pending` comes from malloc.
 bool call_defer(CommandCall *call, Pending *pending);
 

@@ -180,7 +180,7 @@ bool commands_run(const CommandCall *call, uint32_t first)
     if (!run_named(&inner, call->words[first].text))
         return false;
     request->diag.code = RH_OK;
-    if (!request->result && !request->pending)
+    if (!request->result && !request->written.length && !request->pending)
         request->result = json_null();
     return true;
 }

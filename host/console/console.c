@@ -89,11 +89,23 @@ bool request_is_eager(const Request *request)
     return request->pending && request->pending->eager;
 }
 
+const json_t *request_result(Request *request)
+{
+    Diag diag;
+    const Text *written = &request->written;
+    if (!request->result)
+        request->result = json_text_parse(NULL, written->bytes, written->length, &diag);
+    return request->result;
+}
+
 void request_write_json(const Request *request, Text *text)
 {
     if (request->diag.code == RH_OK) {
         text_add(text, "{\"ok\": true, \"result\": ");
-        json_text_write(request->result, 0, text);
+        if (request->written.length)
+            text_add_bytes(text, request->written.bytes, request->written.length);
+        else
+            json_text_write(request->result, 0, text);
         text_add(text, "}");
         return;
     }
@@ -114,4 +126,5 @@ void request_free(Request *request)
     end_pending(request);
     json_decref(request->result);
     request->result = NULL;
+    text_free(&request->written);
 }

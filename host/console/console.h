@@ -49,12 +49,11 @@ const Callback *console_slowest_system(const Console *console);
 
 // One line's command and its answer. It may be moved between calls.
 typedef struct Request {
-    // Once it is done: the code is RH_OK and there is a result, which may be JSON's null, or else
-    // this is the failure.
-    Diag diag;
-    json_t *result;
+    Diag diag; // Once it is done: the code is RH_OK and there is a result, or this is the failure.
 
     // The rest is private.
+    json_t *result;
+    Text written; // A result that may be large is written as text, with no tree.
     Console *console;
     struct Pending *pending;
 } Request;
@@ -74,6 +73,10 @@ bool request_poll(Request *request);
 
 // Whether it is pending, and request_poll will get on without anything to wait for.
 bool request_is_eager(const Request *request);
+
+// The result of a request that has succeeded, which may be JSON's null. The request keeps it. NULL
+// if out of memory.
+const json_t *request_result(Request *request);
 
 // Adds the answer of a request that is done as one line of JSON, without a newline.
 void request_write_json(const Request *request, Text *text);

@@ -98,14 +98,19 @@ static bool run_get(CommandCall *call)
     rh_entity entity;
     if (!handle_parse(call->words[0].text, &entity) && !call_entity(call, 0, &entity))
         return false;
-    if (call->count == 1)
-        return !entity_alive(call->ecs, call->world, entity) ||
-               call_answer(call, entity_to_json(call->ecs, entity, true));
+    JsonWriter writer = call_writer(call);
+    if (call->count == 1) {
+        if (entity_alive(call->ecs, call->world, entity))
+            entity_write_json(&writer, call->ecs, entity, true);
+        return call_answer_written(call);
+    }
     Component *component;
     if (!call_component(call, call->words[1].text, &component))
         return false;
     const void *value = component ? entity_get(call->ecs, call->world, entity, component) : NULL;
-    return !value || call_answer(call, value_to_json(component->layout->type, value));
+    if (value)
+        value_write_json(&writer, component->layout->type, value);
+    return call_answer_written(call);
 }
 
 static bool run_set(CommandCall *call)

@@ -99,23 +99,26 @@ typedef struct Expectation {
     uint64_t history_mark;
 } Expectation;
 
-static bool judge(const Expectation *expectation, Diag *diag)
+static bool check_answer(Expectation *expectation, Diag *diag)
 {
-    const Request *inner = &expectation->inner;
+    Request *inner = &expectation->inner;
     rh_error found = inner->diag.code;
+    const json_t *result = found == RH_OK ? request_result(inner) : NULL;
+    if (found == RH_OK && !result)
+        return diag_no_memory(diag);
     if (expectation->code == RH_OK && found != RH_OK) {
         *diag = inner->diag;
         return false;
     }
     if (expectation->code == RH_OK)
-        return json_matches(inner->result, expectation->result) ||
-               fail_unequal(diag, expectation->result, inner->result);
+        return json_matches(result, expectation->result) ||
+               fail_unequal(diag, expectation->result, result);
     if (found == expectation->code)
         return true;
     diag_set(diag, RH_ERROR_EXPECTATION, "expected the error %s, ", error_name(expectation->code));
     if (found == RH_OK) {
         diag_append(diag, "found the result ");
-        diag_append_json(diag, inner->result, SHOWN_BYTES);
+        diag_append_json(diag, result, SHOWN_BYTES);
     } else {
         diag_append(diag, "found %s: %s", error_name(found), inner->diag.message);
     }
@@ -130,7 +133,7 @@ static bool poll_expectation(Pending *pending, Request *request)
     // A command such as `tick` succeeds although a plugin faults while it runs.
     if (expectation->code == RH_ERROR_FAULT && expectation->inner.diag.code == RH_OK)
         console_is_faultless(request->console, expectation->history_mark, &expectation->inner.diag);
-    if (judge(expectation, &request->diag))
+    if (check_answer(expectation, &request->diag))
         request_answer(request, json_null());
     return true;
 }

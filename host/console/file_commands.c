@@ -1,11 +1,9 @@
 // Commands that write the worlds to files, and read them back.
 #include "console/commands.h"
 #include "console/render.h"
-#include "os/files.h"
 #include "persist/dump.h"
 #include "persist/saver.h"
 #include "persist/scene.h"
-#include "persist/summary.h"
 #include "json/json_text.h"
 
 static json_t *describe_file(const char *path, uint64_t bytes)
@@ -75,30 +73,14 @@ static bool run_scene(CommandCall *call)
 
 static bool run_dump(CommandCall *call)
 {
-    if (!dump_check_size(call->ecs, call->diag))
-        return false;
-    if (!call->count)
-        return call_answer(call, dump_worlds(call->ecs));
+    if (!call->count) {
+        dump_to_text(call->ecs, call_writer(call).text);
+        return call_answer_written(call);
+    }
     const char *path = call_path(call, 0);
-    if (!path)
-        return false;
-    if (file_is_save(path))
-        return diag_fail(call->diag,
-                         RH_ERROR_TAKEN,
-                         "%s is a save, which a dump never replaces",
-                         path);
-    json_t *dump = dump_worlds(call->ecs);
-    if (!dump)
-        return diag_no_memory(call->diag);
-    Text text = {0};
-    json_text_write(dump, 2, &text);
-    text_add(&text, "\n");
-    json_decref(dump);
-    bool done = (!text.failed || diag_no_memory(call->diag)) &&
-                file_replace(path, text.bytes, text.length, call->diag) &&
-                call_answer(call, describe_file(path, text.length));
-    text_free(&text);
-    return done;
+    uint64_t bytes;
+    return path && dump_to_file(call->ecs, path, &bytes, call->diag) &&
+           call_answer(call, describe_file(path, bytes));
 }
 
 static void render_dump(const json_t *result, Text *text)

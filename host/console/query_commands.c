@@ -8,8 +8,6 @@
 #include "ecs/table.h"
 #include "types/migrate.h"
 #include "types/value_json.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -70,14 +68,16 @@ static bool run_count(CommandCall *call)
            call_answer(call, json_integer((json_int_t)count));
 }
 
-static json_t *describe_entity(Ecs *ecs, rh_entity entity)
+static void write_entity(JsonWriter *writer, Ecs *ecs, rh_entity entity)
 {
-    const char *name = name_of(ecs, entity);
-    json_t *json = json_object();
-    json_put(&json, "entity", handle_to_json(entity));
-    json_put(&json, "name", name ? json_string(name) : json_null());
-    json_put(&json, "components", entity_to_json(ecs, entity, true));
-    return json;
+    json_write_open(writer, '{');
+    json_write_key(writer, "entity");
+    handle_write_json(writer, entity);
+    json_write_key(writer, "name");
+    json_write_string(writer, name_of(ecs, entity));
+    json_write_key(writer, "components");
+    entity_write_json(writer, ecs, entity, true);
+    json_write_close(writer, '}');
 }
 
 static bool check_listing(CommandCall *call, Matches matches, uint64_t first, uint64_t end)
@@ -103,19 +103,23 @@ static bool check_listing(CommandCall *call, Matches matches, uint64_t first, ui
                      MAX_LISTED_BYTES);
 }
 
-static bool
-list_matches(CommandCall *call, Matches *matches, uint64_t first, uint64_t limit, json_t **list)
+static bool list_matches(CommandCall *call,
+                         Matches *matches,
+                         uint64_t first,
+                         uint64_t limit,
+                         JsonWriter *writer)
 {
     first = first < matches->total ? first : matches->total;
     uint64_t end = limit < matches->total - first ? first + limit : matches->total;
     if (!check_listing(call, *matches, first, end))
         return false;
-    *list = json_array();
-    for (uint64_t number = first; number < end && *list; number++) {
+    json_write_open(writer, '[');
+    for (uint64_t number = first; number < end && !writer->text->failed; number++) {
         uint32_t row;
         const Table *table = matches_seek(matches, number, &row);
-        json_push(list, describe_entity(call->ecs, table_entities(table)[row]));
+        write_entity(writer, call->ecs, table_entities(table)[row]);
     }
+    json_write_close(writer, ']');
     return true;
 }
 
@@ -124,17 +128,21 @@ static bool run_query(CommandCall *call)
     Matches matches = {0};
     if (!matches_read(call, 0, call->count, &matches))
         return false;
-    json_t *list;
-    bool done = list_matches(call, &matches, 0, matches.total, &list) && call_answer(call, list);
+    JsonWriter writer = call_writer(call);
+    bool done = list_matches(call, &matches, 0, matches.total, &writer);
     query_release(call->ecs, matches.query);
-    return done;
+    return done && call_answer_written(call);
 }
 
-static bool answer_part(CommandCall *call, const Matches *matches, const char *key, json_t *part)
+// Starts an object with the number of matches, up to the value of its other member.
+static JsonWriter start_part(CommandCall *call, const Matches *matches, const char *key)
 {
-    json_t *answer = json_pack("{sI}", "total", (json_int_t)matches->total);
-    json_put(&answer, key, part);
-    return call_answer(call, answer);
+    JsonWriter writer = call_writer(call);
+    json_write_open(&writer, '{');
+    json_write_key(&writer, "total");
+    json_write_integer(&writer, (int64_t)matches->total);
+    json_write_key(&writer, key);
+    return writer;
 }
 
 static bool run_page(CommandCall *call)
@@ -146,11 +154,11 @@ static bool run_page(CommandCall *call)
         !call_number(call, 1, "LIMIT", MAX_LISTED, &limit) ||
         !matches_read(call, 2, call->count, &matches))
         return false;
-    json_t *list;
-    bool done = list_matches(call, &matches, offset, limit, &list) &&
-                answer_part(call, &matches, "entities", list);
+    JsonWriter writer = start_part(call, &matches, "entities");
+    bool done = list_matches(call, &matches, offset, limit, &writer);
+    json_write_close(&writer, '}');
     query_release(call->ecs, matches.query);
-    return done;
+    return done && call_answer_written(call);
 }
 
 typedef struct Axis {
@@ -206,7 +214,7 @@ static bool require_axes(CommandCall *call, const Axis axes[2], Terms *terms)
 }
 
 // A point that is not finite has no place on a map, and is left out.
-static void add_point(json_t **points, const Axis axes[2], const Table *table, uint32_t row)
+static void write_point(JsonWriter *writer, const Axis axes[2], const Table *table, uint32_t row)
 {
     double place[2];
     for (int i = 0; i < 2; i++) {
@@ -214,11 +222,14 @@ static void add_point(json_t **points, const Axis axes[2], const Table *table, u
         if (!axis_read(&axes[i], value, &place[i]) || !isfinite(place[i]))
             return;
     }
-    json_t *point = json_object();
-    json_put(&point, "entity", handle_to_json(table_entities(table)[row]));
-    json_put(&point, "x", json_real(place[0]));
-    json_put(&point, "y", json_real(place[1]));
-    json_push(points, point);
+    json_write_open(writer, '{');
+    json_write_key(writer, "entity");
+    handle_write_json(writer, table_entities(table)[row]);
+    json_write_key(writer, "x");
+    json_write_real(writer, place[0], false);
+    json_write_key(writer, "y");
+    json_write_real(writer, place[1], false);
+    json_write_close(writer, '}');
 }
 
 static bool run_sample(CommandCall *call)
@@ -232,14 +243,17 @@ static bool run_sample(CommandCall *call)
         !require_axes(call, axes, &terms) || !matches_open(call, terms, &matches))
         return false;
     uint64_t count = limit < matches.total ? limit : matches.total;
-    json_t *points = json_array();
-    for (uint64_t i = 0; i < count && points; i++) {
+    JsonWriter writer = start_part(call, &matches, "points");
+    json_write_open(&writer, '[');
+    for (uint64_t i = 0; i < count; i++) {
         uint32_t row;
         const Table *table = matches_seek(&matches, i * matches.total / count, &row);
-        add_point(&points, axes, table, row);
+        write_point(&writer, axes, table, row);
     }
+    json_write_close(&writer, ']');
+    json_write_close(&writer, '}');
     query_release(call->ecs, matches.query);
-    return answer_part(call, &matches, "points", points);
+    return call_answer_written(call);
 }
 
 static void render_entities(const json_t *result, Text *text)

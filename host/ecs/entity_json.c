@@ -8,26 +8,26 @@
 #include "ecs/names.h"
 #include "plan/keys.h"
 #include "types/value.h"
+#include "json/parse.h"
 
 #include <stdio.h>
 
-json_t *entity_to_json(Ecs *ecs, rh_entity entity, bool with_orphans)
+void entity_write_json(JsonWriter *writer, Ecs *ecs, rh_entity entity, bool with_orphans)
 {
-    const Table *table = entity_table(ecs, entity);
+    const World *world = entity_table(ecs, entity)->world;
     ComponentList components = {0};
-    json_t *object =
-        entity_components(ecs, entity, with_orphans, &components) ? json_object() : NULL;
-    for (uint32_t i = 0; object && i < components.count; i++) {
+    writer->text->failed |= !entity_components(ecs, entity, with_orphans, &components);
+    json_write_open(writer, '{');
+    for (uint32_t i = 0; i < components.count; i++) {
         const Component *component = components.items[i];
-        const void *value = entity_get(ecs, table->world, entity, component);
-        json_t *json = value ? value_to_json(component->layout->type, value) : NULL;
-        if (json_object_set_new(object, component->key, json) != 0) {
-            json_decref(object);
-            object = NULL;
-        }
+        const void *value = entity_get(ecs, world, entity, component);
+        writer->text->failed |= !value;
+        json_write_key(writer, component->key);
+        if (value)
+            value_write_json(writer, component->layout->type, value);
     }
+    json_write_close(writer, '}');
     array_free(&components);
-    return object;
 }
 
 static bool
@@ -146,13 +146,7 @@ static bool merge_value(const Merge *merge, Component *component, const json_t *
 static void put_key_before_path(ValueReader *reader, const char *key)
 {
     Text path = {0};
-    text_add(&path, "/");
-    for (const char *at = key; *at; at++) {
-        if (*at == '/' || *at == '~')
-            text_add(&path, *at == '/' ? "~1" : "~0");
-        else
-            text_add_bytes(&path, at, 1);
-    }
+    json_pointer_add(&path, key);
     text_add(&path, reader->path);
     (void)snprintf(reader->path, sizeof reader->path, "%s", text_string(&path));
     text_free(&path);

@@ -5,8 +5,8 @@
 #include "ecs/ecs.h"
 #include "types/value_json.h"
 
-// The entity must be alive. Keys are sorted. NULL if out of memory.
-json_t *entity_to_json(Ecs *ecs, rh_entity entity, bool with_orphans);
+// The entity must be alive. Keys are sorted.
+void entity_write_json(JsonWriter *writer, Ecs *ecs, rh_entity entity, bool with_orphans);
 
 // The entity that a handle's text or a name means in the world, or a failure that says why there is
 // none and which name is nearest.

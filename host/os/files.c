@@ -28,18 +28,31 @@ static bool too_large(const char *path, size_t limit, Diag *diag)
     return diag_fail(diag, RH_ERROR_LIMIT, "%s: larger than the limit of %zu bytes", path, limit);
 }
 
-static bool read_open(int descriptor, const char *path, size_t limit, Text *contents, Diag *diag)
+int file_open_regular(const char *path, size_t *size, Diag *diag)
 {
     struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return diag_errno(diag, "%s", path);
-    if (!S_ISREG(status.st_mode))
-        return diag_fail(diag, RH_ERROR_IO, "%s: not a regular file", path);
-    if ((size_t)status.st_size > limit)
+    int descriptor = file_open(path);
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        diag_set_errno(diag, "%s", path);
+    } else if (!S_ISREG(status.st_mode)) {
+        diag_set(diag, RH_ERROR_IO, "%s: not a regular file", path);
+    } else {
+        *size = (size_t)status.st_size;
+        return descriptor;
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+static bool
+read_open(int descriptor, const char *path, size_t size, size_t limit, Text *contents, Diag *diag)
+{
+    if (size > limit)
         return too_large(path, limit, diag);
     size_t start = contents->length;
     // The file may grow meanwhile, and those of /proc claim to be empty.
-    for (size_t expected = (size_t)status.st_size + 1;; expected = 1) {
+    for (size_t expected = size + 1;; expected = 1) {
         if (!text_reserve(contents, expected))
             return diag_no_memory(diag);
         size_t room = contents->capacity - contents->length - 1;
@@ -57,10 +70,11 @@ static bool read_open(int descriptor, const char *path, size_t limit, Text *cont
 
 bool file_read(const char *path, size_t limit, Text *contents, Diag *diag)
 {
-    int descriptor = file_open(path);
+    size_t size;
+    int descriptor = file_open_regular(path, &size, diag);
     if (descriptor < 0)
-        return diag_errno(diag, "%s", path);
-    bool done = read_open(descriptor, path, limit, contents, diag);
+        return false;
+    bool done = read_open(descriptor, path, size, limit, contents, diag);
     close(descriptor);
     return done;
 }
@@ -118,7 +132,7 @@ bool file_finish(int descriptor, const char *path, bool written)
     return close_or_remove(descriptor, path, written && fsync(descriptor) == 0);
 }
 
-bool file_replace(const char *path, const void *bytes, size_t size, Diag *diag)
+bool file_replace_by(const char *path, FileFiller *fill, void *user, Diag *diag)
 {
     char target[PATH_MAX];
     char temporary[PATH_MAX];
@@ -130,14 +144,29 @@ bool file_replace(const char *path, const void *bytes, size_t size, Diag *diag)
     if (exists && !S_ISREG(status.st_mode))
         return diag_fail(diag, RH_ERROR_IO, "cannot write %s: it is not a regular file", path);
     int descriptor = file_begin(temporary, exists ? &status : NULL);
-    if (descriptor < 0 ||
-        !file_finish(descriptor, temporary, file_write_all(descriptor, bytes, size)))
+    if (descriptor < 0 || !file_finish(descriptor, temporary, fill(user, descriptor)))
         return diag_errno(diag, "cannot write %s", path);
     if (rename(temporary, target) == 0)
         return true;
     diag_set_errno(diag, "cannot write %s", path);
     unlink(temporary);
     return false;
+}
+
+typedef struct Bytes {
+    const void *start;
+    size_t size;
+} Bytes;
+
+static bool write_bytes(void *user, int descriptor)
+{
+    const Bytes *bytes = user;
+    return file_write_all(descriptor, bytes->start, bytes->size);
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, Diag *diag)
+{
+    return file_replace_by(path, write_bytes, &(Bytes){bytes, size}, diag);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)

@@ -11,6 +11,9 @@
 // For reading. Fails as open does, and never waits for a FIFO's writer.
 int file_open(const char *path);
 
+// Opens a regular file for reading, and gives its size. Otherwise -1, with RH_ERROR_IO.
+int file_open_regular(const char *path, size_t *size, Diag *diag);
+
 // Adds a regular file's bytes to `contents`. One of more than `limit` bytes is refused unread, with
 // RH_ERROR_LIMIT; so is anything that is not a regular file, with RH_ERROR_IO.
 bool file_read(const char *path, size_t limit, Text *contents, Diag *diag);
@@ -28,6 +31,9 @@ bool file_finish(int descriptor, const char *path, bool written);
 
 // Makes or replaces a regular file, following links. A failure leaves what was there.
 bool file_replace(const char *path, const void *bytes, size_t size, Diag *diag);
+// The same with what `fill` writes, which fails with errno set.
+typedef bool FileFiller(void *user, int descriptor);
+bool file_replace_by(const char *path, FileFiller *fill, void *user, Diag *diag);
 
 // Removes as much as it can of the folder and all that is in it. Links are not followed.
 void folder_remove(const char *folder);

@@ -2,115 +2,200 @@
 
 #include "ecs/component.h"
 #include "ecs/entity.h"
-#include "ecs/entity_json.h"
 #include "ecs/names.h"
+#include "ecs/table.h"
+#include "os/files.h"
+#include "persist/summary.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
+#include "types/value_json.h"
 
-// How many JSON values spell one of the type, if its strings are text.
-static uint64_t count_values(const Type *type)
+#include <errno.h>
+
+enum {
+    WRITE_SIZE = 1 << 16
+};
+
+typedef struct Dump {
+    Ecs *ecs;
+    JsonWriter writer;
+    int descriptor; // Or -1, to leave all in the writer's text.
+    uint64_t bytes; // That were written to it.
+    int error;      // The errno of a write that failed.
+    ComponentList components;
+    ARRAY(uint32_t) slots; // Of one world's entities.
+} Dump;
+
+static bool is_sound(const Dump *dump)
 {
-    uint64_t count = 1;
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        const Field *field = &type->fields[i];
-        bool is_string = field->dimension_count && field->type->kind == RH_KIND_CHAR;
-        uint64_t items = 1;
-        for (uint32_t dimension = 0; dimension + is_string < field->dimension_count; dimension++) {
-            count += items;
-            items *= field->dimensions[dimension];
-        }
-        count += items * count_values(field->type);
-    }
-    return count;
+    return !dump->error && !dump->writer.text->failed;
 }
 
-bool dump_check_size(const Ecs *ecs, Diag *diag)
+// Writes out the text, if there are at least `least` bytes.
+static void drain(Dump *dump, size_t least)
 {
-    enum {
-        ENTITY_VALUES = 4 // Its object, its handle, its name and the list of its tags.
-    };
-    uint64_t count = (uint64_t)(ecs->index.count - ecs->index.free_count) * ENTITY_VALUES;
-    for (uint32_t id = 1; id < ecs->components.count; id++) {
-        const Component *component = ecs->components.items[id];
-        uint64_t rows = component->options.transient ? 0 : component_count(component);
-        count += rows ? rows * count_values(component->layout->type) : 0;
-    }
-    return count <= MAX_JSON_VALUES ||
-           diag_fail(diag,
-                     RH_ERROR_LIMIT,
-                     "a dump would have more than %d values; use `save`, or `page` for a part",
-                     MAX_JSON_VALUES);
+    Text *text = dump->writer.text;
+    if (dump->descriptor < 0 || text->length < least || !is_sound(dump))
+        return;
+    if (!file_write_all(dump->descriptor, text->bytes, text->length))
+        dump->error = errno;
+    dump->bytes += text->length;
+    text_clear(text);
 }
 
-static json_t *dump_entity(Ecs *ecs, rh_entity entity)
+static void write_tags(JsonWriter *writer, ComponentList components)
 {
-    const char *name = name_of(ecs, entity);
-    json_t *components = entity_to_json(ecs, entity, true);
-    json_t *entry = components ? json_object() : NULL;
-    json_t *tags = json_array();
-    json_put(&entry, "handle", handle_to_json(entity));
-    if (name)
-        json_put(&entry, "name", json_string(name));
-    const char *key;
-    json_t *value;
-    json_object_foreach (components, key, value) {
-        if (key_is_string_tag(key))
-            json_push(&tags, json_string(key + strlen(TAG_PREFIX)));
-        else if (!component_find(ecs, key)->options.transient)
-            json_put(&entry, key, json_incref(value));
+    json_write_key(writer, "tags");
+    json_write_open(writer, '[');
+    for (uint32_t i = 0; i < components.count; i++) {
+        if (key_is_string_tag(components.items[i]->key))
+            json_write_string(writer, components.items[i]->key + strlen(TAG_PREFIX));
     }
-    if (!tags || json_array_size(tags))
-        json_put(&entry, "tags", json_incref(tags));
-    json_decref(components);
-    json_decref(tags);
-    return entry;
+    json_write_close(writer, ']');
 }
 
-static bool dump_entities(Ecs *ecs, json_t *worlds)
+static void write_entity(Dump *dump, const World *world, rh_entity entity)
 {
-    for (const World *world = ecs->main; world; world = world->next) {
-        if (world->open && json_object_set_new(worlds, world->name, json_array()) != 0)
-            return false;
+    JsonWriter *writer = &dump->writer;
+    const char *name = name_of(dump->ecs, entity);
+    json_write_open(writer, '{');
+    json_write_key(writer, "handle");
+    handle_write_json(writer, entity);
+    if (name) {
+        json_write_key(writer, "name");
+        json_write_string(writer, name);
     }
-    for (uint32_t at = 0; at < ecs->index.count; at++) {
-        rh_entity entity = entity_make(at, ecs->index.slots[at].generation);
-        const World *world = entity_table(ecs, entity)->world;
-        if (!world)
+    dump->components.count = 0;
+    writer->text->failed |= !entity_components(dump->ecs, entity, true, &dump->components);
+    bool has_tags = false;
+    for (uint32_t i = 0; i < dump->components.count; i++) {
+        const Component *component = dump->components.items[i];
+        has_tags |= key_is_string_tag(component->key);
+        if (key_is_string_tag(component->key) || component->options.transient)
             continue;
-        json_t *list = json_object_get(worlds, world->name);
-        if (json_array_append_new(list, dump_entity(ecs, entity)) != 0)
-            return false;
+        const void *value = entity_get(dump->ecs, world, entity, component);
+        writer->text->failed |= !value;
+        json_write_key(writer, component->key);
+        if (value)
+            value_write_json(writer, component->layout->type, value);
     }
+    if (has_tags)
+        write_tags(writer, dump->components);
+    json_write_close(writer, '}');
+}
+
+static int compare_slots(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+static bool list_slots(Dump *dump, const World *world)
+{
+    dump->slots.count = 0;
+    for (uint32_t i = 0; i < world->tables.count; i++) {
+        const Table *table = world->tables.items[i];
+        if (!array_reserve(&dump->slots, table->count))
+            return false;
+        for (uint32_t row = 0; row < table->count; row++)
+            dump->slots.items[dump->slots.count++] = entity_slot_number(table_entities(table)[row]);
+    }
+    array_sort(&dump->slots, compare_slots);
     return true;
 }
 
-static bool dump_layouts(const Ecs *ecs, json_t *layouts)
+static void write_world(Dump *dump, const World *world)
 {
-    ARRAY(Component *) used = {0};
-    bool done = true;
-    for (uint32_t id = 1; done && id < ecs->components.count; id++) {
-        Component *component = ecs->components.items[id];
-        if (!component->options.transient && !key_is_string_tag(component->key) &&
-            component_count(component))
-            done = array_push(&used, component);
+    dump->writer.text->failed |= !list_slots(dump, world);
+    json_write_key(&dump->writer, world->name);
+    json_write_open(&dump->writer, '[');
+    for (uint32_t i = 0; i < dump->slots.count && is_sound(dump); i++) {
+        uint32_t at = dump->slots.items[i];
+        write_entity(dump, world, entity_make(at, dump->ecs->index.slots[at].generation));
+        drain(dump, WRITE_SIZE);
     }
-    array_sort(&used, component_compare_keys);
-    for (uint32_t i = 0; done && i < used.count; i++) {
-        const Component *component = used.items[i];
-        done = json_object_set_new(layouts, component->key, layout_to_json(component->layout)) == 0;
-    }
-    array_free(&used);
-    return done;
+    json_write_close(&dump->writer, ']');
 }
 
-json_t *dump_worlds(Ecs *ecs)
+static void write_layouts(Dump *dump)
 {
-    json_t *dump = json_pack("{sb s{} s{}}", "replace", true, "worlds", "layouts");
-    if (dump && dump_entities(ecs, json_object_get(dump, "worlds")) &&
-        dump_layouts(ecs, json_object_get(dump, "layouts")))
-        return dump;
-    json_decref(dump);
-    return NULL;
+    const Ecs *ecs = dump->ecs;
+    ComponentList *used = &dump->components;
+    used->count = 0;
+    for (uint32_t id = 1; id < ecs->components.count; id++) {
+        Component *component = ecs->components.items[id];
+        if (component_count(component) && !component->options.transient &&
+            !key_is_string_tag(component->key))
+            dump->writer.text->failed |= !array_push(used, component);
+    }
+    array_sort(used, component_compare_keys);
+    for (uint32_t i = 0; i < used->count && is_sound(dump); i++) {
+        json_t *layout = layout_to_json(used->items[i]->layout);
+        json_write_key(&dump->writer, used->items[i]->key);
+        json_write_tree(&dump->writer, layout);
+        json_decref(layout);
+        drain(dump, WRITE_SIZE);
+    }
+}
+
+static void write_dump(Dump *dump)
+{
+    JsonWriter *writer = &dump->writer;
+    json_write_open(writer, '{');
+    json_write_key(writer, "replace");
+    json_write_literal(writer, "true");
+    json_write_key(writer, "worlds");
+    json_write_open(writer, '{');
+    for (const World *world = dump->ecs->main; world; world = world->next) {
+        if (world->open)
+            write_world(dump, world);
+    }
+    json_write_close(writer, '}');
+    json_write_key(writer, "layouts");
+    json_write_open(writer, '{');
+    write_layouts(dump);
+    json_write_close(writer, '}');
+    json_write_close(writer, '}');
+    array_free(&dump->components);
+    array_free(&dump->slots);
+}
+
+void dump_to_text(Ecs *ecs, Text *text)
+{
+    write_dump(&(Dump){.ecs = ecs, .writer.text = text, .descriptor = -1});
+}
+
+bool dump_to_descriptor(Ecs *ecs, int descriptor, uint64_t *bytes)
+{
+    Text text = {0};
+    Dump dump = {.ecs = ecs, .writer = {.text = &text, .indent = 2}, .descriptor = descriptor};
+    write_dump(&dump);
+    text_add(&text, "\n");
+    drain(&dump, 0);
+    int error = text.failed ? ENOMEM : dump.error;
+    text_free(&text);
+    *bytes = dump.bytes;
+    errno = error;
+    return !error;
+}
+
+typedef struct FileDump {
+    Ecs *ecs;
+    uint64_t bytes;
+} FileDump;
+
+static bool fill_file(void *user, int descriptor)
+{
+    FileDump *dump = user;
+    return dump_to_descriptor(dump->ecs, descriptor, &dump->bytes);
+}
+
+bool dump_to_file(Ecs *ecs, const char *path, uint64_t *bytes, Diag *diag)
+{
+    if (file_is_save(path))
+        return diag_fail(diag, RH_ERROR_TAKEN, "%s is a save, which a dump never replaces", path);
+    FileDump dump = {.ecs = ecs};
+    bool done = file_replace_by(path, fill_file, &dump, diag);
+    *bytes = dump.bytes;
+    return done;
 }

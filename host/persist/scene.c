@@ -12,26 +12,25 @@
 #include "ecs/notices.h"
 #include "ecs/table.h"
 #include "ecs/world.h"
-#include "os/files.h"
-#include "persist/outline.h"
+#include "persist/scene_file.h"
 #include "persist/summary.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
 
-// What became of one of the outline's entities.
+#include <unistd.h>
+
+// What became of one of the file's entities.
 typedef struct Placed {
     World *world;
     rh_entity entity;
     bool is_new;
 } Placed;
 
-typedef ARRAY(rh_entity) HandleList;
-
 typedef struct Scene {
     Ecs *ecs;
     Diag *diag;
-    Outline outline;
-    Placed *placed; // As outline.entities.
+    SceneFile file;
+    Placed *placed; // As file.entities. Those of no list have no world.
     Map slots;      // From a slot's number plus one to the Placed that has it.
     bool has_handles;
     World *reading; // The world of the entity whose values are being read.
@@ -43,10 +42,9 @@ static bool ecs_failed(const Scene *scene)
     return diag_fail(scene->diag, scene->ecs->error, "%s", error_meaning(scene->ecs->error));
 }
 
-static bool blame(const Scene *scene, const Placed *placed, const char *path)
+static bool blame(const Scene *scene, const Placed *placed, const char *pointer)
 {
-    const OutlineEntity *entity = &scene->outline.entities.items[placed - scene->placed];
-    return outline_blame_entity(&scene->outline, entity, path);
+    return scene_file_blame_entity(&scene->file, (uint32_t)(placed - scene->placed), pointer);
 }
 
 // The host's own layout counts if it has one, and values are then read by field name.
@@ -73,16 +71,16 @@ static bool adopt_layout(Scene *scene, const char *key, Layout *layout)
 
 static bool define_layouts(Scene *scene)
 {
-    if (!layouts_check_size(scene->outline.layouts, scene->diag))
-        return outline_blame(&scene->outline, "layouts", NULL);
+    if (!layouts_check_size(scene->file.layouts, scene->diag))
+        return scene_file_blame(&scene->file, "layouts", NULL);
     const char *key;
     json_t *json;
-    json_object_foreach (scene->outline.layouts, key, json) {
+    json_object_foreach (scene->file.layouts, key, json) {
         Layout *layout = key_check(key, scene->diag) ? layout_from_json(json, scene->diag) : NULL;
         bool defined = layout && adopt_layout(scene, key, layout);
         layout_release(layout);
         if (!defined)
-            return outline_blame(&scene->outline, "layouts", key);
+            return scene_file_blame(&scene->file, "layouts", key);
     }
     return true;
 }
@@ -91,13 +89,13 @@ static bool open_worlds(Scene *scene)
 {
     const char *name;
     json_t *list;
-    json_object_foreach (scene->outline.worlds, name, list) {
+    json_object_foreach (scene->file.worlds, name, list) {
         bool was_open = world_find(scene->ecs, name) != NULL;
         World *world = world_named(scene->ecs, name);
         if (!world)
-            return ecs_failed(scene) || outline_blame(&scene->outline, "worlds", name);
+            return ecs_failed(scene) || scene_file_blame(&scene->file, "worlds", name);
         // A dump holds what the world hooks made already.
-        world->announced |= scene->outline.replace && !was_open;
+        world->announced |= scene->file.replace && !was_open;
     }
     return true;
 }
@@ -124,7 +122,7 @@ static const Placed *owner_of_slot(const Scene *scene, rh_entity entity)
 }
 
 // Whether the host has the very entity that has this handle in the scene.
-static bool is_there(const Scene *scene, const World *world, const OutlineEntity *entity)
+static bool is_there(const Scene *scene, const World *world, const SceneEntity *entity)
 {
     if (!entity_alive(scene->ecs, world, entity->handle))
         return false;
@@ -132,20 +130,29 @@ static bool is_there(const Scene *scene, const World *world, const OutlineEntity
     return name && entity->name ? strcmp(name, entity->name) == 0 : name == entity->name;
 }
 
-// Finds the entities that the host has already, and notes the handles that others ask for.
+// Finds the entity if the host has it already, or notes the handle that it asks for.
+static bool match_entity(Scene *scene, World *world, uint32_t index)
+{
+    const SceneEntity *entity = &scene->file.entities.items[index];
+    Placed *placed = &scene->placed[index];
+    placed->world = world;
+    placed->entity = entity->handle;
+    if (!entity->handle && entity->name && !scene->file.replace)
+        placed->entity = name_find(scene->ecs, world, entity->name);
+    placed->is_new = entity->handle ? !is_there(scene, world, entity) : !placed->entity;
+    scene->has_handles |= entity->handle != 0;
+    return !placed->entity || take_slot(scene, placed, entity->handle ? "/handle" : "/name");
+}
+
 static bool match_entities(Scene *scene, World *default_world)
 {
-    for (uint32_t i = 0; i < scene->outline.entities.count; i++) {
-        const OutlineEntity *entity = &scene->outline.entities.items[i];
-        Placed *placed = &scene->placed[i];
-        placed->world = entity->world ? world_find(scene->ecs, entity->world) : default_world;
-        placed->entity = entity->handle;
-        if (!entity->handle && entity->name && !scene->outline.replace)
-            placed->entity = name_find(scene->ecs, placed->world, entity->name);
-        placed->is_new = entity->handle ? !is_there(scene, placed->world, entity) : !placed->entity;
-        scene->has_handles |= entity->handle != 0;
-        if (placed->entity && !take_slot(scene, placed, entity->handle ? "/handle" : "/name"))
-            return false;
+    for (uint32_t i = 0; i < scene->file.lists.count; i++) {
+        const SceneList *list = &scene->file.lists.items[i];
+        World *world = list->world ? world_find(scene->ecs, list->world) : default_world;
+        for (uint32_t k = 0; k < list->count; k++) {
+            if (!match_entity(scene, world, list->first + k))
+                return false;
+        }
     }
     return true;
 }
@@ -186,7 +193,7 @@ static bool claim_listed(Scene *scene, World **worlds, rh_entity *handles)
 {
     uint32_t count = 0;
     const Placed *farthest = NULL;
-    for (uint32_t i = 0; i < scene->outline.entities.count; i++) {
+    for (uint32_t i = 0; i < scene->file.entities.count; i++) {
         const Placed *placed = &scene->placed[i];
         if (!placed->is_new || !placed->entity)
             continue;
@@ -208,8 +215,8 @@ static bool claim_listed(Scene *scene, World **worlds, rh_entity *handles)
 
 static bool claim_handles(Scene *scene)
 {
-    World **worlds = calloc(scene->outline.entities.count, sizeof(World *));
-    rh_entity *handles = calloc(scene->outline.entities.count, sizeof *handles);
+    World **worlds = calloc(scene->file.entities.count, sizeof(World *));
+    rh_entity *handles = calloc(scene->file.entities.count, sizeof *handles);
     bool done =
         worlds && handles ? claim_listed(scene, worlds, handles) : diag_no_memory(scene->diag);
     free(worlds);
@@ -217,32 +224,17 @@ static bool claim_handles(Scene *scene)
     return done;
 }
 
-static bool find_dead_handles(const Ecs *ecs, json_t *json, HandleList *dead)
-{
-    rh_entity entity;
-    if (json_is_string(json) && handle_parse(json_string_value(json), &entity))
-        return entity_table(ecs, entity)->world || array_push(dead, entity);
-    for (size_t i = 0; i < json_array_size(json); i++) {
-        if (!find_dead_handles(ecs, json_array_get(json, i), dead))
-            return false;
-    }
-    const char *key;
-    json_t *member;
-    json_object_foreach (json, key, member) {
-        if (!find_dead_handles(ecs, member, dead))
-            return false;
-    }
-    return true;
-}
-
 // This comes before the scene's own spawns. A string that only looks like a handle does no harm.
 static bool keep_dead_handles_dead(Scene *scene)
 {
-    HandleList dead = {0};
-    bool done = (find_dead_handles(scene->ecs, scene->outline.document, &dead) ||
-                 diag_no_memory(scene->diag)) &&
-                (entity_never_issue(scene->ecs, dead.items, dead.count) || ecs_failed(scene));
-    array_free(&dead);
+    HandleList *handles = &scene->file.references;
+    uint32_t dead = 0;
+    for (uint32_t i = 0; i < handles->count; i++) {
+        if (!entity_table(scene->ecs, handles->items[i])->world)
+            handles->items[dead++] = handles->items[i];
+    }
+    bool done = entity_never_issue(scene->ecs, handles->items, dead) || ecs_failed(scene);
+    array_free(handles);
     return done;
 }
 
@@ -266,12 +258,15 @@ static bool make_entities(Scene *scene)
     uint32_t notices = scene->ecs->notices.list.count;
     if (scene->has_handles && (!claim_handles(scene) || !keep_dead_handles_dead(scene)))
         return false;
-    for (uint32_t i = 0; i < scene->outline.entities.count; i++) {
-        Placed *placed = &scene->placed[i];
-        if (placed->is_new && !make_entity(scene, placed, scene->outline.entities.items[i].name))
-            return blame(scene, placed, "/name");
-        scene->counts.spawned += placed->is_new;
-        scene->counts.merged += !placed->is_new;
+    for (uint32_t i = 0; i < scene->file.lists.count; i++) {
+        const SceneList *list = &scene->file.lists.items[i];
+        for (uint32_t at = list->first; at < list->first + list->count; at++) {
+            Placed *placed = &scene->placed[at];
+            if (placed->is_new && !make_entity(scene, placed, scene->file.entities.items[at].name))
+                return blame(scene, placed, "/name");
+            scene->counts.spawned += placed->is_new;
+            scene->counts.merged += !placed->is_new;
+        }
     }
     scene->ecs->notices.list.count = notices;
     return true;
@@ -320,32 +315,34 @@ static bool announce(Scene *scene, const Placed *placed)
     unsigned char *packed = notices_reserve(ecs, table, 1);
     if (!packed)
         return ecs_failed(scene);
-    Notice like = {.cause = scene->outline.replace ? RH_CAUSE_RESTORED : RH_CAUSE_SPAWNED};
+    Notice like = {.cause = scene->file.replace ? RH_CAUSE_RESTORED : RH_CAUSE_SPAWNED};
     uint32_t row = entity_index_find(&ecs->index, placed->entity)->row;
     notices_add_arrivals(ecs, table, row, 1, like, packed);
     return true;
 }
 
-static bool fill_entity(Scene *scene, const Placed *placed, const OutlineEntity *entity)
+static bool fill_entity(void *user, uint32_t index, json_t *components, Text *pointer)
 {
+    Scene *scene = user;
     Ecs *ecs = scene->ecs;
+    const Placed *placed = &scene->placed[index];
+    if (!scene_expand_tags(components, pointer, scene->diag))
+        return false;
+    if (scene->file.replace && !remove_unlisted(scene, placed, components))
+        return diag_no_memory(scene->diag);
     uint32_t notices = ecs->notices.list.count;
     ValueReader reader = {.resolve = resolve, .user = scene};
-    json_t *components = outline_components(entity);
     scene->reading = placed->world;
-    bool done =
-        (components && (!scene->outline.replace || remove_unlisted(scene, placed, components))) ||
-        diag_no_memory(scene->diag);
-    done = done && entity_merge_json(ecs,
-                                     placed->world,
-                                     placed->entity,
-                                     components,
-                                     NULL,
-                                     &reader,
-                                     scene->diag);
-    json_decref(components);
-    if (!done)
-        return blame(scene, placed, reader.path);
+    if (!entity_merge_json(ecs,
+                           placed->world,
+                           placed->entity,
+                           components,
+                           NULL,
+                           &reader,
+                           scene->diag)) {
+        text_add(pointer, reader.path);
+        return false;
+    }
     if (!placed->is_new)
         return true;
     ecs->notices.list.count = notices;
@@ -354,19 +351,16 @@ static bool fill_entity(Scene *scene, const Placed *placed, const OutlineEntity 
 
 static bool change_worlds(Scene *scene, World *world)
 {
-    if (!define_layouts(scene) || !open_worlds(scene) || !match_entities(scene, world) ||
-        (scene->outline.replace && !evict_others(scene)) || !make_entities(scene))
-        return false;
-    for (uint32_t i = 0; i < scene->outline.entities.count; i++) {
-        if (!fill_entity(scene, &scene->placed[i], &scene->outline.entities.items[i]))
-            return false;
-    }
-    return true;
+    bool matched = define_layouts(scene) && open_worlds(scene) && match_entities(scene, world) &&
+                   (!scene->file.replace || evict_others(scene));
+    map_free(&scene->slots);
+    return matched && make_entities(scene) &&
+           scene_file_read_values(&scene->file, fill_entity, scene);
 }
 
 static bool run(Scene *scene, World *world)
 {
-    scene->placed = calloc(scene->outline.entities.count + 1, sizeof *scene->placed);
+    scene->placed = calloc(scene->file.entities.count + 1, sizeof *scene->placed);
     if (!scene->placed)
         return diag_no_memory(scene->diag);
     // What observers are owed from before must not be mistaken for the scene's doing.
@@ -381,6 +375,17 @@ static bool run(Scene *scene, World *world)
     return true;
 }
 
+static bool
+apply_source(Ecs *ecs, World *world, const JsonSource *source, SceneCounts *counts, Diag *diag)
+{
+    Scene scene = {.ecs = ecs, .diag = diag};
+    bool done = scene_file_read(&scene.file, source, diag) && run(&scene, world);
+    *counts = done ? scene.counts : (SceneCounts){0};
+    scene_file_free(&scene.file);
+    free(scene.placed);
+    return done;
+}
+
 bool scene_apply(Ecs *ecs,
                  World *world,
                  const char *origin,
@@ -389,13 +394,8 @@ bool scene_apply(Ecs *ecs,
                  SceneCounts *counts,
                  Diag *diag)
 {
-    Scene scene = {.ecs = ecs, .diag = diag};
-    bool done = outline_read(&scene.outline, origin, bytes, length, diag) && run(&scene, world);
-    *counts = done ? scene.counts : (SceneCounts){0};
-    outline_free(&scene.outline);
-    free(scene.placed);
-    map_free(&scene.slots);
-    return done;
+    JsonSource source = json_source(origin, bytes, length);
+    return apply_source(ecs, world, &source, counts, diag);
 }
 
 bool scene_apply_file(Ecs *ecs, World *world, const char *path, SceneCounts *counts, Diag *diag)
@@ -405,9 +405,10 @@ bool scene_apply_file(Ecs *ecs, World *world, const char *path, SceneCounts *cou
                          RH_ERROR_BAD_VALUE,
                          "%s: a save, not a scene; open it with --save",
                          path);
-    Text text = {0};
-    bool done = file_read(path, MAX_SCENE_SIZE, &text, diag) &&
-                scene_apply(ecs, world, path, text_string(&text), text.length, counts, diag);
-    text_free(&text);
+    JsonSource source;
+    if (!json_source_open(&source, path, diag))
+        return false;
+    bool done = apply_source(ecs, world, &source, counts, diag);
+    close(source.descriptor);
     return done;
 }

@@ -5,10 +5,6 @@
 #include "base/diag.h"
 #include "ecs/ecs.h"
 
-enum {
-    MAX_SCENE_SIZE = 1 << 30
-};
-
 typedef struct SceneCounts {
     uint32_t spawned;
     uint32_t merged;    // Entities that were there already.

@@ -62,8 +62,7 @@ static bool enclose(Parser *parser, uint32_t start, rh_term_kind kind)
 static bool read_quoted(Parser *parser, const char **key, size_t *length)
 {
     Diag cause;
-    *length = json_text_token_length(parser->at);
-    json_t *json = json_text_parse(NULL, parser->at, *length, &cause);
+    json_t *json = json_text_parse_first(parser->at, length, &cause);
     if (!json && cause.code == RH_ERROR_NO_MEMORY)
         return diag_no_memory(parser->diag);
     if (!json)
@@ -166,7 +165,7 @@ bool terms_parse(Arena *arena, const char *text, Terms *terms, Diag *diag)
     bool parsed = parse_query(&parser, terms);
     array_free(&parser.terms);
     if (!parsed && diag->code != RH_ERROR_NO_MEMORY)
-        diag_prefix(diag, "column %zu: ", text_place(text, (size_t)(parser.at - text)).column);
+        diag_prefix(diag, "column %zu: ", 1 + utf8_count(text, (size_t)(parser.at - text)));
     return parsed;
 }
 

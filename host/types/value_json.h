@@ -3,8 +3,7 @@
 #define TYPES_VALUE_JSON_H
 
 #include "types/number.h"
-
-#include <jansson.h>
+#include "json/write.h"
 
 enum {
     HANDLE_TEXT_SIZE = 24,
@@ -19,6 +18,7 @@ void handle_format(rh_entity entity, char text[HANDLE_TEXT_SIZE]);
 bool handle_parse(const char *text, rh_entity *entity);
 // That text, or null for no entity. NULL if out of memory.
 json_t *handle_to_json(rh_entity entity);
+void handle_write_json(JsonWriter *writer, rh_entity entity);
 
 typedef struct ValueReader {
     // Gives the entity for the text of an entity field, be it a handle or a name, or fails with the
@@ -32,7 +32,8 @@ typedef struct ValueReader {
     char path[JSON_PATH_SIZE];
 } ValueReader;
 
-// NULL if out of memory.
+void value_write_json(JsonWriter *writer, const Type *type, const void *value);
+// The same as a tree. NULL if out of memory.
 json_t *value_to_json(const Type *type, const void *value);
 
 // Merges the fields that `json` gives onto *value. A failure names the field and the cause, with

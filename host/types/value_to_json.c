@@ -1,107 +1,161 @@
+// Values are written as JSON text. Whoever wants a tree gets that text parsed.
 #include "types/value_json.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
+#include "json/parse.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+static void write_field(JsonWriter *writer, const Field *field, const char *value);
 
 void handle_format(rh_entity entity, char text[HANDLE_TEXT_SIZE])
 {
     snprintf(text, HANDLE_TEXT_SIZE, "@%u.%u", (uint32_t)entity, (uint32_t)(entity >> 32));
 }
 
-json_t *integer_to_json(Integer integer)
+void handle_write_json(JsonWriter *writer, rh_entity entity)
 {
-    if (integer >= -MAX_EXACT_INTEGER && integer <= MAX_EXACT_INTEGER)
-        return json_integer((json_int_t)integer);
-    char digits[INTEGER_TEXT_SIZE];
-    return json_string(integer_format(integer, digits));
-}
-
-static json_t *real_to_json(const Type *type, const void *value)
-{
-    double real = real_load(type, value);
-    if (isnan(real))
-        return json_string("NaN");
-    if (isinf(real))
-        return json_string(real < 0 ? "-Infinity" : "Infinity");
-    return json_real(type->size == sizeof(float) ? float_shortest((float)real) : real);
+    char handle[HANDLE_TEXT_SIZE];
+    handle_format(entity, handle);
+    json_write_string(writer, entity ? handle : NULL);
 }
 
 json_t *handle_to_json(rh_entity entity)
 {
-    if (!entity)
-        return json_null();
     char handle[HANDLE_TEXT_SIZE];
     handle_format(entity, handle);
-    return json_string(handle);
+    return entity ? json_string(handle) : json_null();
 }
 
-static json_t *enum_to_json(const Type *type, Integer integer)
+static bool is_exact(Integer integer)
+{
+    return integer >= -MAX_EXACT_INTEGER && integer <= MAX_EXACT_INTEGER;
+}
+
+json_t *integer_to_json(Integer integer)
+{
+    char digits[INTEGER_TEXT_SIZE];
+    return is_exact(integer) ? json_integer((json_int_t)integer)
+                             : json_string(integer_format(integer, digits));
+}
+
+static void write_integer(JsonWriter *writer, Integer integer)
+{
+    char digits[INTEGER_TEXT_SIZE];
+    if (is_exact(integer))
+        json_write_integer(writer, (int64_t)integer);
+    else
+        json_write_string(writer, integer_format(integer, digits));
+}
+
+static void write_real(JsonWriter *writer, const Type *type, const void *value)
+{
+    double real = real_load(type, value);
+    if (isnan(real))
+        json_write_string(writer, "NaN");
+    else if (isinf(real))
+        json_write_string(writer, real < 0 ? "-Infinity" : "Infinity");
+    else
+        json_write_real(writer, real, type->size == sizeof(float));
+}
+
+static void write_enum(JsonWriter *writer, const Type *type, Integer integer)
 {
     const Constant *constant = type_constant_of(type, (int64_t)integer);
-    return constant ? json_string(constant->name) : integer_to_json(integer);
+    if (constant)
+        json_write_string(writer, constant->name);
+    else
+        write_integer(writer, integer);
 }
 
-static json_t *string_to_json(const char *string, uint32_t size)
+static void write_string(JsonWriter *writer, const char *string, uint32_t size)
 {
     size_t length = strnlen(string, size);
-    if (utf8_is_valid(string, length))
-        return json_stringn_nocheck(string, length);
-    json_t *bytes = json_array();
-    for (size_t i = 0; bytes && i < length; i++)
-        json_push(&bytes, json_integer((unsigned char)string[i]));
-    return bytes;
-}
-
-static json_t *struct_to_json(const Type *type, const char *value)
-{
-    json_t *object = json_object();
-    for (uint32_t i = 0; object && i < type->field_count; i++) {
-        const Field *field = &type->fields[i];
-        json_put(&object, field->name, field_to_json(field, value + field->offset));
+    if (utf8_is_valid(string, length)) {
+        json_write_bytes(writer, string, length);
+        return;
     }
-    return object;
+    json_write_open(writer, '[');
+    for (size_t i = 0; i < length; i++)
+        json_write_integer(writer, (unsigned char)string[i]);
+    json_write_close(writer, ']');
 }
 
-json_t *value_to_json(const Type *type, const void *value)
+static void write_struct(JsonWriter *writer, const Type *type, const char *value)
+{
+    json_write_open(writer, '{');
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const Field *field = &type->fields[i];
+        json_write_key(writer, field->name);
+        write_field(writer, field, value + field->offset);
+    }
+    json_write_close(writer, '}');
+}
+
+void value_write_json(JsonWriter *writer, const Type *type, const void *value)
 {
     switch (type->kind) {
     case RH_KIND_BOOL:
-        return json_boolean(integer_load(type, value));
+        json_write_literal(writer, integer_load(type, value) ? "true" : "false");
+        break;
     case RH_KIND_CHAR:
-        return string_to_json(value, 1);
+        write_string(writer, value, 1);
+        break;
     case RH_KIND_INT:
     case RH_KIND_UINT:
-        return integer_to_json(integer_load(type, value));
+        write_integer(writer, integer_load(type, value));
+        break;
     case RH_KIND_FLOAT:
-        return real_to_json(type, value);
+        write_real(writer, type, value);
+        break;
     case RH_KIND_ENTITY:
-        return handle_to_json((rh_entity)integer_load(type, value));
+        handle_write_json(writer, (rh_entity)integer_load(type, value));
+        break;
     case RH_KIND_ENUM:
-        return enum_to_json(type, integer_load(type, value));
+        write_enum(writer, type, integer_load(type, value));
+        break;
     default:
-        return struct_to_json(type, value);
+        write_struct(writer, type, value);
     }
 }
 
 // The part of a field, `size` bytes long, that is left after `dimension` indexes.
-static json_t *
-slice_to_json(const Field *field, uint32_t dimension, const char *value, uint32_t size)
+static void write_slice(JsonWriter *writer,
+                        const Field *field,
+                        uint32_t dimension,
+                        const char *value,
+                        uint32_t size)
 {
-    if (dimension == field->dimension_count)
-        return value_to_json(field->type, value);
-    if (dimension + 1 == field->dimension_count && field->type->kind == RH_KIND_CHAR)
-        return string_to_json(value, size);
-    json_t *array = json_array();
-    uint32_t stride = size / field->dimensions[dimension];
-    for (uint32_t at = 0; array && at < size; at += stride)
-        json_push(&array, slice_to_json(field, dimension + 1, value + at, stride));
-    return array;
+    if (dimension == field->dimension_count) {
+        value_write_json(writer, field->type, value);
+    } else if (dimension + 1 == field->dimension_count && field->type->kind == RH_KIND_CHAR) {
+        write_string(writer, value, size);
+    } else {
+        uint32_t stride = size / field->dimensions[dimension];
+        json_write_open(writer, '[');
+        for (uint32_t at = 0; at < size; at += stride)
+            write_slice(writer, field, dimension + 1, value + at, stride);
+        json_write_close(writer, ']');
+    }
+}
+
+static void write_field(JsonWriter *writer, const Field *field, const char *value)
+{
+    write_slice(writer, field, 0, value, field_size(field));
 }
 
 json_t *field_to_json(const Field *field, const void *value)
 {
-    return slice_to_json(field, 0, value, field_size(field));
+    Text text = {0};
+    write_field(&(JsonWriter){.text = &text}, field, value);
+    Diag diag;
+    json_t *json = text.failed ? NULL : json_text_parse(NULL, text.bytes, text.length, &diag);
+    text_free(&text);
+    return json;
+}
+
+json_t *value_to_json(const Type *type, const void *value)
+{
+    Field whole = field_of_type(type);
+    return field_to_json(&whole, value);
 }

@@ -59,6 +59,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
   # A server that loads finished plugins needs no compiler; linking statically needs the rest.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libc6-dev")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, cmake, libdw-dev, libjansson-dev, libxxhash-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, cmake, libdw-dev, libjansson-dev, libxxhash-dev, libyajl-dev")
   include(CPack)
 endif()

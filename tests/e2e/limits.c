@@ -1,11 +1,9 @@
 // Real processes, with less memory than obeying would take, refuse what passes a limit.
 #include "base/text.h"
 #include "cli/declared.h"
-#include "persist/scene.h"
 #include "plugins/data_files.h"
 #include "support/live.h"
 #include "support/search.h"
-#include "json/json_text.h"
 
 #include <unistd.h>
 
@@ -60,7 +58,7 @@ static const char *big_plugin(void)
 
 Test(limits, a_file_that_is_too_long_is_refused_unread)
 {
-    write_sparse("huge.json", "{", MAX_SCENE_SIZE + 1);
+    write_sparse("huge.json", "{", 1 << 30);
     write_sparse("huge.so", "\177ELF", MAX_PLUGIN_FILE + 1);
     assert_inspect_refuses("huge.json", "limit");
     assert_inspect_refuses("huge.so", "limit");
@@ -70,29 +68,21 @@ Test(limits, a_file_that_is_too_long_is_refused_unread)
         compile_plugin("rules",
                        SOURCE(RH_PLUGIN("rules", "1.0.0"); RH_STRUCT(Rules, (int, lives));
                               RH_DATA(rules, Rules, "rules.json");)));
-    assert_refused(host, "scene huge.json", "limit: ");
     assert_refused(host, "load huge.so", "limit");
     cr_assert(truncate("rules.json", MAX_DATA_FILE + 1) == 0);
     live_await_log(host, "rules.json: larger than the limit");
     live_quit(host);
 }
 
-Test(limits, json_that_is_too_deep_or_has_too_many_values_is_refused)
+Test(limits, a_scene_that_is_too_deep_or_is_not_json_is_refused_at_once)
 {
-    size_t size = 2 * (size_t)MAX_JSON_VALUES + 1;
-    char *text = malloc(size);
-    cr_assert(text);
-    memset(text, '[', 1 << 20);
-    write_bytes("deep.json", text, 1 << 20);
-    for (size_t i = 1; i < size; i++)
-        text[i] = i % 2 ? '0' : ',';
-    text[size - 1] = ']';
-    write_bytes("long.json", text, size);
-    free(text);
-
+    static char text[1 << 20];
+    memset(text, '[', sizeof text);
+    write_bytes("deep.json", memcpy(text, "[{\"a:b\":", 8), sizeof text);
+    write_sparse("huge.json", "[{}", 1 << 30);
     Live *host = capped_host(big_plugin());
-    assert_refused(host, "scene deep.json", "deep.json:1:2049: ");
-    assert_refused(host, "scene long.json", "there are more than 67108864 values");
+    assert_refused(host, "scene deep.json", "deep.json:1:2055: ");
+    assert_refused(host, "scene huge.json", "huge.json:1:4: ");
     live_quit(host);
 }
 

@@ -59,7 +59,7 @@ static void remove_folder(char *folder)
     free(folder);
 }
 
-static void require_readable(const Request *request, const char *line, size_t length)
+static void require_readable(Request *request, const char *line, size_t length)
 {
     Text text = {0};
     request_write_json(request, &text);
@@ -71,7 +71,7 @@ static void require_readable(const Request *request, const char *line, size_t le
     json_decref(answer);
     text_clear(&text);
     if (request->diag.code == RH_OK)
-        render_result(line, length, request->result, &text);
+        render_result(line, length, request_result(request), &text);
     const char *shown = text_string(&text);
     require_with(utf8_is_valid(shown, text.length) && !strchr(shown, '\033'), shown);
     text_free(&text);

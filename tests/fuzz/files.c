@@ -2,9 +2,9 @@
 #include "ecs/world_hash.h"
 #include "fuzz/fuzz.h"
 #include "persist/container.h"
-#include "persist/dump.h"
 #include "persist/restore.h"
 #include "persist/scene.h"
+#include "support/dumps.h"
 
 static bool parse_save(char *bytes, size_t size, Diag *diag)
 {

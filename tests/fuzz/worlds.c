@@ -76,11 +76,9 @@ static void require_save_survives(const State *state, uint64_t hash)
 
 static void require_dump_survives(Ecs *ecs, uint64_t hash)
 {
-    json_t *dump = dump_worlds(ecs);
-    require(dump);
     Text text = {0};
-    json_text_write(dump, 0, &text);
-    json_decref(dump);
+    dump_to_text(ecs, &text);
+    require(!text.failed);
     Diag diag;
     SceneCounts counts;
     State *copy = bare_state();

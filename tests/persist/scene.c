@@ -3,7 +3,6 @@
 
 #include "persist/dump.h"
 #include "support/inject.h"
-#include "json/json_text.h"
 
 TestSuite(scene, .init = scratch_enter, .fini = scratch_leave);
 
@@ -110,12 +109,11 @@ Test(scene, reads_the_same_with_other_white_space)
 
 static void write_dump(Stage *stage)
 {
-    json_t *dump = dump_worlds(stage->ecs);
-    Text text = {0};
-    json_text_write(dump, 0, &text);
-    write_file("dump.json", text.bytes);
-    text_free(&text);
-    json_decref(dump);
+    uint64_t bytes;
+    size_t size;
+    cr_assert(dump_to_file(stage->ecs, "dump.json", &bytes, &stage->diag));
+    read_file("dump.json", &size);
+    cr_assert_eq(bytes, size);
 }
 
 static bool try_dump(Stage *stage)
@@ -224,5 +222,36 @@ Test(scene, a_large_one_with_forward_references_applies)
     cr_assert_eq(stage->counts.spawned, ENTITIES);
     cr_assert_eq(owner_of(stage, "29998"), named(stage, "main", "29999"));
     text_free(&text);
+    stage_free(stage);
+}
+
+Test(scene, entities_come_before_worlds_wherever_the_members_stand)
+{
+    Stage *stage = stage_defined();
+    stage_scene(stage,
+                "{'result': {'worlds': {'main': [{'name': 'b'}], 'result': [{'name': 'c'}]},"
+                "            'entities': [{'name': 'a', 'game:pet': {'owner': 'result/c'}}]},"
+                " 'entities': [{'name': 'unused'}], 'ok': true}");
+    cr_assert_eq(stage->counts.spawned, 3);
+    cr_assert_lt(named(stage, "main", "a"), named(stage, "main", "b"));
+    cr_assert_eq(owner_of(stage, "a"), named(stage, "result", "c"));
+    stage_free(stage);
+}
+
+Test(scene, a_dump_that_fails_leaves_the_old_file)
+{
+    Stage *stage = stage_random(3, 600);
+    write_dump(stage);
+    const char *whole = read_file("dump.json", NULL);
+    write_file("dump.json", "old");
+    for (uint64_t n = 1, failed = true; failed; n += 1 + n / 16) {
+        uint64_t bytes;
+        inject_failure(INJECT_ALL, n);
+        bool written = dump_to_file(stage->ecs, "dump.json", &bytes, &stage->diag);
+        failed = inject_stop();
+        cr_assert(written || failed);
+        cr_assert(strcmp(read_file("dump.json", NULL), written ? whole : "old") == 0);
+        write_file("dump.json", "old");
+    }
     stage_free(stage);
 }

@@ -11,6 +11,7 @@
 #include "persist/container.h"
 #include "persist/scene.h"
 #include "state/state.h"
+#include "support/dumps.h"
 #include "support/scratch.h"
 
 #include <jansson.h>

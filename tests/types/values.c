@@ -184,10 +184,15 @@ Test(json_text, names_the_place_and_cause)
         {"\"\\u0000\"", "f:1:1: a string cannot hold \\u0000"},
         {"\xff\xfe{", "f:1:1: the text is UTF-16"},
         {"[-Infinity]", "f:1:2: NaN and the infinities are strings"},
-        {"[1 2]", "f:1:4: invalid JSON: ']' expected"},
-        {"[99999999999999999999 2]", "f:1:23: invalid JSON: ']' expected"},
+        {"[1 2]", "f:1:4: invalid JSON: after array element, I expect ',' or ']' near '2'"},
+        {"[99999999999999999999 2]", "f:1:23: invalid JSON: after array element"},
         {"[1e999]", "f:1:2: invalid JSON: real number overflow"},
-        {"{\"a\": [1\n", "f:2:1: invalid JSON: ']' expected near end of file"},
+        {"{\"a\": [1\n", "f:2:1: invalid JSON: premature end of input"},
+        {"[1, 0x10]", "f:1:5: invalid JSON: invalid char in json text near '0x10'"},
+        {"[\"\xc0\x80\"]", "f:1:3: the text is not UTF-8"},
+        {"[1, \"\\ud800 a\"]", "f:1:5: invalid JSON: \\ud800 is half of a surrogate pair"},
+        {"{\"\\udc00\": 1}", "f:1:2: invalid JSON: \\udc00 is half of a surrogate pair"},
+        {"{} \"x", "f:1:4: invalid JSON: end of file expected"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
         assert_contains(parse_error("f", cases[i][0], strlen(cases[i][0])), cases[i][1]);

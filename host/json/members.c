@@ -1,4 +1,4 @@
-#include "json/json_read.h"
+#include "json/members.h"
 
 #include <inttypes.h>
 #include <string.h>
