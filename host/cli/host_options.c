@@ -15,7 +15,8 @@ host_from_options(const HostOptions *settings, rh_host_options options, bool jso
     char *sdk = paths_find_sdk(diag);
     options.struct_size = sizeof options;
     options.log = json ? output_log_json : output_log;
-    options.trial_program = OWN_PROGRAM;
+    char program[PATH_MAX];
+    options.trial_program = paths_own_program(program);
     options.sdk_include = sdk;
     options.catch_signals = true;
     options.on_layout_change = settings->policy;

@@ -5,7 +5,19 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+const char *paths_own_program(char path[PATH_MAX])
+{
+    struct stat running;
+    struct stat started;
+    bool is_run_by_another = realpath((const char *)getauxval(AT_EXECFN), path) &&
+                             stat(path, &started) == 0 && stat(OWN_PROGRAM, &running) == 0 &&
+                             (running.st_dev != started.st_dev || running.st_ino != started.st_ino);
+    return is_run_by_another ? path : OWN_PROGRAM;
+}
 
 static void remove_last_part(char *path)
 {
@@ -18,7 +30,10 @@ char *paths_find_sdk(Diag *diag)
 {
     // Not realpath, which fails once the executable has been replaced.
     char prefix[PATH_MAX] = "";
-    if (readlink(OWN_PROGRAM, prefix, sizeof prefix - 1) < 0) {
+    char program[PATH_MAX];
+    if (paths_own_program(program) == program) {
+        memcpy(prefix, program, sizeof prefix);
+    } else if (readlink(OWN_PROGRAM, prefix, sizeof prefix - 1) < 0) {
         diag_set_errno(diag, "cannot find the SDK: %s", OWN_PROGRAM);
         return NULL;
     }

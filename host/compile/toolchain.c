@@ -17,6 +17,9 @@ static const char *const common_flags[] = {
     "-fno-math-errno",
     "-fno-trapping-math",
     "-ffp-contract=off",
+    // These make a fault of an overrun of a local array, and of a frame too large for the stack.
+    "-fstack-protector-strong",
+    "-fstack-clash-protection",
     NULL,
 };
 

@@ -1,7 +1,9 @@
 #include "guard/guard.h"
 
 #include "guard/exceptions.h"
+#include "guard/trace.h"
 #include "os/signals.h"
+#include "os/streams.h"
 #include "os/thread.h"
 
 #include <dlfcn.h>
@@ -12,7 +14,8 @@
 #include <unwind.h>
 
 enum {
-    LARGEST_HEADROOM = 256 * 1024
+    LARGEST_HEADROOM = 256 * 1024,
+    NESTED_CUSHION = 1024,
 };
 
 // A signal handler has no other way to its thread's guard.
@@ -46,28 +49,6 @@ static bool is_own_code(const GuardedCode *code, uintptr_t address)
 
 // ---- Leaving a callback ----
 
-typedef struct Walk {
-    Guard *guard;
-    bool in_handler; // The frames so far are the signal handler's.
-} Walk;
-
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *user)
-{
-    Walk *walk = user;
-    Fault *fault = &walk->guard->fault;
-    int interrupted = 0;
-    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-    if (walk->in_handler) {
-        walk->in_handler = !interrupted;
-        return _URC_NO_REASON;
-    }
-    if (!address || _Unwind_GetCFA(context) > innermost(walk->guard)->stack ||
-        fault->trace_length == TRACE_LENGTH)
-        return _URC_END_OF_STACK;
-    fault->trace[fault->trace_length++] = address - 1;
-    return _URC_NO_REASON;
-}
-
 static _Noreturn void land(Guard *guard)
 {
     siglongjmp(innermost(guard)->landing, 1);
@@ -76,21 +57,8 @@ static _Noreturn void land(Guard *guard)
 // A smashed stack can make the walk itself fault. That lands too, with what was found so far.
 static _Noreturn void trace_and_land(Guard *guard, const void *signal_context)
 {
-    Fault *fault = &guard->fault;
     guard->tracing = true;
-    fault->trace_length = 0;
-    if (signal_context) {
-        uintptr_t instruction = signal_registers(signal_context, false).instruction;
-        fault->trace[fault->trace_length++] = instruction;
-        // The unwinder knows nothing of where a wild call went, but its caller is at hand.
-        if (fault->signal == SIGSEGV && fault->address == instruction) {
-            fault->trace[fault->trace_length] =
-                signal_registers(signal_context, true).return_address - 1;
-            fault->trace_length++;
-            land(guard);
-        }
-    }
-    _Unwind_Backtrace(add_frame, &(Walk){guard, signal_context != NULL});
+    trace_fault(guard, signal_context);
     land(guard);
 }
 
@@ -279,6 +247,7 @@ static COLD void adopt_thread(Guard *guard)
     size_t size;
     thread_stack(&guard->stack_low, &size);
     guard->headroom = size / 4 < LARGEST_HEADROOM ? size / 4 : LARGEST_HEADROOM;
+    guard->cushion = guard->headroom / 16;
     guard->thread = pthread_self();
     guard->thread_id = gettid();
     fegetenv(&guard->environment);
@@ -287,8 +256,8 @@ static COLD void adopt_thread(Guard *guard)
         guard->thread_mark = &current;
 }
 
-// A jump out of malloc can leave its lock held. Better to find that now, while the watchdog knows
-// what to say, than to hang later.
+// A jump out of the C library can leave one of its locks held. Those of streams can be released.
+// That of malloc cannot, but it is better found now, while the watchdog knows what to say.
 static COLD void recover(Guard *guard)
 {
     enum {
@@ -303,22 +272,28 @@ static COLD void recover(Guard *guard)
     guard->recovering = true;
     void *volatile probe = malloc(BEYOND_THREAD_CACHE);
     free(probe);
+    streams_unlock_own();
     guard->recovering = false;
 }
 
-ALWAYS_INLINE Ending leave(Guard *guard, Ending ending)
+ALWAYS_INLINE Ending leave(Guard *guard, uint32_t depth, Ending ending)
 {
-    Frame *frame = innermost(guard);
+    const Frame *frame = &guard->frames[depth];
     guard->shielded = frame->was_shielded;
-    atomic_store_explicit(&guard->depth, guard_depth(guard) - 1, memory_order_relaxed);
+    atomic_store_explicit(&guard->depth, depth - 1, memory_order_relaxed);
     current = frame->outer;
     return ending;
 }
 
-Ending guard_call(Guard *guard,
-                  const GuardedCode *code,
-                  bool (*run)(rh_invocation *),
-                  rh_invocation *invocation)
+// A walk of the stack knows this function by its address, so there must be just one of it.
+#if __has_attribute(noipa)
+__attribute__((noipa))
+#endif
+NOINLINE Ending
+guard_call(Guard *guard,
+           const GuardedCode *code,
+           bool (*run)(rh_invocation *),
+           rh_invocation *invocation)
 {
     __asm__ volatile(".cfi_personality 0x1b, guard_personality");
     if (UNLIKELY(guard->thread_mark != &current))
@@ -326,19 +301,24 @@ Ending guard_call(Guard *guard,
     uint32_t depth = guard_depth(guard) + 1;
     Frame *frame = &guard->frames[depth];
     frame->code = code;
-    frame->stack = (uintptr_t)__builtin_frame_address(0);
+    frame->stack = (uintptr_t)__builtin_dwarf_cfa();
     frame->outer = current;
     frame->was_shielded = guard->shielded;
     atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_relaxed);
     // Saving the signal mask would cost a hundred times as much; recover mends it instead.
     if (UNLIKELY(sigsetjmp(frame->landing, 0))) {
         recover(current);
-        return leave(current, ENDING_FAULT);
+        return leave(current, guard_depth(current), ENDING_FAULT);
     }
+    // An overrun of a local array runs into this, and not into the frames that the host returns to.
+    void *cushion = __builtin_alloca(depth == 1 ? guard->cushion : NESTED_CUSHION);
+    __asm__ volatile("" : : "r"(cushion));
     current = guard;
     atomic_store_explicit(&guard->depth, depth, memory_order_relaxed);
     guard->shielded = false;
     bool result = run(invocation);
+    // It may have jumped out of the callbacks that were nested in it.
+    atomic_store_explicit(&guard->depth, depth, memory_order_relaxed);
     guard_unshield(guard);
-    return leave(guard, result ? ENDING_TRUE : ENDING_FALSE);
+    return leave(guard, depth, result ? ENDING_TRUE : ENDING_FALSE);
 }

@@ -41,7 +41,7 @@ typedef struct Fault {
 typedef struct Frame {
     _Atomic uint64_t serial; // Tells one run from the next.
     const GuardedCode *code;
-    uintptr_t stack;     // Everything that the callback calls is below this.
+    uintptr_t stack;     // The canonical frame address of its guard_call.
     struct Guard *outer; // The thread's guard before: this one, another host's, or NULL.
     bool was_shielded;
     sigjmp_buf landing;
@@ -59,6 +59,7 @@ typedef struct Guard {
     _Atomic uint64_t overdue; // The serial of a frame that has run past the budget, or zero.
     uintptr_t stack_low;
     uintptr_t headroom; // What a host call needs of the stack. All ones bars host calls.
+    uintptr_t cushion;  // Bytes of stack that are left unused above an outermost callback.
     uint64_t last_serial;
     const void *thread_mark;
     _Atomic pthread_t thread;
@@ -84,6 +85,9 @@ Ending guard_call(Guard *guard,
                   const GuardedCode *code,
                   bool (*run)(rh_invocation *),
                   rh_invocation *invocation);
+
+// Lowers the depth past the callbacks that a plugin has left by longjmp. It walks the stack.
+void guard_drop_left_frames(Guard *guard);
 
 // Takes the budget off the innermost callback.
 void guard_exempt(Guard *guard);

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -81,19 +82,45 @@ static bool write_new_file(const Text *path, const Text *contents, Diag *diag)
            diag_errno(diag, "cannot write its private copy, %s", path->bytes);
 }
 
-static bool make_copy(Build *build, Copies *copies, const Text *contents, Diag *diag)
+// A failure leaves the build as it was.
+static bool make_copy(Build *build, const Text *contents, Diag *diag)
 {
-    build->copies = copies_retain(copies);
-    if (!(build->private_folder = copies_make_folder(copies, diag)))
+    char *folder = copies_make_folder(build->copies, diag);
+    if (!folder)
         return false;
     ElfFile file;
     Text path = {0};
     bool done = elf_file_open(&file, contents->bytes, contents->length, diag) &&
-                origin_link_libraries(&file, build->folder, build->private_folder, &path, diag);
+                origin_link_libraries(&file, build->folder, folder, &path, diag);
     elf_file_close(&file);
     text_format(&path, "/%s-%s.so", build->plugin->name, build->label);
+    if (!done || !write_new_file(&path, contents, diag)) {
+        folder_remove(folder);
+        free(folder);
+        text_free(&path);
+        return false;
+    }
+    free(build->private_folder);
+    free(build->copy_path);
+    build->private_folder = folder;
     build->copy_path = path.bytes;
-    return done && write_new_file(&path, contents, diag);
+    return true;
+}
+
+// A mapping keeps a removed file's bytes, and takes neither memory nor a descriptor.
+static bool map_copy(Build *build, size_t size, Diag *diag)
+{
+    int copy = file_open(build->copy_path);
+    void *bytes = copy < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, copy, 0);
+    if (bytes == MAP_FAILED) {
+        diag_set_errno(diag, "cannot map its private copy, %s", build->copy_path);
+    } else {
+        build->bytes = bytes;
+        build->size = size;
+    }
+    if (copy >= 0)
+        close(copy);
+    return build->bytes != NULL;
 }
 
 static void destroy(Build *build)
@@ -101,6 +128,8 @@ static void destroy(Build *build)
     // Debuggers and fault reports read a mapped image's file. It goes with the host's folder.
     if (build->private_folder && !build->times_mapped)
         folder_remove(build->private_folder);
+    if (build->bytes)
+        munmap((void *)build->bytes, build->size);
     copies_release(build->copies);
     manifest_free(build->manifest);
     free(build->private_folder);
@@ -133,7 +162,10 @@ Build *build_create(Copies *copies, BuildSource source, Diag *diag)
                 set_source_folder(build, source, diag);
     if (done)
         set_id(build, contents.bytes, contents.length);
-    done = done && (!copies || make_copy(build, copies, &contents, diag));
+    if (done && copies) {
+        build->copies = copies_retain(copies);
+        done = make_copy(build, &contents, diag) && map_copy(build, contents.length, diag);
+    }
     text_free(&contents);
     return finish(build, done, diag);
 }
@@ -163,6 +195,24 @@ void build_release(Build *build)
         destroy(build);
 }
 
+static bool load_contents(const Build *build, Text *contents, Diag *diag)
+{
+    text_add_bytes(contents, build->bytes, build->size);
+    return !contents->failed || diag_no_memory(diag);
+}
+
+bool build_restore_copy(Build *build, Diag *diag)
+{
+    if (access(build->copy_path, F_OK) == 0)
+        return true;
+    Text contents = {0};
+    bool done = load_contents(build, &contents, diag) && make_copy(build, &contents, diag);
+    text_free(&contents);
+    if (!done)
+        diag_prefix(diag, "%s: ", build->origin);
+    return done;
+}
+
 char *build_copy_again(Build *build, Diag *diag)
 {
     Text contents = {0};
@@ -170,7 +220,7 @@ char *build_copy_again(Build *build, Diag *diag)
     ElfFile file = {0};
     int stem = (int)(strlen(build->copy_path) - strlen(".so"));
     text_format(&path, "%.*s-%u.so", stem, build->copy_path, build->times_opened);
-    bool done = file_read(build->copy_path, MAX_PLUGIN_FILE, &contents, diag) &&
+    bool done = load_contents(build, &contents, diag) &&
                 elf_file_open(&file, contents.bytes, contents.length, diag);
     if (done)
         linkage_weaken_unique_symbols(&file, contents.bytes);

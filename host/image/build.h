@@ -14,6 +14,8 @@ typedef struct Build {
     char *origin;    // What the user gave: a shared object, a source or a folder of sources.
     char *folder;    // Absolute. Data files are found from here.
     char *copy_path; // NULL for the program's own declarations, and for a build that is only read.
+    const char *bytes; // The file, if there is a copy. They last even if the copy is removed.
+    size_t size;
     atomic_uint references;
 
     Copies *copies;       // Retained, if there is a copy.
@@ -42,6 +44,10 @@ Build *build_create_own(const rh_manifest *manifest, const char *folder, Diag *d
 Build *build_retain(Build *build);
 // The last release removes the private copy, unless it is still mapped. NULL does nothing.
 void build_release(Build *build);
+
+// If a cleaner of temporary files has removed the copy, writes it to a new `copy_path`. No other
+// thread may be using that path.
+bool build_restore_copy(Build *build, Diag *diag);
 
 // Writes the copy again, to a new path beside it, such that it shares no variable with an image of
 // the first. Gives a path to free. Unless it is removed, the file lasts as long as the first.

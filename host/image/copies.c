@@ -1,7 +1,10 @@
 // A living host holds a lock on its folder, which the kernel drops however the host ends. So a
-// folder that can be locked is a dead host's.
+// folder that can be locked is a dead host's. The lock also keeps systemd-tmpfiles from ageing the
+// folder. Other cleaners ignore it, so a folder that has gone is replaced. Its name is not used
+// again, since anybody may have taken that since.
 #include "image/copies.h"
 
+#include "base/arena.h"
 #include "base/array.h"
 #include "base/text.h"
 #include "os/files.h"
@@ -10,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,9 +32,17 @@ enum {
     CLAIM_ATTEMPTS = 16,
 };
 
-struct Copies {
-    char *folder;
+typedef struct LockedFolder {
+    char path[PATH_MAX];
     int lock;
+} LockedFolder;
+
+struct Copies {
+    pthread_mutex_t mutex; // For the next three.
+    const char *folder;
+    int lock;
+    Arena paths; // Of this folder and those before it.
+    char parent[PATH_MAX];
     bool is_noexec;
     atomic_uint references;
     atomic_uint_fast64_t made;
@@ -63,35 +75,74 @@ static void sweep(const char *parent)
 }
 
 // False, with ENOENT, if another host swept the folder before it was locked.
-static bool lock_folder(Copies *copies)
+static bool lock_folder(LockedFolder *folder)
 {
-    copies->lock = open(copies->folder, OPEN_FOLDER);
-    if (copies->lock < 0)
+    folder->lock = open(folder->path, OPEN_FOLDER);
+    if (folder->lock < 0)
         return false;
     // Where folders cannot be locked, nobody can sweep them either.
-    while (flock(copies->lock, LOCK_EX) != 0 && errno == EINTR)
+    while (flock(folder->lock, LOCK_EX) != 0 && errno == EINTR)
         continue;
-    return access(copies->folder, F_OK) == 0;
+    return access(folder->path, F_OK) == 0;
 }
 
-static bool claim_folder(Copies *copies)
+static bool claim_folder(LockedFolder *folder)
 {
-    char *name = copies->folder + strlen(copies->folder) - strlen(TEMPLATE);
+    char *name = folder->path + strlen(folder->path) - strlen(TEMPLATE);
     for (int attempt = 0; attempt < CLAIM_ATTEMPTS; attempt++) {
         memcpy(name, TEMPLATE, sizeof TEMPLATE);
-        if (!mkdtemp(copies->folder))
+        if (!mkdtemp(folder->path))
             return false;
-        if (lock_folder(copies))
+        if (lock_folder(folder))
             return true;
         int cause = errno;
-        if (copies->lock >= 0)
-            close(copies->lock);
-        rmdir(copies->folder);
+        if (folder->lock >= 0)
+            close(folder->lock);
+        rmdir(folder->path);
         errno = cause;
         if (cause != ENOENT)
             return false;
     }
     return false;
+}
+
+static bool take_new_folder(Copies *copies)
+{
+    LockedFolder folder;
+    if (!path_format(folder.path, "%s/" TEMPLATE, copies->parent) || !claim_folder(&folder))
+        return false;
+    const char *path = arena_string(&copies->paths, folder.path);
+    if (!path) {
+        rmdir(folder.path);
+        close(folder.lock);
+        errno = ENOMEM;
+        return false;
+    }
+    if (copies->folder)
+        close(copies->lock);
+    copies->folder = path;
+    copies->lock = folder.lock;
+    return true;
+}
+
+static bool has_gone(const Copies *copies)
+{
+    struct stat status;
+    if (lstat(copies->folder, &status) != 0)
+        return errno == ENOENT;
+    return !S_ISDIR(status.st_mode) || status.st_uid != geteuid();
+}
+
+// NULL, with errno set, if it has gone and cannot be replaced.
+static const char *present_folder(Copies *copies)
+{
+    pthread_mutex_lock(&copies->mutex);
+    bool is_there = !has_gone(copies) ||
+                    ((access(copies->parent, F_OK) == 0 || mkdir(copies->parent, S_IRWXU) == 0) &&
+                     take_new_folder(copies));
+    const char *folder = is_there ? copies->folder : NULL;
+    pthread_mutex_unlock(&copies->mutex);
+    return folder;
 }
 
 static bool cannot_use(const char *parent, Diag *diag)
@@ -117,7 +168,7 @@ static bool make_own_folder(Copies *copies, Diag *diag)
 {
     const char *given = secure_getenv("TMPDIR");
     given = given && *given ? given : P_tmpdir;
-    char parent[PATH_MAX];
+    char *parent = copies->parent;
     struct statvfs volume;
     if (!realpath(given, parent) || statvfs(parent, &volume) != 0)
         return cannot_use(given, diag);
@@ -126,9 +177,7 @@ static bool make_own_folder(Copies *copies, Diag *diag)
         return diag_fail(diag, RH_ERROR_IO, "dlopen would replace %s in %s" ADVICE, token, parent);
     copies->is_noexec = volume.f_flag & ST_NOEXEC;
     sweep(parent);
-    if (!(copies->folder = path_join(parent, TEMPLATE)))
-        return diag_no_memory(diag);
-    return claim_folder(copies) || cannot_use(given, diag);
+    return take_new_folder(copies) || cannot_use(given, diag);
 }
 
 Copies *copies_create(Diag *diag)
@@ -137,9 +186,9 @@ Copies *copies_create(Diag *diag)
     if (!copies)
         return NULL;
     copies->references = 1;
+    pthread_mutex_init(&copies->mutex, NULL);
     if (make_own_folder(copies, diag))
         return copies;
-    free(copies->folder);
     free(copies);
     return NULL;
 }
@@ -154,31 +203,39 @@ void copies_release(Copies *copies)
 {
     if (!copies || --copies->references)
         return;
-    folder_remove(copies->folder);
+    if (!has_gone(copies))
+        folder_remove(copies->folder);
     close(copies->lock);
-    free(copies->folder);
+    arena_free(&copies->paths);
+    pthread_mutex_destroy(&copies->mutex);
     free(copies);
 }
 
-const char *copies_folder(const Copies *copies)
+const char *copies_folder(Copies *copies)
 {
-    return copies->folder;
+    const char *folder = present_folder(copies);
+    // Nothing can be made in this, so the caller's next step fails.
+    return folder ? folder : "/dev/null";
 }
 
 char *copies_make_folder(Copies *copies, Diag *diag)
 {
+    const char *folder = present_folder(copies);
+    if (!folder) {
+        cannot_use(copies->parent, diag);
+        return NULL;
+    }
     Text path = {0};
-    text_format(&path, "%s/%" PRIuFAST64, copies->folder, ++copies->made);
+    text_format(&path, "%s/%" PRIuFAST64, folder, ++copies->made);
     if (copies->is_noexec)
         diag_set(diag,
                  RH_ERROR_IO,
-                 "%.*s is mounted noexec, so a private copy cannot run there" ADVICE,
-                 (int)(path_name(copies->folder) - copies->folder),
-                 copies->folder);
+                 "%s/ is mounted noexec, so a private copy cannot run there" ADVICE,
+                 copies->parent);
     else if (path.failed)
         (void)diag_no_memory(diag);
     else if (mkdir(path.bytes, S_IRWXU) != 0)
-        diag_set_errno(diag, "cannot make a folder in %s", copies->folder);
+        diag_set_errno(diag, "cannot make a folder in %s", folder);
     else
         return path.bytes;
     text_free(&path);

@@ -4,6 +4,7 @@
 #include "image/image.h"
 
 #include "manifest/elf_linkage.h"
+#include "os/files.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
@@ -59,6 +60,8 @@ static const char *path_of(const Image *image)
 static bool map(Image *image, const Linkage *linkage, Diag *diag)
 {
     Build *build = image->build;
+    if (!build_restore_copy(build, diag))
+        return false;
     // A path that is still mapped, or a UNIQUE symbol that is, would bring back the old statics.
     bool is_used = build->times_mapped || (build->times_opened && linkage->unique_symbol);
     build->times_opened++;
@@ -192,7 +195,7 @@ static bool is_mapped(const Image *image)
 {
     Dl_info found;
     return dladdr((void *)image->code_start, &found) && found.dli_fname &&
-           strcmp(found.dli_fname, path_of(image)) == 0;
+           strcmp(path_name(found.dli_fname), path_name(path_of(image))) == 0;
 }
 
 static void describe_why_kept(const Linkage *linkage, Text *why)

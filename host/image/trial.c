@@ -113,8 +113,10 @@ static bool judge(const Build *build, TrialOptions options, const ProcessResult 
     return false;
 }
 
-bool trial_run(const Build *build, TrialOptions options, Diag *diag)
+bool trial_run(Build *build, TrialOptions options, Diag *diag)
 {
+    if (!build_restore_copy(build, diag))
+        return false;
     if (!options.timeout)
         options.timeout = TRIAL_DEFAULT_SECONDS * SECOND;
     const char *const arguments[] = {options.program, TRIAL_VERB, build->copy_path, NULL};

@@ -20,7 +20,7 @@ enum {
 // Blocks until the build's copy has been loaded and unloaded there. Any thread may call it. Fails
 // with RH_ERROR_BAD_PLUGIN and a message that starts with the build's origin; with
 // RH_ERROR_CANCELLED; or, if the program cannot be run, with RH_ERROR_IO or RH_ERROR_NO_MEMORY.
-bool trial_run(const Build *build, TrialOptions options, Diag *diag);
+bool trial_run(Build *build, TrialOptions options, Diag *diag);
 
 // The other side: loads and unloads the file in this process, and tells trial_run how far it got
 // by writing to `report`, which is the process's standard output. End the process with _exit next.

@@ -7,6 +7,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+// The usual single page would let a function with a large frame step over it, into whatever lies
+// below. This takes only addresses, and no memory.
+#define STACK_GUARD ((size_t)8 << 20)
+
 bool thread_start(pthread_t *thread,
                   const char *name,
                   void *(*run)(void *),
@@ -20,7 +24,11 @@ bool thread_start(pthread_t *thread,
     for (size_t i = 0; i < LENGTH(faults); i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(thread, NULL, run, argument);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setguardsize(&attributes, STACK_GUARD);
+    int error = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error) {
         errno = error;

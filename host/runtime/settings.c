@@ -7,6 +7,7 @@
 enum {
     DEFAULT_RATE = 60,
     DEFAULT_BUDGET_MS = 2000,
+    DEFAULT_CHECKED_BUDGET_MS = 10000, // Checking makes structural changes slow.
     DEFAULT_PROBATION_TICKS = 60,
     MAX_OPTIONS_SIZE = 4096,
     MAX_AUTOSAVE_SECONDS = 1000 * 1000 * 1000, // Its nanoseconds must fit in 63 bits.
@@ -64,8 +65,8 @@ bool settings_read(const rh_host_options *given, rh_host_options *settings, Diag
         return false;
     if (settings->dt == 0)
         settings->dt = 1.0F / DEFAULT_RATE;
-    bool has_budget = settings->catch_signals && !settings->checked;
-    settings->budget_ms = or_default(settings->budget_ms, has_budget ? DEFAULT_BUDGET_MS : 0);
+    uint32_t budget_ms = settings->checked ? DEFAULT_CHECKED_BUDGET_MS : DEFAULT_BUDGET_MS;
+    settings->budget_ms = or_default(settings->budget_ms, settings->catch_signals ? budget_ms : 0);
     settings->probation_ticks = or_default(settings->probation_ticks, DEFAULT_PROBATION_TICKS);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "os/symbols.h"
 
 #include <signal.h>
+#include <stdio.h>
 
 enum {
     MOST_INLINED = 16
@@ -38,6 +39,21 @@ static bool add_place(Text *text, Symbols *symbols, uintptr_t address)
         }
     }
     return false;
+}
+
+// The checks that compilers add end in abort too, by way of a function of the C library.
+static const char *failed_check(Symbols *symbols, const Fault *fault)
+{
+    for (uint32_t i = 0; fault->signal == SIGABRT && i < fault->trace_length; i++) {
+        Location location;
+        symbols_locate(symbols, fault->trace[i], &location, 1);
+        const char *function = location.function ? location.function : "";
+        if (has_prefix(function, "__stack_chk_fail"))
+            return "stack smashed: a write went past the end of a local array";
+        if (has_prefix(function, "__chk_fail"))
+            return "buffer overflow: the C library was asked to write past the end of an array";
+    }
+    return NULL;
 }
 
 static void add_signal(Text *text, const Ecs *ecs, const Fault *fault)
@@ -75,6 +91,8 @@ static void add_frame(Text *text, Symbols *symbols, uintptr_t address, uint32_t 
     for (const Location *location = locations; location < locations + count; location++) {
         if (is_sdk(location))
             continue;
+        if (!*number)
+            text_add(text, "\n  backtrace:");
         text_format(text,
                     "\n    #%u %s",
                     (*number)++,
@@ -97,15 +115,13 @@ static void add_backtrace(Text *text, Symbols *symbols, const Module *module, co
         first++;
     if (!end && fault->kind == FAULT_SIGNAL)
         end = fault->trace_length;
-    if (first < end)
-        text_add(text, "\n  backtrace:");
     uint32_t number = 0;
     for (uint32_t i = first; i < end; i++) {
         uint32_t repeats = 0;
         for (; i + 1 < end && fault->trace[i + 1] == fault->trace[i]; i++)
             repeats++;
         add_frame(text, symbols, fault->trace[i], &number);
-        if (repeats)
+        if (repeats && number)
             text_add(text, ", again and again");
     }
 }
@@ -118,6 +134,14 @@ void report_fault(Schedule *schedule, const Callback *callback, const Fault *fau
     schedule->has_faulted = true;
 
     Symbols *symbols = symbols_open();
+    Fault explained = {.kind = FAULT_OTHER};
+    const char *check = failed_check(symbols, fault);
+    if (check) {
+        explained.trace_length = fault->trace_length;
+        memcpy(explained.trace, fault->trace, sizeof fault->trace);
+        (void)snprintf(explained.text, sizeof explained.text, "%s", check);
+        fault = &explained;
+    }
     Text text = {0};
     text_format(&text, "%s: fault in ", module->plugin->name);
     if (decl)

@@ -6,6 +6,7 @@
 function(rehull_plugin_flags compile link)
   set(${compile}
     -fPIC -g -Wall -fvisibility=hidden -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off
+    -fstack-protector-strong -fstack-clash-protection
     PARENT_SCOPE)
   set(${link} -Wl,-Bsymbolic -Wl,-z,defs -lm PARENT_SCOPE)
 endfunction()

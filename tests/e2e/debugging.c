@@ -79,3 +79,17 @@ Test(debugging, a_sanitized_plugin_reloads_in_a_sanitized_host_and_its_mistake_i
     live_await_log(host, "in poke");
     cr_assert_neq(live_wait(host), 0);
 }
+
+Test(debugging, a_trial_load_runs_rehull_under_valgrind_and_the_dynamic_loader)
+{
+    skip_under_sanitizers();
+    const char *plugin = compile_counter("");
+    const char *headers = run_program("readelf", "-l", REHULL_PROGRAM).out;
+    const char *loader = search_all(headers, "interpreter: ([^]]+)")[0];
+    Outcome outcome = run_program(loader, REHULL_PROGRAM, "run", "--ticks", "1", plugin);
+    cr_assert(outcome.status == 0 && !strstr(outcome.err, "warning"), "%s", outcome.err);
+    if (run_program("sh", "-c", "command -v valgrind").status)
+        cr_skip_test("valgrind is not installed");
+    outcome = run_program("valgrind", "--tool=none", REHULL_PROGRAM, "run", "--ticks", "1", plugin);
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+}
