@@ -52,15 +52,7 @@ bool call_fail_in_world(Call call)
         return call_refuse(call, error, "out of memory");
     }
     if (error == RH_ERROR_LIMIT)
-        return call_refuse(call,
-                           error,
-                           "a limit was reached: of %d queued changes, %d MiB of queued values, %d "
-                           "entities, %d component types or %d worlds",
-                           MAX_QUEUED_CHANGES,
-                           MAX_QUEUED_BYTES >> 20,
-                           MAX_ENTITIES,
-                           MAX_COMPONENT_TYPES,
-                           MAX_WORLDS);
+        return call_refuse(call, error, "%s", ecs_error_text(call.context->ecs));
     if (error == RH_ERROR_MISUSE)
         return call_refuse(call, error, "a component is given twice");
     if (error == RH_ERROR_NOT_FOUND)

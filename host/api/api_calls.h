@@ -61,7 +61,7 @@ ALWAYS_INLINE bool call_finish(Call call, bool succeeded)
     const Context *context = call.context;
     if (UNLIKELY(!succeeded))
         call_fail_in_world(call);
-    if (UNLIKELY(context->ecs->notices.list.count) && !schedule_is_busy(context->schedule))
+    if (UNLIKELY(notices_waiting(context->ecs)) && !schedule_is_busy(context->schedule))
         schedule_settle(context->schedule);
     guard_unshield(context->guard);
     return succeeded;
@@ -96,15 +96,10 @@ bool call_initials(Call call,
 // The column of a live entity that has nothing queued, or NULL. It does not fail the call.
 ALWAYS_INLINE Column *find_stored(const Context *context, rh_entity entity, rh_id id, uint32_t *row)
 {
-    const Ecs *ecs = context->ecs;
-    const EntitySlot *slot = entity_index_find(&ecs->index, entity);
-    if (UNLIKELY(!slot || slot->table & SLOT_QUEUED || id >= context->binding_count))
+    if (UNLIKELY(id >= context->binding_count))
         return NULL;
-    const Table *table = ecs->tables.items[slot->table & SLOT_TABLE];
-    *row = slot->row;
-    return LIKELY(table->world == context->world)
-               ? table_column(table, context->bindings[id].component_id)
-               : NULL;
+    uint32_t component = context->bindings[id].component_id;
+    return fast_find_column(context->ecs, context->world, entity, component, row);
 }
 
 // Faults now, before anything is changed, if the bytes cannot be read or written.

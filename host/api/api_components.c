@@ -3,27 +3,18 @@
 #include "ecs/access.h"
 #include "ecs/changes.h"
 
-typedef struct Stored {
-    EntitySlot *slot;
-    Table *table;
-    const TableLink *link;
-} Stored;
-
 // The usual case: a live entity with nothing queued, whose table has its link for the component at
 // the first place that is tried, while pointers are not checked.
 ALWAYS_INLINE bool
 find_at_once(const Context *context, rh_entity entity, rh_id id, bool to_change, Stored *stored)
 {
     Ecs *ecs = context->ecs;
-    stored->slot = entity_index_find(&ecs->index, entity);
-    if (UNLIKELY(!stored->slot || stored->slot->table & SLOT_QUEUED ||
-                 id >= context->unchecked_ids))
-        return false;
-    uint32_t component = context->bindings[id].component_id;
-    stored->table = to_change ? table_of_slot(ecs, stored->slot)
-                              : ecs->tables.items[stored->slot->table & SLOT_TABLE];
-    stored->link = &stored->table->links[component & stored->table->link_mask];
-    return LIKELY(stored->table->world == context->world && stored->link->component == component);
+    return fast_find_slot(ecs, entity, stored) && LIKELY(id < context->unchecked_ids) &&
+           fast_find_link(ecs,
+                          context->world,
+                          context->bindings[id].component_id,
+                          to_change,
+                          stored);
 }
 
 // ---- Reading ----
@@ -79,7 +70,7 @@ const void *api_get(rh_world *world, rh_entity entity, rh_id id)
     Stored stored;
     if (LIKELY(find_at_once((const Context *)world, entity, id, false, &stored) &&
                stored.link->column))
-        return column_at(stored.link->column, stored.slot->row);
+        return stored_value(&stored);
     return get_by_searching(THIS_CALL(world), entity, id);
 }
 
@@ -91,31 +82,14 @@ uint32_t api_get_many(rh_world *world,
 {
     Call call = THIS_CALL(world);
     const Context *context = call.context;
-    const Ecs *ecs = context->ecs;
-    const EntityIndex index = ecs->index;
-    for (uint32_t i = 0; i < count; i++)
-        entity_index_prefetch(&index, entities[i]);
-    // Neighbours in the list are often in one table, so the last one's column is remembered.
-    uint64_t known_table = UINT64_MAX;
-    const unsigned char *data = NULL;
-    size_t size = 0;
+    uint32_t component = id < context->binding_count ? context->bindings[id].component_id : 0;
+    BulkReader reader = bulk_reader(context->ecs, entities, count);
     uint32_t missing = 0;
     for (uint32_t i = 0; i < count; i++) {
-        const EntitySlot *slot = entity_index_find(&index, entities[i]);
-        if (UNLIKELY(!slot || slot->table != known_table)) {
-            uint32_t row;
-            const Column *column = find_stored(context, entities[i], id, &row);
-            if (!slot || !column || ecs->checked) {
-                values[i] = get_generally(call, entities[i], id);
-                missing += !values[i];
-                continue;
-            }
-            known_table = slot->table;
-            data = column->block.data;
-            size = column->size;
-        }
-        values[i] = data + slot->row * size;
-        __builtin_prefetch(values[i]);
+        if (bulk_read(&reader, context->ecs, context->world, entities[i], component, &values[i]))
+            continue;
+        values[i] = get_generally(call, entities[i], id);
+        missing += !values[i];
     }
     return count - missing;
 }
@@ -128,15 +102,14 @@ const void *api_defaults(rh_world *world, rh_id id)
 
 // ---- Writing ----
 
-// The value, if it is stored and can be written with no more ado.
+// The value, if it is stored and can be written without being journalled or watched.
 ALWAYS_INLINE void *find_plainly_writable(const Context *context, rh_entity entity, rh_id id)
 {
     uint32_t row;
-    const Column *column = find_stored(context, entity, id, &row);
-    if (column && LIKELY(context->bindings[id].writable && !context->ecs->checked &&
-                         writes_are_plain(context->ecs, column->component)))
-        return column_at(column, row);
-    return NULL;
+    Column *column = find_stored(context, entity, id, &row);
+    return column && LIKELY(context->bindings[id].writable)
+               ? fast_get_mut(context->ecs, column, row)
+               : NULL;
 }
 
 void *api_get_mut(rh_world *world, rh_entity entity, rh_id id)
@@ -217,16 +190,10 @@ static NOINLINE bool set_generally(Call call, rh_entity entity, rh_id id, const 
                            "the value for %s is NULL",
                            target.component->key);
     probe_read(value, size);
-    const Column *column = target.link->column;
-    if (!column)
+    if (!target.link->column)
         return add_to_target(call, &target, value);
-    if (UNLIKELY(target.at.slot->table & SLOT_QUEUED ||
-                 !writes_are_plain(call.context->ecs, target.component)))
-        return replace_generally(call, entity, target.component, value);
-    void *present = column_at(column, target.at.slot->row);
-    if (present != value)
-        copy_value(present, value, size);
-    return true;
+    return fast_set(call.context->ecs, target.at.slot, target.link->column, value) ||
+           replace_generally(call, entity, target.component, value);
 }
 
 static NOINLINE bool remove_generally(Call call, rh_entity entity, rh_id id)
@@ -245,90 +212,67 @@ static NOINLINE bool remove_generally(Call call, rh_entity entity, rh_id id)
 ALWAYS_INLINE bool
 find_toggle(const Context *context, rh_entity entity, rh_id id, Operation operation, Stored *at)
 {
-    return find_at_once(context, entity, id, true, at) &&
-           LIKELY(at->link->neighbour && context->bindings[id].writable &&
-                  (operation == OPERATION_ADD) != (at->link->column != NULL));
+    return find_at_once(context, entity, id, true, at) && fast_can_toggle(at, operation) &&
+           LIKELY(context->bindings[id].writable);
 }
 
 // These two are false, with nothing done, if anything must be allocated, journalled or told.
 
-ALWAYS_INLINE bool queue_toggle(const Context *context,
-                                rh_entity entity,
-                                rh_id id,
-                                Operation operation,
-                                const void *value)
+ALWAYS_INLINE bool add_or_remove_later(const Context *context,
+                                       rh_entity entity,
+                                       rh_id id,
+                                       Operation operation,
+                                       const void *value)
 {
     Ecs *ecs = context->ecs;
     Stored at;
-    if (!find_toggle(context, entity, id, operation, &at) ||
-        UNLIKELY(ecs->queue.commands.count == ecs->queue.commands.capacity))
+    if (!find_toggle(context, entity, id, operation, &at))
         return false;
-    Command *command = &ecs->queue.commands.items[ecs->queue.commands.count];
     uint32_t size = value ? context->bindings[id].component->size : 0;
-    if (!value)
-        command->value = NULL;
-    else if (size == 4)
-        memcpy(command->held, value, 4);
-    else if (size == 8)
-        memcpy(command->held, value, 8);
-    else
+    if (!fast_prepare_toggle(ecs, &at, entity, operation, value, size) ||
+        !guard_shield_briefly(context->guard))
         return false;
-    command->table = at.link->neighbour;
-    command->action = action_make(operation, at.link->component) | ACTION_FIRST |
-                      (value ? ACTION_HOLDS_VALUE : 0);
-    command->slot_number = entity_slot_number(entity);
-    command->previous = at.slot->row;
-    if (!guard_shield_briefly(context->guard))
-        return false;
-    at.slot->table |= SLOT_QUEUED;
-    at.slot->row = ecs->queue.commands.count++;
+    fast_queue_toggle(ecs, &at);
     guard_unshield_briefly(context->guard);
     return true;
 }
 
 // With nothing deferred or recorded, no callback is running, so there is nothing to shield.
-ALWAYS_INLINE bool apply_toggle(const Context *context,
-                                rh_entity entity,
-                                rh_id id,
-                                Operation operation,
-                                const void *value)
+ALWAYS_INLINE bool add_or_remove_now(const Context *context,
+                                     rh_entity entity,
+                                     rh_id id,
+                                     Operation operation,
+                                     const void *value)
 {
     const Ecs *ecs = context->ecs;
     Stored at;
-    if (ecs->deferring || !find_toggle(context, entity, id, operation, &at))
-        return false;
-    Table *to = ecs->tables.items[at.link->neighbour];
-    if (!rows_are_plain(ecs, at.table) || !rows_are_plain(ecs, to) || to->count == to->capacity)
-        return false;
-    const Component *component = context->bindings[id].component;
-    if (operation == OPERATION_ADD && !value)
-        value = component->layout->defaults;
-    rows_move_plainly(ecs->index.slots, at.slot, at.table, to, component, value);
-    return true;
+    return !ecs_is_deferring(ecs) && find_toggle(context, entity, id, operation, &at) &&
+           fast_apply_toggle(ecs, &at, operation, context->bindings[id].component, value);
 }
 
 static NOINLINE bool add_unqueued(Call call, rh_entity entity, rh_id id)
 {
-    return apply_toggle(call.context, entity, id, OPERATION_ADD, NULL) ||
+    return add_or_remove_now(call.context, entity, id, OPERATION_ADD, NULL) ||
            add_generally(call, entity, id);
 }
 
 static NOINLINE bool set_unqueued(Call call, rh_entity entity, rh_id id, const void *value)
 {
-    return (value && apply_toggle(call.context, entity, id, OPERATION_ADD, value)) ||
+    return (value && add_or_remove_now(call.context, entity, id, OPERATION_ADD, value)) ||
            set_generally(call, entity, id, value);
 }
 
 static NOINLINE bool remove_unqueued(Call call, rh_entity entity, rh_id id)
 {
-    return apply_toggle(call.context, entity, id, OPERATION_REMOVE, NULL) ||
+    return add_or_remove_now(call.context, entity, id, OPERATION_REMOVE, NULL) ||
            remove_generally(call, entity, id);
 }
 
 bool api_add(rh_world *world, rh_entity entity, rh_id id)
 {
     const Context *context = (const Context *)world;
-    if (context->ecs->deferring && queue_toggle(context, entity, id, OPERATION_ADD, NULL))
+    if (ecs_is_deferring(context->ecs) &&
+        add_or_remove_later(context, entity, id, OPERATION_ADD, NULL))
         return true;
     return add_unqueued(THIS_CALL(world), entity, id);
 }
@@ -336,7 +280,8 @@ bool api_add(rh_world *world, rh_entity entity, rh_id id)
 bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
 {
     const Context *context = (const Context *)world;
-    if (context->ecs->deferring && value && queue_toggle(context, entity, id, OPERATION_ADD, value))
+    if (ecs_is_deferring(context->ecs) && value &&
+        add_or_remove_later(context, entity, id, OPERATION_ADD, value))
         return true;
     return set_unqueued(THIS_CALL(world), entity, id, value);
 }
@@ -344,7 +289,8 @@ bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
 bool api_remove(rh_world *world, rh_entity entity, rh_id id)
 {
     const Context *context = (const Context *)world;
-    if (context->ecs->deferring && queue_toggle(context, entity, id, OPERATION_REMOVE, NULL))
+    if (ecs_is_deferring(context->ecs) &&
+        add_or_remove_later(context, entity, id, OPERATION_REMOVE, NULL))
         return true;
     return remove_unqueued(THIS_CALL(world), entity, id);
 }

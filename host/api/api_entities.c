@@ -50,32 +50,14 @@ static NOINLINE rh_entity spawn_one_generally(Call call,
     return spawn_generally(call, values, value_count, 1, &entity) ? entity : 0;
 }
 
-// Writes the values to a packed row or, without one, past the table's last row. Neither is part of
-// the world yet. False unless their ids are those of the last spawn.
-ALWAYS_INLINE bool
-write_values(const LastSpawn *last, const rh_value *values, uint32_t count, unsigned char *packed)
-{
-    size_t row = last->table->count;
-    for (uint32_t i = 0; i < count; i++) {
-        if (UNLIKELY(values[i].id != last->columns[i].id))
-            return false;
-        const Column *column = last->columns[i].column;
-        const void *value = values[i].data ? values[i].data : last->columns[i].defaults;
-        BY_SIZE(column->size,
-                memcpy(packed ? packed + column->row_offset : column->block.data + row * size,
-                       value,
-                       size));
-    }
-    return true;
-}
-
 static NOINLINE rh_entity spawn_queued(Call call, const rh_value *values, uint32_t value_count)
 {
     Context *context = call.context;
     Ecs *ecs = context->ecs;
-    Table *table = context->last_spawn.table;
-    unsigned char *packed = queue_take_if_at_hand(ecs, table->row_size, table->row_align);
-    if (UNLIKELY(!packed || !write_values(&context->last_spawn, values, value_count, packed)))
+    const LastSpawn *last = &context->last_spawn;
+    const Table *table = last->table;
+    void *packed = fast_prepare_spawn(ecs, last, values, value_count);
+    if (UNLIKELY(!packed))
         return spawn_one_generally(call, values, value_count);
     guard_shield(context->guard);
     rh_entity entity = queue_spawn(ecs, table, packed, RH_CAUSE_SPAWNED);
@@ -88,18 +70,16 @@ rh_entity api_spawn(rh_world *world, const rh_value *values, uint32_t value_coun
     Call call = THIS_CALL(world);
     Context *context = call.context;
     Ecs *ecs = context->ecs;
-    Table *table = context->last_spawn.table;
-    if (UNLIKELY(value_count != table->column_count || !context->world->open ||
-                 !entity_index_has_room(&ecs->index)))
+    const LastSpawn *last = &context->last_spawn;
+    if (!fast_can_spawn(ecs, last->table, value_count))
         return spawn_one_generally(call, values, value_count);
-    if (ecs->deferring)
+    if (ecs_is_deferring(ecs))
         return spawn_queued(call, values, value_count);
-    if (UNLIKELY(!rows_are_plain(ecs, table) || table->count == table->capacity ||
-                 !write_values(&context->last_spawn, values, value_count, NULL)))
-        return spawn_one_generally(call, values, value_count);
     // With nothing deferred or recorded, no callback is running, so there is nothing to shield.
-    uint32_t row = table->count++;
-    return table_entities(table)[row] = entity_index_issue(&ecs->index, table->id, row);
+    rh_entity entity;
+    return fast_apply_spawn(ecs, last, values, value_count, &entity)
+               ? entity
+               : spawn_one_generally(call, values, value_count);
 }
 
 bool api_spawn_many(rh_world *world,
@@ -176,14 +156,8 @@ static NOINLINE bool destroy_generally(Call call, rh_entity entity)
 bool api_destroy(rh_world *world, rh_entity entity)
 {
     const Context *context = (const Context *)world;
-    Ecs *ecs = context->ecs;
-    EntitySlot *slot = entity_index_find(&ecs->index, entity);
-    if (ecs->deferring || !slot || slot->table & SLOT_NAMED)
-        return destroy_generally(THIS_CALL(world), entity);
-    Table *table = table_of_slot(ecs, slot);
-    if (UNLIKELY(table->world != context->world || table->guarded || !rows_are_plain(ecs, table)))
-        return destroy_generally(THIS_CALL(world), entity);
-    return rows_destroy(ecs, slot, entity_slot_number(entity), table, RH_CAUSE_DESTROYED);
+    return fast_apply_destroy(context->ecs, context->world, entity) ||
+           destroy_generally(THIS_CALL(world), entity);
 }
 
 uint32_t api_destroy_many(rh_world *world, const rh_entity *entities, uint32_t count)
@@ -192,11 +166,11 @@ uint32_t api_destroy_many(rh_world *world, const rh_entity *entities, uint32_t c
         LOOK_AHEAD = 16
     };
     Call call = THIS_CALL(world);
-    const EntityIndex *index = &call.context->ecs->index;
+    const Ecs *ecs = call.context->ecs;
     uint32_t destroyed = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (count - i > LOOK_AHEAD)
-            entity_index_prefetch(index, entities[i + LOOK_AHEAD]);
+            entity_prefetch(ecs, entities[i + LOOK_AHEAD]);
         destroyed += destroy(call, entities[i]);
     }
     return destroyed;

@@ -222,7 +222,7 @@ bool api_each(rh_world *world, rh_query id, bool (*visit)(rh_batch *batch, void 
     TableList tables = query_tables(query, context->world);
     Batch batch = batch_make(context, context->module->queries.items[id - 1].access);
     bool goes_on = true;
-    ecs->deferring++;
+    ecs_defer(ecs);
     for (uint32_t i = 0; goes_on && i < tables.count; i++) {
         if (tables.items[i]->count) {
             batch_aim(&batch, tables.items[i], 0, tables.items[i]->count);
@@ -230,7 +230,8 @@ bool api_each(rh_world *world, rh_query id, bool (*visit)(rh_batch *batch, void 
         }
     }
     guard_shield(context->guard);
-    if (--ecs->deferring == 0)
+    ecs_end_defer(ecs);
+    if (!ecs_is_deferring(ecs))
         settle_if_needed(context->schedule);
     guard_unshield(context->guard);
     return goes_on || call_fail(call, RH_ERROR_CANCELLED);

@@ -124,6 +124,11 @@ bool change_tracker_collect(Ecs *ecs)
     return noted;
 }
 
+void ecs_forget_writes(Ecs *ecs)
+{
+    change_tracker_clear(&ecs->tracker);
+}
+
 void change_tracker_clear(ChangeTracker *tracker)
 {
     tracker->rows.count = 0;

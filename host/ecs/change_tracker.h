@@ -13,6 +13,9 @@ bool track_column(Ecs *ecs, const Table *table, Column *column);
 // be marked as queued.
 bool change_tracker_collect(Ecs *ecs);
 
+// Change observers will not hear of the values that have been written since the last flush.
+void ecs_forget_writes(Ecs *ecs);
+
 void change_tracker_clear(ChangeTracker *tracker);
 void change_tracker_free(ChangeTracker *tracker);
 

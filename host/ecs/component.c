@@ -20,7 +20,7 @@ Component *component_intern(Ecs *ecs, const char *key)
     if (component)
         return component;
     if (ecs->components.count > MAX_COMPONENT_TYPES) {
-        ecs->error = RH_ERROR_LIMIT;
+        ecs_fail_at_limit(ecs, LIMIT_OF_KEYS);
         return NULL;
     }
     size_t length = strlen(key);
@@ -51,7 +51,7 @@ Component *component_resolve(Ecs *ecs, const char *key, Diag *diag)
             return NULL;
         component = component_intern(ecs, key);
         if (!component)
-            diag_set(diag, ecs->error, "cannot make '%s': %s", key, error_meaning(ecs->error));
+            diag_set(diag, ecs->error, "cannot make '%s': %s", key, ecs_error_text(ecs));
         return component;
     }
     Nearest nearest = {.typed = key};

@@ -34,6 +34,12 @@ Component *component_intern(Ecs *ecs, const char *key);
 // and which key is nearest.
 Component *component_resolve(Ecs *ecs, const char *key, Diag *diag);
 
+// Adds to the number of its change observers. The step may be negative.
+static inline void component_watch(Component *component, int step)
+{
+    component->watchers += (uint32_t)step;
+}
+
 // How many entities have it, in all worlds.
 uint64_t component_count(const Component *component);
 

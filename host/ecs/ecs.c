@@ -11,7 +11,7 @@
 
 bool ecs_init(Ecs *ecs, bool checked)
 {
-    *ecs = (Ecs){.index.first_free = NO_SLOT, .tracker.round = 1};
+    *ecs = (Ecs){.index = {.first_free = NO_SLOT, .first_generation = 1}, .tracker.round = 1};
     if (checked && !checked_init(ecs))
         return false;
     ecs->tag_layout = layout_create_tag();
@@ -45,4 +45,15 @@ void ecs_free(Ecs *ecs)
     block_free(&ecs->index.block);
     layout_release(ecs->tag_layout);
     *ecs = (Ecs){0};
+}
+
+bool ecs_fail_at_limit(Ecs *ecs, const char *limit)
+{
+    ecs->limit = limit;
+    return ecs_fail(ecs, RH_ERROR_LIMIT);
+}
+
+const char *ecs_error_text(const Ecs *ecs)
+{
+    return ecs->error == RH_ERROR_LIMIT ? ecs->limit : error_meaning(ecs->error);
 }

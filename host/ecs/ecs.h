@@ -50,6 +50,7 @@ struct Ecs {
     uint32_t deferring; // While not zero, structural changes are queued.
     uint32_t recording; // While not zero, every change is journalled.
     rh_error error;
+    const char *limit;       // With RH_ERROR_LIMIT: which one was passed.
     struct Checked *checked; // NULL unless stale pointers are being caught.
     Queue queue;
     Journal journal;
@@ -82,6 +83,35 @@ static inline bool ecs_fail(Ecs *ecs, rh_error error)
 {
     ecs->error = error;
     return false;
+}
+
+// `limit` is one of the texts below.
+COLD bool ecs_fail_at_limit(Ecs *ecs, const char *limit);
+
+#define LIMIT_OF_ENTITIES "there can be at most 1,073,741,824 entities"
+#define LIMIT_OF_WORLDS "there can be at most 65,536 worlds at once"
+#define LIMIT_OF_KEYS "at most 1,048,576 component keys and string tags can be in use"
+#define LIMIT_OF_QUEUED_CHANGES "at most 16,777,216 changes can be queued at once"
+#define LIMIT_OF_QUEUED_BYTES "at most 1 GiB of values can be queued at once"
+#define LIMIT_OF_CLAIM_GAP "a handle's index can be at most 33,554,432 beyond the slots that exist"
+
+// Why the last function failed, as a phrase.
+const char *ecs_error_text(const Ecs *ecs);
+
+// Between these two, structural changes are queued until a flush. The pairs nest.
+ALWAYS_INLINE void ecs_defer(Ecs *ecs)
+{
+    ecs->deferring++;
+}
+
+ALWAYS_INLINE void ecs_end_defer(Ecs *ecs)
+{
+    ecs->deferring--;
+}
+
+ALWAYS_INLINE bool ecs_is_deferring(const Ecs *ecs)
+{
+    return ecs->deferring;
 }
 
 #endif

@@ -19,6 +19,12 @@ static inline bool entity_alive(const Ecs *ecs, const World *world, rh_entity en
     return entity_table(ecs, entity)->world == world;
 }
 
+// Hints that the entity is about to be used. Any handle will do.
+ALWAYS_INLINE void entity_prefetch(const Ecs *ecs, rh_entity entity)
+{
+    entity_index_prefetch(&ecs->index, entity);
+}
+
 // Adds the entity's components to an empty list, by key.
 bool entity_components(Ecs *ecs, rh_entity entity, bool with_orphans, ComponentList *components);
 

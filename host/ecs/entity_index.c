@@ -2,6 +2,17 @@
 
 #include "base/limits.h"
 
+static bool resize(EntityIndex *index, uint64_t capacity)
+{
+    size_t size = sizeof(EntitySlot);
+    if (!block_resize(&index->block, capacity * size, index->count * size, false))
+        return false;
+    capacity = index->block.bytes / size;
+    index->slots = (EntitySlot *)(void *)index->block.data;
+    index->capacity = capacity < MAX_ENTITIES ? (uint32_t)capacity : MAX_ENTITIES;
+    return true;
+}
+
 rh_error entity_index_grow(EntityIndex *index, uint64_t slot_count)
 {
     if (slot_count > MAX_ENTITIES)
@@ -9,15 +20,40 @@ rh_error entity_index_grow(EntityIndex *index, uint64_t slot_count)
     if (slot_count <= index->capacity)
         return RH_OK;
     uint64_t capacity = (uint64_t)index->capacity * 2;
-    if (capacity < slot_count)
-        capacity = slot_count;
-    size_t size = sizeof(EntitySlot);
-    if (!block_resize(&index->block, capacity * size, index->count * size, false))
-        return RH_ERROR_NO_MEMORY;
-    capacity = index->block.bytes / size;
-    index->slots = (EntitySlot *)(void *)index->block.data;
-    index->capacity = capacity < MAX_ENTITIES ? (uint32_t)capacity : MAX_ENTITIES;
-    return RH_OK;
+    return resize(index, capacity < slot_count ? slot_count : capacity) ? RH_OK
+                                                                        : RH_ERROR_NO_MEMORY;
+}
+
+void entity_index_trim(EntityIndex *index)
+{
+    enum {
+        WORTH_TRIMMING = 1024, // Slots.
+        // A slot this old stays, since every new slot would inherit its age.
+        OLD_GENERATION = 1 << 24,
+    };
+    index->needs_trim = false;
+    EntitySlot *slots = index->slots;
+    uint32_t kept = index->count;
+    uint32_t newest = index->first_generation;
+    for (; kept && !slots[kept - 1].table && slots[kept - 1].generation < OLD_GENERATION; kept--)
+        newest = slots[kept - 1].generation > newest ? slots[kept - 1].generation : newest;
+    uint32_t trimmed = index->count - kept;
+    if (trimmed < WORTH_TRIMMING)
+        return;
+    index->free_count -= trimmed;
+    for (uint32_t *link = &index->first_free; trimmed;) {
+        EntitySlot *slot = &slots[*link];
+        if (*link < kept) {
+            link = &slot->row;
+        } else {
+            *link = slot->row;
+            trimmed--;
+        }
+    }
+    index->count = kept;
+    index->first_generation = newest;
+    if (index->capacity / 2 > kept + WORTH_TRIMMING)
+        resize(index, kept + WORTH_TRIMMING);
 }
 
 // Each free slot names the next, so following them waits for one load after another. Slots that
@@ -47,9 +83,10 @@ void entity_index_issue_many(EntityIndex *index,
     index->first_free = next;
     index->free_count -= reused;
     uint32_t at = index->count;
+    uint32_t generation = index->first_generation;
     index->count += count - done;
     for (; done < count; done++, at++) {
-        slots[at] = (EntitySlot){1, table, first_row + done};
-        entities[done] = entity_make(at, 1);
+        slots[at] = (EntitySlot){generation, table, first_row + done};
+        entities[done] = entity_make(at, generation);
     }
 }

@@ -1,5 +1,6 @@
 // Maps a handle to its table and row. One index serves all of a host's worlds.
-// Invariant: a free slot's generation is newer than every handle ever issued for it.
+// Invariant: a free slot's generation is newer than every handle ever issued for it. So is
+// `first_generation`, for the slots past the end.
 #ifndef ECS_ENTITY_INDEX_H
 #define ECS_ENTITY_INDEX_H
 
@@ -15,6 +16,7 @@
 // The bits of EntitySlot.table.
 #define SLOT_QUEUED 0x80000000u // `row` is the entity's latest command; see ecs/queue.h.
 #define SLOT_NAMED 0x40000000u
+#define SLOT_ATTACHMENTS SLOT_NAMED // See ecs/death.h.
 #define SLOT_TABLE 0x3fffffffu
 
 typedef struct EntitySlot {
@@ -29,6 +31,8 @@ typedef struct EntityIndex {
     uint32_t capacity;
     uint32_t first_free; // The next slot to be reused, or NO_SLOT.
     uint32_t free_count;
+    uint32_t first_generation; // Of new slots. It is one until the index is trimmed.
+    bool needs_trim;           // Spawns have been undone since the last trim.
     Block block;
 } EntityIndex;
 
@@ -84,8 +88,9 @@ ALWAYS_INLINE rh_error entity_index_reserve(EntityIndex *index, uint32_t count)
 ALWAYS_INLINE rh_entity entity_index_issue(EntityIndex *index, uint32_t table, uint32_t row)
 {
     uint32_t at = index->first_free;
-    uint32_t generation = 1;
+    uint32_t generation;
     if (at == NO_SLOT) {
+        generation = index->first_generation;
         at = index->count++;
     } else {
         generation = index->slots[at].generation;
@@ -103,13 +108,11 @@ void entity_index_issue_many(EntityIndex *index,
                              uint32_t count,
                              rh_entity *entities);
 
-// Ends the handle. The slot is not reused until it is recycled.
-ALWAYS_INLINE void entity_index_end(EntitySlot *slot)
-{
-    slot->generation++;
-    slot->table = 0;
-}
+// Gives up the free slots at the end, if they are many, so that a runaway loop of spawns that was
+// undone leaves nothing in memory or in saves. No journal entry may be holding a slot.
+void entity_index_trim(EntityIndex *index);
 
+// Puts a slot whose entity has died on the free list.
 ALWAYS_INLINE void entity_index_recycle(EntityIndex *index, uint32_t at)
 {
     if (UNLIKELY(index->slots[at].generation == LAST_GENERATION))

@@ -5,7 +5,6 @@
 
 #include "ecs/change_tracker.h"
 #include "ecs/journal.h"
-#include "ecs/names.h"
 #include "ecs/queue.h"
 #include "ecs/rows.h"
 
@@ -148,8 +147,9 @@ static bool may_move_together(const Ecs *ecs, const Run *run)
 static uint32_t move_together(Ecs *ecs, Run run, Table *from, const Component *component)
 {
     Table *to = run.to;
-    from->stamp = 0;
-    to->stamp = 0;
+    Change change = {.verb = "adding or removing", .component = component};
+    table_touch(ecs, from, change);
+    table_touch(ecs, to, change);
     if (!table_reserve(ecs, to, run.count))
         return 0;
     uint32_t first = to->count;
@@ -223,12 +223,11 @@ static void abandon(Ecs *ecs, uint32_t first)
         if (command_operation(command) != OPERATION_SPAWN)
             continue;
         EntitySlot *slot = &ecs->index.slots[command->slot_number];
-        if (slot->table & SLOT_NAMED && !ecs->recording)
-            name_drop(ecs,
-                      ecs->tables.items[command->table]->world,
-                      entity_make(command->slot_number, slot->generation));
-        entity_index_end(slot);
-        entity_index_recycle(&ecs->index, command->slot_number);
+        if (!ecs->recording)
+            entity_end_attachments(ecs,
+                                   ecs->tables.items[command->table]->world,
+                                   entity_make(command->slot_number, slot->generation));
+        entity_undo_spawn(ecs, command->slot_number);
     }
 }
 

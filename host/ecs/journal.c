@@ -72,6 +72,12 @@ bool journal_values(Ecs *ecs, Column *column, uint32_t first, uint32_t count)
     return true;
 }
 
+static void trim_index_if_needed(Ecs *ecs)
+{
+    if (ecs->index.needs_trim && !ecs->journal.latest)
+        entity_index_trim(&ecs->index);
+}
+
 void journal_close(Ecs *ecs)
 {
     if (journal_is_open(ecs))
@@ -83,6 +89,7 @@ void journal_close(Ecs *ecs)
     arena_reset(&ecs->journal.arena);
     if (ecs->journal.large.count)
         map_clear(&ecs->journal.large);
+    trim_index_if_needed(ecs);
 }
 
 void ecs_rewind(Ecs *ecs, EcsMark mark)
@@ -96,6 +103,7 @@ void ecs_rewind(Ecs *ecs, EcsMark mark)
         if (entry->kind->undo)
             entry->kind->undo(ecs, entry + 1);
     }
+    trim_index_if_needed(ecs);
 }
 
 EcsMark ecs_begin(Ecs *ecs)

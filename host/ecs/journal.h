@@ -29,6 +29,33 @@ EcsMark ecs_begin(Ecs *ecs);
 void ecs_commit(Ecs *ecs);
 void ecs_undo(Ecs *ecs, EcsMark mark);
 
+ALWAYS_INLINE bool ecs_is_recording(const Ecs *ecs)
+{
+    return ecs->recording;
+}
+
+// Deferring and recording for the length of a callback. Closing the scope also ends whatever the
+// callback began and left open, as it may by faulting or jumping.
+typedef struct EcsScope {
+    EcsMark mark; // To rewind to if the callback faults.
+    uint32_t deferring;
+    uint32_t recording;
+} EcsScope;
+
+ALWAYS_INLINE EcsScope ecs_scope_open(Ecs *ecs, bool defers, bool records)
+{
+    EcsScope scope = {ecs_mark(ecs), ecs->deferring, ecs->recording};
+    ecs->deferring += defers;
+    ecs->recording += records;
+    return scope;
+}
+
+ALWAYS_INLINE void ecs_scope_close(Ecs *ecs, const EcsScope *scope)
+{
+    ecs->deferring = scope->deferring;
+    ecs->recording = scope->recording;
+}
+
 // What to do with an entry's data if it is undone, or once it no longer can be. Either may be NULL.
 typedef struct JournalKind {
     void (*undo)(Ecs *ecs, void *data);

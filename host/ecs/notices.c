@@ -65,6 +65,25 @@ bool notices_replay(Ecs *ecs, World *world, Query *query, const void *observer, 
     return true;
 }
 
+bool notices_announce(Ecs *ecs, rh_entity entity, rh_cause cause)
+{
+    const EntitySlot *slot = entity_index_find(&ecs->index, entity);
+    Table *table = ecs->tables.items[slot->table & SLOT_TABLE];
+    if (!notices_wanted(ecs->tables.items[0], table))
+        return true;
+    unsigned char *packed = notices_reserve(ecs, table, 1);
+    if (packed)
+        notices_add_arrivals(ecs, table, slot->row, 1, (Notice){.cause = cause}, packed);
+    return packed != NULL;
+}
+
+void notices_take(Ecs *ecs, Notices *taken)
+{
+    Notices spare = *taken;
+    *taken = ecs->notices;
+    ecs->notices = spare;
+}
+
 void notices_clear(Notices *notices)
 {
     if (notices->list.count > notices->peak)

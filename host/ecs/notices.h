@@ -50,6 +50,32 @@ void notices_add_arrivals(Ecs *ecs,
 // Tells one observer of each entity of the world that matches its query now.
 bool notices_replay(Ecs *ecs, World *world, Query *query, const void *observer, rh_cause cause);
 
+ALWAYS_INLINE uint32_t notices_waiting(const Ecs *ecs)
+{
+    return ecs->notices.list.count;
+}
+
+// Observers never hear of the changes that are applied between these two.
+typedef struct Silence {
+    uint32_t notices;
+} Silence;
+
+ALWAYS_INLINE Silence notices_silence(const Ecs *ecs)
+{
+    return (Silence){ecs->notices.list.count};
+}
+
+ALWAYS_INLINE void notices_end_silence(Ecs *ecs, Silence silence)
+{
+    ecs->notices.list.count = silence.notices;
+}
+
+// Tells observers of an entity that was put together in silence, as if it had just been spawned.
+bool notices_announce(Ecs *ecs, rh_entity entity, rh_cause cause);
+
+// Moves the waiting notices to `taken`, which must be cleared, for delivery.
+void notices_take(Ecs *ecs, Notices *taken);
+
 void notices_clear(Notices *notices);
 // For cleared notices: frees what has been far larger than its uses since the last call.
 void notices_trim(Notices *notices);

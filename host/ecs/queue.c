@@ -1,10 +1,12 @@
 #include "ecs/queue.h"
 
+#include "ecs/death.h"
+
 bool queue_grow(Ecs *ecs, uint32_t extra)
 {
     Queue *queue = &ecs->queue;
     if ((uint64_t)queue->commands.count + extra > MAX_QUEUED_CHANGES)
-        return ecs_fail(ecs, RH_ERROR_LIMIT);
+        return ecs_fail_at_limit(ecs, LIMIT_OF_QUEUED_CHANGES);
     if (!array_reserve(&queue->commands, extra))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
     if (queue->commands.capacity > MAX_QUEUED_CHANGES)
@@ -32,9 +34,7 @@ void queue_discard(Ecs *ecs, uint32_t first)
         slot->row = command->previous;
         if (command->action & ACTION_FIRST)
             slot->table &= ~SLOT_QUEUED;
-        if (command_operation(command) == OPERATION_SPAWN) {
-            entity_index_end(slot);
-            entity_index_recycle(&ecs->index, command->slot_number);
-        }
+        if (command_operation(command) == OPERATION_SPAWN)
+            entity_undo_spawn(ecs, command->slot_number);
     }
 }

@@ -79,6 +79,7 @@ ALWAYS_INLINE bool queue_reserve(Ecs *ecs, uint32_t extra)
 ALWAYS_INLINE void *queue_take(Ecs *ecs, size_t size, uint32_t align)
 {
     if (UNLIKELY(ecs->queue.value_bytes + size > MAX_QUEUED_BYTES)) {
+        ecs->limit = LIMIT_OF_QUEUED_BYTES;
         ecs->error = RH_ERROR_LIMIT;
         return NULL;
     }

@@ -1,7 +1,6 @@
 #include "ecs/rows.h"
 
 #include "ecs/journal.h"
-#include "ecs/names.h"
 #include "ecs/notices.h"
 
 static const Change undoing = {.verb = "an undo"};
@@ -163,16 +162,16 @@ static bool destroy(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause cause, bo
     if (!prepare_notice(ecs, table, nowhere, slot->row, &notice))
         return false;
     EcsMark mark = ecs_mark(ecs);
-    if (slot->table & SLOT_NAMED && !name_drop(ecs, table->world, entity))
-        return false;
-    if (ecs->recording && !journal_departure(ecs, table, nowhere, slot->row, holds_slot)) {
+    if (!entity_end_attachments(ecs, table->world, entity) ||
+        (ecs->recording && !journal_departure(ecs, table, nowhere, slot->row, holds_slot))) {
         ecs_rewind(ecs, mark);
         return false;
     }
     rows_remove(ecs, table, slot->row);
-    entity_index_end(slot);
-    if (!ecs->recording)
-        entity_index_recycle(&ecs->index, entity_slot_number(entity));
+    entity_die(ecs,
+               slot,
+               entity_slot_number(entity),
+               ecs->recording ? DEATH_UNDOABLE : DEATH_FINAL);
     post_notice(ecs, &notice);
     return true;
 }
@@ -195,8 +194,7 @@ static void undo_opening(Ecs *ecs, void *data)
     table_touch(ecs, opening->table, undoing);
     for (uint32_t i = 0; i < opening->count; i++) {
         uint32_t at = entity_slot_number(table_entities(opening->table)[--opening->table->count]);
-        entity_index_end(&ecs->index.slots[at]);
-        entity_index_recycle(&ecs->index, at);
+        entity_undo_spawn(ecs, at);
     }
 }
 

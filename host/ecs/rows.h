@@ -7,6 +7,7 @@
 #define ECS_ROWS_H
 
 #include "ecs/checked.h"
+#include "ecs/death.h"
 #include "ecs/tables.h"
 
 ALWAYS_INLINE bool rows_are_plain(const Ecs *ecs, const Table *table)
@@ -16,7 +17,7 @@ ALWAYS_INLINE bool rows_are_plain(const Ecs *ecs, const Table *table)
 
 ALWAYS_INLINE void slot_place(EntitySlot *slot, const Table *table, uint32_t row)
 {
-    slot->table = (slot->table & SLOT_NAMED) | table->id;
+    slot->table = (slot->table & SLOT_ATTACHMENTS) | table->id;
     slot->row = row;
 }
 
@@ -101,11 +102,10 @@ bool rows_evict(Ecs *ecs, EntitySlot *slot, Table *table);
 ALWAYS_INLINE bool
 rows_destroy(Ecs *ecs, EntitySlot *slot, uint32_t slot_number, Table *table, rh_cause cause)
 {
-    if (UNLIKELY(!rows_are_plain(ecs, table) || slot->table & SLOT_NAMED))
+    if (UNLIKELY(!rows_are_plain(ecs, table) || slot->table & SLOT_ATTACHMENTS))
         return rows_destroy_carefully(ecs, slot, table, cause);
     rows_remove(ecs, table, slot->row);
-    entity_index_end(slot);
-    entity_index_recycle(&ecs->index, slot_number);
+    entity_die(ecs, slot, slot_number, DEATH_FINAL);
     return true;
 }
 

@@ -15,10 +15,16 @@ typedef struct Initials {
     uint32_t count;
 } Initials;
 
+static bool fail_in_index(Ecs *ecs, rh_error error)
+{
+    return error == RH_ERROR_LIMIT ? ecs_fail_at_limit(ecs, LIMIT_OF_ENTITIES)
+                                   : ecs_fail(ecs, error);
+}
+
 static bool reserve_handles(Ecs *ecs, const World *world, uint32_t count)
 {
     rh_error error = world->open ? entity_index_reserve(&ecs->index, count) : RH_ERROR_NOT_FOUND;
-    return !error || ecs_fail(ecs, error);
+    return !error || fail_in_index(ecs, error);
 }
 
 static Table *table_for(Ecs *ecs, World *world, const Initial *initials, uint32_t count)
@@ -103,13 +109,13 @@ static bool come_from_table(const Table *table, Initials initials)
 // the end unless the caller's are queued too.
 static EcsMark begin_batch(Ecs *ecs)
 {
-    ecs->deferring++;
+    ecs_defer(ecs);
     return ecs_begin(ecs);
 }
 
 static bool end_batch(Ecs *ecs, EcsMark mark, bool queued)
 {
-    ecs->deferring--;
+    ecs_end_defer(ecs);
     if (!queued || (!ecs->deferring && !ecs_flush(ecs))) {
         ecs_undo(ecs, mark);
         return false;
@@ -214,14 +220,23 @@ rh_entity entity_move(Ecs *ecs, World *world, rh_entity entity, World *destinati
 
 // ---- Given handles ----
 
+static void undo_adding_slots(Ecs *ecs, void *data)
+{
+    (void)data;
+    ecs->index.needs_trim = true;
+}
+
 static bool add_free_slots(Ecs *ecs, uint64_t needed)
 {
+    static const JournalKind kind = {.undo = undo_adding_slots};
     EntityIndex *index = &ecs->index;
+    if (ecs->recording && !journal_add(ecs, &kind, 0))
+        return false;
     rh_error error = entity_index_grow(index, needed);
     if (error)
-        return ecs_fail(ecs, error);
+        return fail_in_index(ecs, error);
     for (uint32_t at = (uint32_t)needed; at-- > index->count;) {
-        index->slots[at] = (EntitySlot){.generation = 1};
+        index->slots[at] = (EntitySlot){.generation = index->first_generation};
         entity_index_recycle(index, at);
     }
     index->count = (uint32_t)needed;
@@ -240,7 +255,7 @@ static bool extend_index(Ecs *ecs, const rh_entity *entities, uint32_t count)
             needed = (uint64_t)entity_slot_number(entities[i]) + 1;
     }
     bool too_far = needed - index->count > (uint64_t)MAX_CLAIM_GAP + count;
-    return too_far ? ecs_fail(ecs, RH_ERROR_LIMIT) : add_free_slots(ecs, needed);
+    return too_far ? ecs_fail_at_limit(ecs, LIMIT_OF_CLAIM_GAP) : add_free_slots(ecs, needed);
 }
 
 // Takes the slots off the free list, if all are on it.

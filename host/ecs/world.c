@@ -29,7 +29,7 @@ static void link_in_order(Ecs *ecs, World *world)
 static World *make_world(Ecs *ecs, const char *name)
 {
     if (ecs->worlds.count >= MAX_WORLDS) {
-        ecs->error = RH_ERROR_LIMIT;
+        ecs_fail_at_limit(ecs, LIMIT_OF_WORLDS);
         return NULL;
     }
     size_t size = strlen(name) + 1;

@@ -252,7 +252,7 @@ static bool exchange(Transaction *transaction, const PluginList *next, Diag *dia
 {
     Schedule *schedule = transaction->plugin_set->schedule;
     EcsMark mark = ecs_begin(schedule->ecs);
-    schedule->holding++;
+    schedule_hold_observers(schedule);
     Wiring wiring = {0};
     bool rewired = transfer_data(transaction, diag) && rewire(transaction, next, &wiring, diag);
     bool started = rewired && start_incoming(transaction, diag);
@@ -265,7 +265,7 @@ static bool exchange(Transaction *transaction, const PluginList *next, Diag *dia
             wiring_swap(schedule, &wiring);
         ecs_undo(schedule->ecs, mark);
     }
-    schedule->holding--;
+    schedule_release_observers(schedule);
     wiring_free(&wiring, schedule->ecs);
     return started;
 }
@@ -281,9 +281,9 @@ static void resume(Schedule *schedule, Plugin *plugin)
     Diag diag;
     set_verdicts(module, NULL);
     EcsMark mark = ecs_begin(schedule->ecs);
-    schedule->holding++;
+    schedule_hold_observers(schedule);
     bool started = plugin_start(schedule, plugin, RH_LOAD_RESUMED, &diag);
-    schedule->holding--;
+    schedule_release_observers(schedule);
     if (started) {
         ecs_commit(schedule->ecs);
         return;

@@ -154,7 +154,7 @@ bool transfer_item(Schedule *schedule,
         return orphan(ecs, item->key, diag);
     Component *component = component_intern(ecs, item->key);
     if (!component)
-        return diag_fail(diag, ecs->error, "%s: %s", item->key, error_meaning(ecs->error));
+        return diag_fail(diag, ecs->error, "%s: %s", item->key, ecs_error_text(ecs));
     bool changes = item->verdict == RH_VERDICT_DROP || item->verdict == RH_VERDICT_MIGRATE;
     if (changes && !change_layout(schedule, item, component, owner, backwards, diag))
         return false;
@@ -198,7 +198,7 @@ static bool restore_layout(Schedule *schedule, const Loss *loss, Plugin *owner, 
 bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, Diag *diag)
 {
     Ecs *ecs = schedule->ecs;
-    uint32_t notices = ecs->notices.list.count;
+    Silence silence = notices_silence(ecs);
     for (Loss *loss = rejected->losses; loss; loss = loss->next) {
         loss->restored = 0;
         if (loss->component->layout->hash != loss->layout->hash &&
@@ -208,7 +208,7 @@ bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, 
             if (!restore_part(ecs, loss, &loss->removed.items[i]))
                 return diag_no_memory(diag);
     }
-    ecs->notices.list.count = notices;
-    change_tracker_clear(&ecs->tracker);
+    notices_end_silence(ecs, silence);
+    ecs_forget_writes(ecs);
     return true;
 }

@@ -25,7 +25,7 @@ static bool require(rh_host *host, bool condition, const char *rule)
 // Changes are deferred during the program's own rh_each, too.
 static bool may_enter(rh_host *host)
 {
-    bool is_busy = host->logging || host->state->ecs.deferring || schedule_is_busy(&host->schedule);
+    bool is_busy = host->logging || schedule_is_busy(&host->schedule);
     return require(host, !is_busy, BUSY_MESSAGE);
 }
 

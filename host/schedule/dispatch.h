@@ -40,7 +40,7 @@ ALWAYS_INLINE rh_error dispatch_finish(Schedule *schedule, rh_error error)
 {
     if (UNLIKELY(schedule->runaway) && guard_depth(schedule->guard) <= 1)
         schedule->runaway = false;
-    if (!schedule->ecs->deferring)
+    if (!ecs_is_deferring(schedule->ecs))
         settle_if_needed(schedule);
     return error;
 }

@@ -3,7 +3,7 @@
 #include "schedule/report.h"
 
 void scope_fault(Schedule *schedule,
-                 const Scope *scope,
+                 const EcsScope *scope,
                  const Callback *callback,
                  const Fault *fault)
 {
@@ -26,11 +26,11 @@ static Ending invoke_in_scope(Schedule *schedule,
     invocation->world = &context->head;
     if (defers)
         return invoke_through(schedule, callback, callback->run, invocation);
-    Scope scope = scope_open(schedule, callback, false);
+    EcsScope scope = scope_open(schedule, callback, false);
     Ending ending = guard_run(schedule->guard, callback, callback->run, invocation);
     if (ending == ENDING_FAULT)
         scope_fault(schedule, &scope, callback, &schedule->guard->fault);
-    scope_close(schedule->ecs, &scope);
+    ecs_scope_close(schedule->ecs, &scope);
     // A jump or an exception out of a visit leaves changes queued, and the next hook's are
     // immediate.
     settle_if_needed(schedule);

@@ -4,6 +4,7 @@
 
 #include "ecs/flush.h"
 #include "ecs/journal.h"
+#include "ecs/notices.h"
 #include "guard/guard.h"
 #include "schedule/schedule.h"
 
@@ -15,37 +16,21 @@ ALWAYS_INLINE Ending guard_run(Guard *guard,
     return guard_call(guard, &callback->code, run, invocation);
 }
 
-// What to put back when a callback ends.
-typedef struct Scope {
-    EcsMark mark;
-    uint32_t deferring;
-    uint32_t recording;
-} Scope;
-
 ALWAYS_INLINE bool module_is_on_probation(const Schedule *schedule, const Module *module)
 {
     return schedule->state->tick < module->probation_end;
 }
 
-ALWAYS_INLINE Scope scope_open(const Schedule *schedule, const Callback *callback, bool defers)
+ALWAYS_INLINE EcsScope scope_open(const Schedule *schedule, const Callback *callback, bool defers)
 {
     Ecs *ecs = schedule->ecs;
-    Scope scope = {ecs_mark(ecs), ecs->deferring, ecs->recording};
     if (!guard_depth(schedule->guard))
         ecs->actor = callback->label;
-    ecs->deferring += defers;
-    ecs->recording += module_is_on_probation(schedule, callback->module);
-    return scope;
-}
-
-ALWAYS_INLINE void scope_close(Ecs *ecs, const Scope *scope)
-{
-    ecs->deferring = scope->deferring;
-    ecs->recording = scope->recording;
+    return ecs_scope_open(ecs, defers, module_is_on_probation(schedule, callback->module));
 }
 
 void scope_fault(Schedule *schedule,
-                 const Scope *scope,
+                 const EcsScope *scope,
                  const Callback *callback,
                  const Fault *fault);
 
@@ -56,11 +41,11 @@ ALWAYS_INLINE Ending invoke_through(Schedule *schedule,
                                     rh_invocation *invocation)
 {
     Ecs *ecs = schedule->ecs;
-    Scope scope = scope_open(schedule, callback, true);
+    EcsScope scope = scope_open(schedule, callback, true);
     Ending ending = guard_run(schedule->guard, callback, run, invocation);
     if (UNLIKELY(ending == ENDING_FAULT))
         scope_fault(schedule, &scope, callback, &schedule->guard->fault);
-    scope_close(ecs, &scope);
+    ecs_scope_close(ecs, &scope);
     return ending;
 }
 
@@ -81,7 +66,7 @@ Ending invoke_immediate(Schedule *schedule,
 
 ALWAYS_INLINE bool ecs_needs_settling(const Ecs *ecs)
 {
-    return ecs_needs_flush(ecs) | (ecs->notices.list.count != 0);
+    return ecs_needs_flush(ecs) | (notices_waiting(ecs) != 0);
 }
 
 // For after each outermost callback.

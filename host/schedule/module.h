@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_MODULE_H
 #define SCHEDULE_MODULE_H
 
-#include "ecs/ecs.h"
+#include "ecs/fast_paths.h"
 #include "guard/guarded_code.h"
 #include "plan/declaration.h"
 
@@ -50,16 +50,6 @@ typedef struct Binding {
     struct Channel *channel; // Of an event or a service whose owner is loaded.
     const Layout *layout;    // The owner's, or else this build's.
 } Binding;
-
-// A plugin tends to spawn many alike, so what its last spawn's ids meant is kept.
-typedef struct LastSpawn {
-    Table *table;
-    struct SpawnedColumn {
-        rh_id id;
-        const Column *column;
-        const void *defaults;
-    } columns[16]; // In the order that they were given.
-} LastSpawn;
 
 // What an rh_world is the head of.
 typedef struct Context {

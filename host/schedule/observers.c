@@ -4,24 +4,24 @@
 #include "schedule/batch.h"
 #include "schedule/invoke.h"
 
-typedef struct Telling {
+typedef struct ObserverCall {
     rh_invocation invocation;
     const Callback *observer;
     const Notice *notice;
-} Telling;
+} ObserverCall;
 
 static bool run_with_batch(rh_invocation *invocation)
 {
-    const Telling *telling = (const Telling *)invocation;
-    const Notice *notice = telling->notice;
-    Batch batch = batch_make((Context *)invocation->world, telling->observer->access);
+    const ObserverCall *call = (const ObserverCall *)invocation;
+    const Notice *notice = call->notice;
+    Batch batch = batch_make((Context *)invocation->world, call->observer->access);
     batch.head.entities = &notice->entity;
     batch.head.count = 1;
     batch.notice = notice;
-    batch.entering = telling->observer->decl->kind == RH_CALLBACK_ENTER;
+    batch.entering = call->observer->decl->kind == RH_CALLBACK_ENTER;
     batch.table = batch.entering ? notice->to : notice->from;
     invocation->batch = &batch.head;
-    telling->observer->run(invocation);
+    call->observer->run(invocation);
     invocation->batch = NULL;
     return true;
 }
@@ -31,7 +31,7 @@ static void tell_crossing(Schedule *schedule, const Callback *observer, const No
     Context *context = invoke_context(observer, notice->world);
     if (!context)
         return;
-    Telling telling = {
+    ObserverCall call = {
         .invocation = {sizeof(rh_invocation),
                        notice->cause,
                        &context->head,
@@ -39,7 +39,7 @@ static void tell_crossing(Schedule *schedule, const Callback *observer, const No
         .observer = observer,
         .notice = notice,
     };
-    invoke_through(schedule, observer, run_with_batch, &telling.invocation);
+    invoke_through(schedule, observer, run_with_batch, &call.invocation);
 }
 
 // A replay that comes later tells the observer of every entity, this one included.
@@ -103,9 +103,7 @@ static void chain_replays(Notices *notices)
 void observers_tell(Schedule *schedule)
 {
     Notices *notices = &schedule->delivering;
-    Notices spare = *notices;
-    *notices = schedule->ecs->notices;
-    schedule->ecs->notices = spare;
+    notices_take(schedule->ecs, notices);
     chain_replays(notices);
     for (uint32_t i = 0; i < notices->list.count; i++) {
         const Notice *notice = &notices->list.items[i];

@@ -245,7 +245,7 @@ static const Fault *run_prepared(Schedule *schedule, Callback *system, const Con
 
 void parallel_run(Schedule *schedule, Callback *system, const Context *context, TableList tables)
 {
-    Scope scope = scope_open(schedule, system, true);
+    EcsScope scope = scope_open(schedule, system, true);
     if (cut_chunks(schedule->workers, context, system, tables)) {
         const Fault *fault = run_prepared(schedule, system, context);
         if (fault)
@@ -253,7 +253,7 @@ void parallel_run(Schedule *schedule, Callback *system, const Context *context, 
     } else {
         log_error(schedule->log, "%s: out of memory; it was skipped for this tick", system->label);
     }
-    scope_close(schedule->ecs, &scope);
+    ecs_scope_close(schedule->ecs, &scope);
 }
 
 // ---- The threads ----

@@ -54,7 +54,7 @@ void schedule_free(Schedule *schedule)
 
 bool schedule_is_busy(const Schedule *schedule)
 {
-    return guard_depth(schedule->guard) || schedule->ecs->deferring || schedule->holding;
+    return guard_depth(schedule->guard) || ecs_is_deferring(schedule->ecs) || schedule->holding;
 }
 
 // ---- Settling ----
@@ -92,24 +92,24 @@ static void stop_runaway_observers(Schedule *schedule, uint32_t rounds)
 void schedule_settle(Schedule *schedule)
 {
     Ecs *ecs = schedule->ecs;
-    if (ecs->deferring)
+    if (ecs_is_deferring(ecs))
         return;
     flush(schedule);
     uint32_t most_notices = MAX_LATE_NOTICES;
-    for (uint32_t round = 0; !schedule->holding && (ecs->notices.list.count || ecs->has_new_world);
+    for (uint32_t round = 0; !schedule->holding && (notices_waiting(ecs) || ecs->has_new_world);
          round++) {
-        uint32_t notices = ecs->notices.list.count;
+        uint32_t notices = notices_waiting(ecs);
         if (round < EARLY_ROUNDS && notices > most_notices)
             most_notices = notices;
         if (round == MAX_OBSERVER_ROUNDS || (round >= FIRST_LATE_ROUND && notices > most_notices)) {
             stop_runaway_observers(schedule, round);
             break;
         }
-        ecs->deferring++;
+        ecs_defer(ecs);
         if (ecs->has_new_world)
             observers_announce_worlds(schedule);
         observers_tell(schedule);
-        ecs->deferring--;
+        ecs_end_defer(ecs);
         flush(schedule);
     }
     if (!schedule->holding)

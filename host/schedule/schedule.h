@@ -71,6 +71,18 @@ void schedule_run_phase(Schedule *schedule, rh_phase phase);
 // it after changing the worlds from outside any callback.
 void schedule_settle(Schedule *schedule);
 
+// Between these two, observers and world hooks do not run. What they are owed waits for the next
+// schedule_settle after. The pairs nest.
+static inline void schedule_hold_observers(Schedule *schedule)
+{
+    schedule->holding++;
+}
+
+static inline void schedule_release_observers(Schedule *schedule)
+{
+    schedule->holding--;
+}
+
 // Whether a callback is running, so that the host must not tick, load or run a command.
 bool schedule_is_busy(const Schedule *schedule);
 

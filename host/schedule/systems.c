@@ -49,15 +49,15 @@ follow_route(const Callback *system, const Route *route, Batch *batch, rh_invoca
 
 static bool run_consecutive(rh_invocation *invocation)
 {
-    SystemRun *stretch = (SystemRun *)invocation;
+    SystemRun *run = (SystemRun *)invocation;
     Context *context = (Context *)invocation->world;
     const Ecs *ecs = context->ecs;
-    const Callback *system = *stretch->running;
+    const Callback *system = *run->running;
     Batch batch = batch_make(context, system->access);
     invocation->batch = &batch.head;
     if (!system->query)
         system->run(invocation);
-    batch.routed_ids = ecs->recording || ecs->checked ? 0 : context->binding_count;
+    batch.routed_ids = ecs_is_recording(ecs) || ecs->checked ? 0 : context->binding_count;
     Guard *guard = context->guard;
     Frame *frame = &guard->frames[guard_depth(guard)];
     const World *world = context->world;
@@ -65,14 +65,13 @@ static bool run_consecutive(rh_invocation *invocation)
     for (const Route *route = route_if_fresh(system, world); route;) {
         follow_route(system, route, &batch, invocation);
         guard_unshield(guard);
-        if (stretch->running == stretch->last || ecs_needs_settling(ecs) ||
-            !module_is_running(module))
+        if (run->running == run->last || ecs_needs_settling(ecs) || !module_is_running(module))
             break;
-        system = stretch->running[1];
+        system = run->running[1];
         // A parallel system never has one.
         route = system->module == module ? route_if_fresh(system, world) : NULL;
         if (route) {
-            stretch->running++;
+            run->running++;
             guard_pass_frame(guard, frame, &system->code);
         }
     }
@@ -96,16 +95,14 @@ run_from(Schedule *schedule, Callback *const *first, Callback *const *last, Worl
         log_error(schedule->log, "%s: out of memory; it was skipped for this tick", system->label);
         return first;
     }
-    SystemRun stretch = {{.struct_size = sizeof(rh_invocation), .world = &context->head},
-                         first,
-                         last};
-    Scope scope = scope_open(schedule, system, true);
-    Ending ending = guard_run(schedule->guard, system, run_consecutive, &stretch.invocation);
-    schedule->ecs->actor = (*stretch.running)->label;
+    SystemRun run = {{.struct_size = sizeof(rh_invocation), .world = &context->head}, first, last};
+    EcsScope scope = scope_open(schedule, system, true);
+    Ending ending = guard_run(schedule->guard, system, run_consecutive, &run.invocation);
+    schedule->ecs->actor = (*run.running)->label;
     if (ending == ENDING_FAULT)
-        scope_fault(schedule, &scope, *stretch.running, &schedule->guard->fault);
-    scope_close(schedule->ecs, &scope);
-    return stretch.running;
+        scope_fault(schedule, &scope, *run.running, &schedule->guard->fault);
+    ecs_scope_close(schedule->ecs, &scope);
+    return run.running;
 }
 
 static void run_in_world(Schedule *schedule, CallbackList systems, World *world)

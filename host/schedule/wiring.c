@@ -184,7 +184,7 @@ static void count_watchers(const Wiring *wiring, int step)
                 query_watch(wired->queries[i], 0, step);
             else if (kind == RH_CALLBACK_CHANGE &&
                      wired->bindings[module->callbacks[i].subject].component)
-                wired->bindings[module->callbacks[i].subject].component->watchers += (uint32_t)step;
+                component_watch(wired->bindings[module->callbacks[i].subject].component, step);
         }
     }
 }

@@ -4,18 +4,30 @@
 #include "schedule/mailbox.h"
 #include "schedule/report.h"
 
+#include <stdio.h>
+
 static bool fail(WorkerBuffer *buffer, rh_error error)
 {
     failure_set(&buffer->failure, error);
     return false;
 }
 
+static bool fail_at_limit(WorkerBuffer *buffer, const char *limit)
+{
+    buffer->failure.code = RH_ERROR_LIMIT;
+    (void)snprintf(buffer->failure.text, sizeof buffer->failure.text, "%s", limit);
+    return false;
+}
+
 void *worker_buffer_copy(WorkerBuffer *buffer, const void *bytes, size_t size, size_t align)
 {
-    bool fits = buffer->bytes + size <= MAX_QUEUED_BYTES;
-    void *copy = fits ? arena_take(&buffer->arena, size, align) : NULL;
+    if (buffer->bytes + size > MAX_QUEUED_BYTES) {
+        fail_at_limit(buffer, LIMIT_OF_QUEUED_BYTES);
+        return NULL;
+    }
+    void *copy = arena_take(&buffer->arena, size, align);
     if (!copy) {
-        fail(buffer, fits ? RH_ERROR_NO_MEMORY : RH_ERROR_LIMIT);
+        fail(buffer, RH_ERROR_NO_MEMORY);
         return NULL;
     }
     buffer->bytes += size;
@@ -25,7 +37,7 @@ void *worker_buffer_copy(WorkerBuffer *buffer, const void *bytes, size_t size, s
 bool worker_buffer_add(WorkerBuffer *buffer, WorkerCall call)
 {
     if (buffer->calls.count >= MAX_QUEUED_CHANGES)
-        return fail(buffer, RH_ERROR_LIMIT);
+        return fail_at_limit(buffer, LIMIT_OF_QUEUED_CHANGES);
     return array_push(&buffer->calls, call) || fail(buffer, RH_ERROR_NO_MEMORY);
 }
 
@@ -70,7 +82,7 @@ void worker_buffer_replay(const WorkerBuffer *buffer,
             if (ecs->error != RH_ERROR_NO_ENTITY && ecs->error != RH_ERROR_ABSENT)
                 report_misuse(context->module,
                               (uintptr_t)buffer->system->run + 1,
-                              error_meaning(ecs->error));
+                              ecs_error_text(ecs));
         }
     }
 }

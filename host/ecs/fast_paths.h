@@ -1,0 +1,255 @@
+// The usual cases of the calls that plugins make most. Each of these gives NULL or false, with
+// nothing changed and no error set, if anything would have to be allocated, journalled or told to
+// an observer. The caller then uses the general function of ecs/entity.h.
+//
+// The queueing ones come in two halves. The first reads the plugin's value, which may fault, and
+// changes nothing. The second cannot fail, and the caller must keep it from being interrupted.
+#ifndef ECS_FAST_PATHS_H
+#define ECS_FAST_PATHS_H
+
+#include "ecs/access.h"
+#include "ecs/queue.h"
+#include "ecs/rows.h"
+
+// ---- Finding ----
+
+// A live entity with nothing queued.
+typedef struct Stored {
+    EntitySlot *slot;
+    Table *table;
+    const TableLink *link;
+} Stored;
+
+ALWAYS_INLINE bool fast_find_slot(const Ecs *ecs, rh_entity entity, Stored *stored)
+{
+    stored->slot = entity_index_find(&ecs->index, entity);
+    return LIKELY(stored->slot && !(stored->slot->table & SLOT_QUEUED));
+}
+
+// Only the first place is tried among the table's links.
+ALWAYS_INLINE bool
+fast_find_link(Ecs *ecs, const World *world, uint32_t component, bool to_change, Stored *stored)
+{
+    stored->table = to_change ? table_of_slot(ecs, stored->slot)
+                              : ecs->tables.items[stored->slot->table & SLOT_TABLE];
+    stored->link = &stored->table->links[component & stored->table->link_mask];
+    return LIKELY(stored->table->world == world && stored->link->component == component);
+}
+
+// The link must have a column.
+ALWAYS_INLINE void *stored_value(const Stored *stored)
+{
+    return column_at(stored->link->column, stored->slot->row);
+}
+
+// The entity's column and row, wherever the link is.
+ALWAYS_INLINE Column *fast_find_column(const Ecs *ecs,
+                                       const World *world,
+                                       rh_entity entity,
+                                       uint32_t component,
+                                       uint32_t *row)
+{
+    Stored stored;
+    if (!fast_find_slot(ecs, entity, &stored))
+        return NULL;
+    const Table *table = ecs->tables.items[stored.slot->table & SLOT_TABLE];
+    *row = stored.slot->row;
+    return LIKELY(table->world == world) ? table_column(table, component) : NULL;
+}
+
+// Reads one component of many entities. Neighbours in a list are often in one table, so the last
+// one's column is remembered.
+typedef struct BulkReader {
+    EntityIndex index;
+    uint64_t known_table;
+    const unsigned char *data;
+    size_t size;
+} BulkReader;
+
+ALWAYS_INLINE BulkReader bulk_reader(const Ecs *ecs, const rh_entity *entities, uint32_t count)
+{
+    BulkReader reader = {.index = ecs->index, .known_table = UINT64_MAX};
+    for (uint32_t i = 0; i < count; i++)
+        entity_index_prefetch(&reader.index, entities[i]);
+    return reader;
+}
+
+ALWAYS_INLINE bool bulk_read(BulkReader *reader,
+                             const Ecs *ecs,
+                             const World *world,
+                             rh_entity entity,
+                             uint32_t component,
+                             const void **value)
+{
+    const EntitySlot *slot = entity_index_find(&reader->index, entity);
+    if (UNLIKELY(!slot || slot->table != reader->known_table)) {
+        uint32_t row;
+        const Column *column = fast_find_column(ecs, world, entity, component, &row);
+        if (!slot || !column || ecs->checked)
+            return false;
+        reader->known_table = slot->table;
+        reader->data = column->block.data;
+        reader->size = column->size;
+    }
+    *value = reader->data + slot->row * reader->size;
+    __builtin_prefetch(*value);
+    return true;
+}
+
+// ---- Writing in place ----
+
+ALWAYS_INLINE void *fast_get_mut(const Ecs *ecs, Column *column, uint32_t row)
+{
+    return LIKELY(!ecs->checked && writes_are_plain(ecs, column->component))
+               ? column_at(column, row)
+               : NULL;
+}
+
+// `column` is of the table that the slot's entity will be in.
+ALWAYS_INLINE bool
+fast_set(const Ecs *ecs, const EntitySlot *slot, Column *column, const void *value)
+{
+    if (UNLIKELY(slot->table & SLOT_QUEUED || !writes_are_plain(ecs, column->component)))
+        return false;
+    void *present = column_at(column, slot->row);
+    if (present != value)
+        copy_value(present, value, column->size);
+    return true;
+}
+
+// ---- Adding and removing ----
+
+// Whether the operation would change the entity, and its table knows where to.
+ALWAYS_INLINE bool fast_can_toggle(const Stored *at, Operation operation)
+{
+    return LIKELY(at->link->neighbour &&
+                  (operation == OPERATION_ADD) != (at->link->column != NULL));
+}
+
+// Writes the command past the end of the queue. A NULL value is the defaults.
+ALWAYS_INLINE bool fast_prepare_toggle(Ecs *ecs,
+                                       const Stored *at,
+                                       rh_entity entity,
+                                       Operation operation,
+                                       const void *value,
+                                       uint32_t size)
+{
+    if (UNLIKELY(ecs->queue.commands.count == ecs->queue.commands.capacity))
+        return false;
+    Command *command = &ecs->queue.commands.items[ecs->queue.commands.count];
+    if (!value)
+        command->value = NULL;
+    else if (size == 4)
+        memcpy(command->held, value, 4);
+    else if (size == 8)
+        memcpy(command->held, value, 8);
+    else
+        return false;
+    command->table = at->link->neighbour;
+    command->action = action_make(operation, at->link->component) | ACTION_FIRST |
+                      (value ? ACTION_HOLDS_VALUE : 0);
+    command->slot_number = entity_slot_number(entity);
+    command->previous = at->slot->row;
+    return true;
+}
+
+ALWAYS_INLINE void fast_queue_toggle(Ecs *ecs, const Stored *at)
+{
+    at->slot->table |= SLOT_QUEUED;
+    at->slot->row = ecs->queue.commands.count++;
+}
+
+// While nothing is deferred.
+ALWAYS_INLINE bool fast_apply_toggle(const Ecs *ecs,
+                                     const Stored *at,
+                                     Operation operation,
+                                     const Component *component,
+                                     const void *value)
+{
+    Table *to = ecs->tables.items[at->link->neighbour];
+    if (!rows_are_plain(ecs, at->table) || !rows_are_plain(ecs, to) || to->count == to->capacity)
+        return false;
+    if (operation == OPERATION_ADD && !value)
+        value = component->layout->defaults;
+    rows_move_plainly(ecs->index.slots, at->slot, at->table, to, component, value);
+    return true;
+}
+
+// ---- Spawning and destroying ----
+
+// A plugin tends to spawn many alike, so what the ids of its last spawn meant is kept.
+typedef struct LastSpawn {
+    Table *table;
+    struct SpawnedColumn {
+        rh_id id;
+        const Column *column;
+        const void *defaults;
+    } columns[16]; // In the order that they were given.
+} LastSpawn;
+
+ALWAYS_INLINE bool fast_can_spawn(const Ecs *ecs, const Table *table, uint32_t value_count)
+{
+    return LIKELY(value_count == table->column_count && table->world->open &&
+                  entity_index_has_room(&ecs->index));
+}
+
+// Writes the values to a packed row or, without one, past the table's last row. Neither is part of
+// the world yet. False unless their ids are those of the last spawn.
+ALWAYS_INLINE bool write_spawn_values(const LastSpawn *last,
+                                      const rh_value *values,
+                                      uint32_t count,
+                                      unsigned char *packed)
+{
+    size_t row = last->table->count;
+    const struct SpawnedColumn *known = last->columns;
+    for (const rh_value *given = values; given < values + count; given++, known++) {
+        if (UNLIKELY(given->id != known->id))
+            return false;
+        const Column *column = known->column;
+        const void *value = given->data ? given->data : known->defaults;
+        BY_SIZE(column->size,
+                memcpy(packed ? packed + column->row_offset : column->block.data + row * size,
+                       value,
+                       size));
+    }
+    return true;
+}
+
+// Gives the packed row for queue_spawn.
+ALWAYS_INLINE void *
+fast_prepare_spawn(Ecs *ecs, const LastSpawn *last, const rh_value *values, uint32_t count)
+{
+    unsigned char *packed =
+        queue_take_if_at_hand(ecs, last->table->row_size, last->table->row_align);
+    return LIKELY(packed && write_spawn_values(last, values, count, packed)) ? packed : NULL;
+}
+
+// While nothing is deferred.
+ALWAYS_INLINE bool fast_apply_spawn(Ecs *ecs,
+                                    const LastSpawn *last,
+                                    const rh_value *values,
+                                    uint32_t count,
+                                    rh_entity *entity)
+{
+    Table *table = last->table;
+    if (UNLIKELY(!rows_are_plain(ecs, table) || table->count == table->capacity ||
+                 !write_spawn_values(last, values, count, NULL)))
+        return false;
+    uint32_t row = table->count++;
+    *entity = table_entities(table)[row] = entity_index_issue(&ecs->index, table->id, row);
+    return true;
+}
+
+// Not while changes are deferred, nor for an entity that only some plugin may destroy.
+ALWAYS_INLINE bool fast_apply_destroy(Ecs *ecs, const World *world, rh_entity entity)
+{
+    EntitySlot *slot = entity_index_find(&ecs->index, entity);
+    if (ecs->deferring || !slot || slot->table & SLOT_ATTACHMENTS)
+        return false;
+    Table *table = table_of_slot(ecs, slot);
+    if (UNLIKELY(table->world != world || table->guarded || !rows_are_plain(ecs, table)))
+        return false;
+    return rows_destroy(ecs, slot, entity_slot_number(entity), table, RH_CAUSE_DESTROYED);
+}
+
+#endif
