@@ -177,7 +177,7 @@ bool api_post(rh_world *world, const char *name, const void *payload)
         guard_shield(guard);
     bool posted = context->worker_buffer
                       ? post_from_worker(context->worker_buffer, task, payload)
-                      : mailbox_post(context->module->mailbox, task, context->world, payload);
+                      : mailbox_post(context->module->mailbox, task, context, payload);
     if (guard)
         guard_unshield(guard);
     return posted;

@@ -6,6 +6,7 @@
 #define API_API_CALLS_H
 
 #include "ecs/entity.h"
+#include "ecs/fast_paths.h"
 #include "ecs/table.h"
 #include "schedule/invoke.h"
 

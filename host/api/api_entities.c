@@ -5,7 +5,7 @@
 
 static void remember_spawn(Context *context, Table *table, const rh_value *values)
 {
-    LastSpawn *last = &context->last_spawn;
+    LastSpawn *last = context->last_spawn;
     if (table->column_count > LENGTH(last->columns))
         return;
     last->table = table;
@@ -54,7 +54,7 @@ static NOINLINE rh_entity spawn_queued(Call call, const rh_value *values, uint32
 {
     Context *context = call.context;
     Ecs *ecs = context->ecs;
-    const LastSpawn *last = &context->last_spawn;
+    const LastSpawn *last = context->last_spawn;
     const Table *table = last->table;
     void *packed = fast_prepare_spawn(ecs, last, values, value_count);
     if (UNLIKELY(!packed))
@@ -70,7 +70,7 @@ rh_entity api_spawn(rh_world *world, const rh_value *values, uint32_t value_coun
     Call call = THIS_CALL(world);
     Context *context = call.context;
     Ecs *ecs = context->ecs;
-    const LastSpawn *last = &context->last_spawn;
+    const LastSpawn *last = context->last_spawn;
     if (!fast_can_spawn(ecs, last->table, value_count))
         return spawn_one_generally(call, values, value_count);
     if (ecs_is_deferring(ecs))

@@ -1,6 +1,5 @@
 // rh_api: worlds, and what the host itself offers.
 #include "api/api_calls.h"
-#include "ecs/queue.h"
 #include "ecs/world.h"
 #include "schedule/worker_buffer.h"
 #include "types/migrate.h"
@@ -46,10 +45,7 @@ rh_world *api_world_find(rh_world *world, const char *name)
 rh_world *api_world_at(rh_world *world, uint32_t index)
 {
     Call call = THIS_CALL(world);
-    World *found = call.context->ecs->main;
-    while (found && (!found->open || index-- > 0))
-        found = found->next;
-    return hand_out(call, found, RH_ERROR_NOT_FOUND);
+    return hand_out(call, world_at(call.context->ecs, index), RH_ERROR_NOT_FOUND);
 }
 
 rh_world *api_world_of(rh_world *world, rh_entity entity)
@@ -63,27 +59,17 @@ const char *api_world_name(rh_world *world)
     return ((const Context *)world)->world->name;
 }
 
-static bool may_destroy(Call call, const World *world, rh_entity entity)
-{
-    const Table *table = entity_table(call.context->ecs, entity);
-    return table->world != world || call_may_dispose(call, table, "destroy");
-}
+typedef struct Permission {
+    Call call;
+    bool refused;
+} Permission;
 
-static bool may_destroy_all(Call call, const World *world)
+static bool may_destroy(Ecs *ecs, World *world, rh_entity entity, void *user)
 {
-    const Ecs *ecs = call.context->ecs;
-    for (uint32_t i = 0; i < world->tables.count; i++) {
-        const Table *table = world->tables.items[i];
-        for (uint32_t row = 0; table->guarded && row < table->count; row++)
-            if (!may_destroy(call, world, table_entities(table)[row]))
-                return false;
-    }
-    for (uint32_t i = 0; i < ecs->queue.commands.count; i++) {
-        uint32_t at = ecs->queue.commands.items[i].slot_number;
-        if (!may_destroy(call, world, entity_make(at, ecs->index.slots[at].generation)))
-            return false;
-    }
-    return true;
+    (void)world;
+    Permission *permission = user;
+    permission->refused = !call_may_dispose(permission->call, entity_table(ecs, entity), "destroy");
+    return !permission->refused;
 }
 
 bool api_world_destroy(rh_world *world)
@@ -97,10 +83,11 @@ bool api_world_destroy(rh_world *world)
                            context->world->name);
     if (!context->world->open)
         return call_fail(call, RH_ERROR_NOT_FOUND);
-    if (!may_destroy_all(call, context->world))
-        return false;
     guard_shield(context->guard);
-    return call_finish(call, schedule_destroy_world(context->schedule, context->world));
+    Permission permission = {.call = call};
+    bool destroyed = world_visit(context->ecs, context->world, may_destroy, &permission) &&
+                     schedule_destroy_world(context->schedule, context->world);
+    return call_finish(call, destroyed || permission.refused) && destroyed;
 }
 
 // ---- The host ----

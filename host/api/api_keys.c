@@ -25,11 +25,11 @@ uint32_t api_components(rh_world *world, rh_entity entity, const char **keys, ui
     ComponentList components = {0};
     bool listed = entity_components(ecs, entity, false, &components);
     uint32_t count = components.count;
-    for (uint32_t i = 0; i < capacity && i < count; i++)
-        keys[i] = components.items[i]->key;
+    for (uint32_t i = 0; listed && i < capacity && i < count; i++)
+        listed = (keys[i] = component_lasting_key(ecs, components.items[i])) != NULL;
     array_free(&components);
     call_finish(call, listed);
-    return count;
+    return listed ? count : 0;
 }
 
 typedef struct TagKey {

@@ -15,13 +15,14 @@ enum {
 
 // ---- Columns ----
 
-// The author's loop does not expect NULL, so it is given something that nobody else sees.
-typedef struct Decoy {
-    struct Decoy *earlier;
-    const rh_entity *entities; // Of the batch, as it was aimed then.
+// A copy of a column that the plugin may not write. Its loop does not expect NULL, so it is given
+// this, and what it writes is discarded.
+typedef struct DiscardedCopy {
+    struct DiscardedCopy *earlier;
+    const rh_entity *entities; // Of the batch, when the copy was made.
     const Component *component;
     alignas(MAX_TYPE_ALIGN) unsigned char values[];
-} Decoy;
+} DiscardedCopy;
 
 static void *
 copy_to_discard(Call call, Batch *batch, const Component *component, const void *values)
@@ -30,21 +31,24 @@ copy_to_discard(Call call, Batch *batch, const Component *component, const void 
                 RH_ERROR_DENIED,
                 "only its owner may write %s; what is written here is discarded",
                 component->key);
-    Decoy *decoy = batch->decoys;
-    for (; decoy && decoy->entities == batch->head.entities; decoy = decoy->earlier)
-        if (decoy->component == component)
-            return decoy->values;
+    DiscardedCopy *copy = batch->discarded_copies;
+    for (; copy && copy->entities == batch->head.entities; copy = copy->earlier)
+        if (copy->component == component)
+            return copy->values;
     size_t size = (size_t)batch->head.count * component->size;
     Context *context = call.context;
-    decoy =
+    copy =
         context->worker_buffer
-            ? worker_buffer_copy(context->worker_buffer, NULL, sizeof *decoy + size, alignof(Decoy))
-            : arena_take(&context->schedule->scratch, sizeof *decoy + size, alignof(Decoy));
-    if (!decoy)
+            ? worker_buffer_copy(context->worker_buffer,
+                                 NULL,
+                                 sizeof *copy + size,
+                                 alignof(DiscardedCopy))
+            : arena_take(&context->schedule->scratch, sizeof *copy + size, alignof(DiscardedCopy));
+    if (!copy)
         return NULL;
-    *decoy = (Decoy){batch->decoys, batch->head.entities, component};
-    batch->decoys = decoy;
-    return memcpy(decoy->values, values, size);
+    *copy = (DiscardedCopy){batch->discarded_copies, batch->head.entities, component};
+    batch->discarded_copies = copy;
+    return memcpy(copy->values, values, size);
 }
 
 // An entering observer works on the live value, while there is one.
@@ -141,12 +145,12 @@ void *api_write(const rh_batch *head, rh_id id)
 static rh_query add_query(Call call, const char *text)
 {
     Module *module = call.context->module;
-    Arena trial = {0};
+    Arena scratch = {0};
     Diag diag;
     ModuleQuery query = {.access = module->any_access};
-    bool parsed = terms_parse(&trial, text, &query.terms, &diag) &&
+    bool parsed = terms_parse(&scratch, text, &query.terms, &diag) &&
                   terms_parse(&module->arena, text, &query.terms, &diag);
-    arena_free(&trial);
+    arena_free(&scratch);
     if (!parsed)
         return call_refuse(call, diag.code, "%s", diag.message);
     const char *key = arena_string(&module->arena, text);
@@ -225,7 +229,7 @@ bool api_each(rh_world *world, rh_query id, bool (*visit)(rh_batch *batch, void 
     ecs_defer(ecs);
     for (uint32_t i = 0; goes_on && i < tables.count; i++) {
         if (tables.items[i]->count) {
-            batch_aim(&batch, tables.items[i], 0, tables.items[i]->count);
+            batch_set_rows(&batch, tables.items[i], 0, tables.items[i]->count);
             goes_on = visit(&batch.head, user);
         }
     }

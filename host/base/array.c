@@ -18,6 +18,23 @@ bool array_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size
     return true;
 }
 
+void array_release_room(void *items, uint32_t *capacity, uint32_t count, size_t item_size)
+{
+    enum {
+        SMALL = 64
+    };
+    if (*capacity <= SMALL || count >= *capacity / 4)
+        return;
+    uint32_t kept = 2 * count + 1;
+    void *shrunk;
+    memcpy(&shrunk, items, sizeof shrunk);
+    shrunk = realloc(shrunk, kept * item_size);
+    if (!shrunk)
+        return;
+    memcpy(items, &shrunk, sizeof shrunk);
+    *capacity = kept;
+}
+
 void array_close_gap(void *items, uint32_t *count, uint32_t index, size_t item_size)
 {
     unsigned char *gap = (unsigned char *)items + index * item_size;

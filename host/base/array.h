@@ -38,10 +38,18 @@
     ((array)->count > 1 ? qsort((array)->items, (array)->count, ARRAY_ITEM_SIZE(array), compare) \
                         : (void)0)
 
+// Gives back the room of an array that uses little of it.
+#define array_shrink(array)                     \
+    array_release_room((void *)&(array)->items, \
+                       &(array)->capacity,      \
+                       (array)->count,          \
+                       ARRAY_ITEM_SIZE(array))
+
 #define array_free(array) (free((array)->items), (void)memset(array, 0, sizeof *(array)))
 
 // `items` is the address of the array's pointer.
 bool array_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size);
+void array_release_room(void *items, uint32_t *capacity, uint32_t count, size_t item_size);
 void array_close_gap(void *items, uint32_t *count, uint32_t index, size_t item_size);
 
 #endif

@@ -43,11 +43,8 @@ static MapEntry *put(Map *map, uint64_t key, const char *text)
     return entry;
 }
 
-bool map_reserve(Map *map, size_t extra)
+static bool resize(Map *map, size_t needed)
 {
-    size_t needed = (map->count + extra) * 2;
-    if (needed <= map->capacity)
-        return true;
     if (needed > (size_t)1 << 31)
         return false;
     Map grown = {.count = map->count, .capacity = 8};
@@ -64,6 +61,18 @@ bool map_reserve(Map *map, size_t extra)
     free(map->entries);
     *map = grown;
     return true;
+}
+
+bool map_reserve(Map *map, size_t extra)
+{
+    size_t needed = (map->count + extra) * 2;
+    return needed <= map->capacity || resize(map, needed);
+}
+
+void map_shrink(Map *map)
+{
+    if (map->count < map->capacity / 16)
+        resize(map, (size_t)map->count * 4);
 }
 
 MapEntry *map_find(const Map *map, uint64_t key)

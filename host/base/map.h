@@ -32,6 +32,8 @@ MapEntry *map_find(const Map *map, uint64_t key);
 MapEntry *map_put(Map *map, uint64_t key);
 void map_remove(Map *map, MapEntry *entry);
 bool map_reserve(Map *map, size_t extra);
+// Gives back the room of a map that uses little of it, as far as it can.
+void map_shrink(Map *map);
 void map_clear(Map *map);
 void map_free(Map *map);
 

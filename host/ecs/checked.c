@@ -12,7 +12,7 @@ enum {
 
 typedef struct StaleRange {
     Block block;
-    Text story;
+    Text message;
 } StaleRange;
 
 // Queued values of one component.
@@ -41,7 +41,7 @@ void checked_free(Ecs *ecs)
         return;
     for (uint32_t i = 0; i < CHECKED_RANGES; i++) {
         block_free(&checked->ranges[i].block);
-        text_free(&checked->ranges[i].story);
+        text_free(&checked->ranges[i].message);
     }
     for (uint32_t i = 0; i < checked->queued.count; i++)
         block_free(&checked->queued.items[i].block);
@@ -49,7 +49,7 @@ void checked_free(Ecs *ecs)
     free(checked);
 }
 
-// Takes the range over, and gives the start of its story to go on with.
+// Takes the range over, and begins the message that explains it.
 static Text *quarantine(Checked *checked, Block block, const Component *component)
 {
     StaleRange *range = &checked->ranges[checked->next++ % CHECKED_RANGES];
@@ -57,15 +57,15 @@ static Text *quarantine(Checked *checked, Block block, const Component *componen
     range->block = block;
     // Mapping over it gives its pages back too. If that fails, the range merely goes unguarded.
     (void)mmap(block.data, block.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    text_clear(&range->story);
-    text_format(&range->story, "stale pointer to %s: it was ended by ", component->key);
-    return &range->story;
+    text_clear(&range->message);
+    text_format(&range->message, "stale pointer to %s: it was ended by ", component->key);
+    return &range->message;
 }
 
-static void add_actor(const Ecs *ecs, Text *story)
+static void add_actor(const Ecs *ecs, Text *message)
 {
     if (ecs->actor)
-        text_format(story, " in %s", ecs->actor);
+        text_format(message, " in %s", ecs->actor);
 }
 
 // Moves the pages and leaves the old range mapped, where the kernel can; otherwise copies them.
@@ -92,16 +92,16 @@ static void expire_column(Ecs *ecs, Table *table, Column *column, Change change)
     if (!old.mapped || !relocate(&column->block, (size_t)table->count * column->size))
         return;
     table_refresh(table);
-    Text *story = quarantine(ecs->checked, old, column->component);
-    text_add(story, change.verb);
+    Text *message = quarantine(ecs->checked, old, column->component);
+    text_add(message, change.verb);
     if (change.component)
-        text_format(story, " %s", change.component->key);
+        text_format(message, " %s", change.component->key);
     if (change.entity) {
         char handle[HANDLE_TEXT_SIZE];
         handle_format(change.entity, handle);
-        text_format(story, change.component ? " (entity %s)" : " %s", handle);
+        text_format(message, change.component ? " (entity %s)" : " %s", handle);
     }
-    add_actor(ecs, story);
+    add_actor(ecs, message);
 }
 
 void table_expire(Ecs *ecs, Table *table, Change change)
@@ -143,9 +143,9 @@ void checked_end_queued_values(Ecs *ecs)
     Checked *checked = ecs->checked;
     for (uint32_t i = 0; i < checked->queued.count; i++) {
         const QueuedBlock *queued = &checked->queued.items[i];
-        Text *story = quarantine(checked, queued->block, queued->component);
-        text_add(story, "applying the queued add that it came from");
-        add_actor(ecs, story);
+        Text *message = quarantine(checked, queued->block, queued->component);
+        text_add(message, "applying the queued add that it came from");
+        add_actor(ecs, message);
     }
     checked->queued.count = 0;
 }
@@ -155,7 +155,7 @@ const char *checked_explain(const Ecs *ecs, uintptr_t address)
     for (uint32_t i = 0; ecs->checked && i < CHECKED_RANGES; i++) {
         const StaleRange *range = &ecs->checked->ranges[i];
         if (address - (uintptr_t)range->block.data < range->block.bytes)
-            return text_string(&range->story);
+            return text_string(&range->message);
     }
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/nearest.h"
 #include "ecs/ecs.h"
+#include "ecs/ids.h"
 #include "plan/keys.h"
 
 #include <xxhash.h>
@@ -19,24 +20,27 @@ Component *component_intern(Ecs *ecs, const char *key)
     Component *component = string_map_get(&ecs->components_by_key, key);
     if (component)
         return component;
-    if (ecs->components.count > MAX_COMPONENT_TYPES) {
+    if (ecs->components_by_key.count >= MAX_COMPONENT_TYPES) {
         ecs_fail_at_limit(ecs, LIMIT_OF_KEYS);
         return NULL;
     }
     size_t length = strlen(key);
-    if (array_reserve(&ecs->components, 1) && map_reserve(&ecs->components_by_key, 1))
+    if (ids_reserve(&ecs->components, &ecs->no_component, &ecs->free_component_id) &&
+        map_reserve(&ecs->components_by_key, 1))
         component = malloc(sizeof *component + length + 1);
     if (!component) {
         ecs->error = RH_ERROR_NO_MEMORY;
         return NULL;
     }
     *component = (Component){
-        .id = ecs->components.count,
+        .id = ecs->free_component_id,
+        .is_string_tag = key_is_string_tag(key),
         .layout = key_is_string_tag(key) ? layout_retain(ecs->tag_layout) : NULL,
         .key_hash = XXH3_64bits(key, length),
         .key = memcpy(component + 1, key, length + 1),
     };
-    ecs->components.items[ecs->components.count++] = component;
+    ids_put(&ecs->components, &ecs->free_component_id, component);
+    ecs->garbage += component->is_string_tag ? 2 : 0;
     string_map_set(&ecs->components_by_key, component->key, component);
     return component;
 }
@@ -71,15 +75,36 @@ uint64_t component_count(const Component *component)
     return count;
 }
 
+const char *component_lasting_key(Ecs *ecs, const Component *component)
+{
+    if (!component->is_string_tag)
+        return component->key;
+    char *copy = string_map_get(&ecs->lent_keys, component->key);
+    if (!copy && map_reserve(&ecs->lent_keys, 1) && (copy = strdup(component->key)))
+        string_map_set(&ecs->lent_keys, copy, copy);
+    if (!copy)
+        ecs->error = RH_ERROR_NO_MEMORY;
+    return copy;
+}
+
+void component_remove(Ecs *ecs, Component *component)
+{
+    map_remove(&ecs->components_by_key, string_map_find(&ecs->components_by_key, component->key));
+    ecs->components.items[component->id] = &ecs->no_component;
+    layout_release(component->layout);
+    array_free(&component->tables);
+    array_free(&component->anchored);
+    free(component);
+}
+
 void components_free(Ecs *ecs)
 {
-    for (uint32_t id = 1; id < ecs->components.count; id++) {
-        Component *component = ecs->components.items[id];
-        layout_release(component->layout);
-        array_free(&component->tables);
-        array_free(&component->anchored);
-        free(component);
-    }
+    for (uint32_t id = 1; id < ecs->components.count; id++)
+        if (ecs->components.items[id] != &ecs->no_component)
+            component_remove(ecs, ecs->components.items[id]);
+    for (uint32_t i = 0; i < ecs->lent_keys.capacity; i++)
+        free(ecs->lent_keys.entries[i].pointer);
+    map_free(&ecs->lent_keys);
     array_free(&ecs->components);
     map_free(&ecs->components_by_key);
 }

@@ -17,7 +17,9 @@ struct Component {
     uint32_t size;
     uint32_t watchers; // Change observers.
     ComponentOptions options;
-    Layout *layout; // NULL while the key is unused, as after a load that failed.
+    bool is_string_tag;
+    bool is_garbage; // During a collection.
+    Layout *layout;  // NULL while the key is unused, as after a load that failed.
     uint64_t key_hash;
     char *key;
     TableList tables;
@@ -27,7 +29,7 @@ struct Component {
 // NULL unless the key is in use: it has a layout.
 Component *component_find(const Ecs *ecs, const char *key);
 
-// Finds the key, in use or not, or adds it. A string tag is in use from then on.
+// Finds the key, in use or not, or adds it. A string tag is in use until it is collected.
 Component *component_intern(Ecs *ecs, const char *key);
 
 // For a key that a person typed: finds it, makes it if it is a string tag's, or says what is wrong
@@ -46,6 +48,12 @@ uint64_t component_count(const Component *component);
 // For qsort on a ComponentList.
 int component_compare_keys(const void *a, const void *b);
 
+// Its key, as a string that lasts as long as the Ecs, since a plugin may keep it. NULL if out of
+// memory.
+const char *component_lasting_key(Ecs *ecs, const Component *component);
+
+// For the collector: frees a component that has no tables.
+void component_remove(Ecs *ecs, Component *component);
 void components_free(Ecs *ecs);
 
 // Values that were taken out of the world, with the entities that had them.

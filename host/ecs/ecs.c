@@ -11,20 +11,17 @@
 
 bool ecs_init(Ecs *ecs, bool checked)
 {
-    *ecs = (Ecs){.index = {.first_free = NO_SLOT, .first_generation = 1}, .tracker.round = 1};
+    *ecs = (Ecs){.index = {.first_free = NO_SLOT, .first_generation = 1},
+                 .tracker.round = 1,
+                 .free_table_id = 1,
+                 .free_component_id = 1,
+                 .no_component.key = ""};
     if (checked && !checked_init(ecs))
         return false;
     ecs->tag_layout = layout_create_tag();
     if (!ecs->tag_layout || !array_push(&ecs->components, NULL) || !tables_init(ecs))
         return false;
-    ecs->main = world_named(ecs, RH_MAIN_WORLD);
-    ecs->holder = ecs->main ? world_named(ecs, RH_HOLDER_WORLD) : NULL;
-    if (!ecs->holder)
-        return false;
-    ecs->main->announced = true;
-    ecs->holder->announced = true;
-    ecs->has_new_world = false;
-    return true;
+    return worlds_init(ecs);
 }
 
 void ecs_free(Ecs *ecs)

@@ -1,7 +1,7 @@
 // All the worlds of one host: the data that the rest of this folder works on.
 //
 // Entities with the same components in the same world share a table, which has one column for each
-// component. Tables, components and worlds are never freed or renumbered before the Ecs is.
+// component. Tables, components and worlds never move. Only ecs/collect.h frees any.
 // A function of this folder that fails sets Ecs.error and changes nothing.
 #ifndef ECS_ECS_H
 #define ECS_ECS_H
@@ -17,9 +17,10 @@ typedef struct Queue {
     ARRAY(struct Command) commands;
     Arena values;
     size_t value_bytes;
-    uint32_t peak;  // The most commands in a flush since the last sweep.
-    uint64_t epoch; // Counts flushes.
-    uint64_t stamp; // As a table's, for references to queued values.
+    uint32_t peak;   // The most commands in a flush since the last sweep.
+    uint32_t listed; // So many commands are listed under their worlds.
+    uint64_t epoch;  // Counts flushes.
+    uint64_t stamp;  // As a table's, for references to queued values.
 } Queue;
 
 typedef struct Journal {
@@ -45,7 +46,7 @@ typedef struct ChangeTracker {
 
 struct Ecs {
     EntityIndex index;
-    TableList tables;   // By id. Table zero is in no world, and has no components.
+    TableList tables;   // By id. Table zero is in no world, and stands in for the free ids.
     Table *recent;      // See table_of_slot.
     uint32_t deferring; // While not zero, structural changes are queued.
     uint32_t recording; // While not zero, every change is journalled.
@@ -59,19 +60,30 @@ struct Ecs {
     uint64_t last_stamp;
     const char *actor; // The label of the outermost callback, or NULL. It is for reports.
 
-    ComponentList components; // By id; the first is NULL.
+    ComponentList components; // By id. The first is NULL, and free ones are `no_component`.
     StringMap components_by_key;
     Layout *tag_layout;
     Map tables_by_signature;
-    TableList awake;
-    StringMap queries;     // By their filters.
-    QueryList unanchored;  // Those that can match a table without any given component.
-    Map names;             // From a slot's number plus one.
-    ARRAY(World *) worlds; // By index.
+    TableList active;
+    StringMap queries;          // By their filters.
+    QueryList unanchored;       // Those that can match a table without any given component.
+    Map names;                  // From a slot's number plus one.
+    ARRAY(World *) worlds;      // By index. Free ones are NULL.
+    ARRAY(World *) open_worlds; // Main, the holder, then the others by name.
     StringMap worlds_by_name;
     World *main;
     World *holder;
+    World *freed_world; // Always closed and empty. It stands in for those that have been freed.
     bool has_new_world; // One is open and not announced.
+    uint64_t worlds_made;
+    uint64_t closings;
+
+    Component no_component;
+    uint32_t free_table_id; // These three are the cursors of ecs/ids.h.
+    uint32_t free_component_id;
+    uint32_t free_world_index;
+    uint64_t garbage; // Tables and tags that may have fallen out of use since the last collection.
+    StringMap lent_keys; // Copies of string tags' keys; see component_lasting_key.
 };
 
 // Makes the main world and the holder. With `checked`, see ecs/checked.h. Free it either way.

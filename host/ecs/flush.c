@@ -33,8 +33,8 @@ static void restore_slots(Ecs *ecs, uint32_t first)
 static uint32_t apply_spawns(Ecs *ecs, Run run)
 {
     Table *table = run.to;
-    Opening opening;
-    if (!rows_open(ecs, table, run.count, &opening))
+    NewRows new_rows;
+    if (!rows_open(ecs, table, run.count, &new_rows))
         return 0;
     uint32_t first = table->count;
     const Column *end = table->columns + table->column_count;
@@ -47,7 +47,7 @@ static uint32_t apply_spawns(Ecs *ecs, Run run)
         for (const Column *column = table->columns; column < end; column++)
             copy_value(column_at(column, first + i), packed + column->row_offset, column->size);
     }
-    rows_close(ecs, &opening, command_subject(run.commands));
+    rows_close(ecs, &new_rows, command_subject(run.commands));
     return run.count;
 }
 
@@ -64,7 +64,7 @@ static uint32_t apply_destroys(Ecs *ecs, Run run)
 }
 
 // `to` is empty and has room, so that both keep theirs.
-static void hand_over(Ecs *ecs, Table *from, Table *to)
+static void transfer_blocks(Ecs *ecs, Table *from, Table *to)
 {
     block_swap(&from->entities, &to->entities);
     for (uint32_t i = 0; i < from->column_count; i++) {
@@ -158,7 +158,7 @@ static uint32_t move_together(Ecs *ecs, Run run, Table *from, const Component *c
     else if (first)
         rows_append_all(ecs, from, to);
     else
-        hand_over(ecs, from, to);
+        transfer_blocks(ecs, from, to);
     const Column *added = table_column(to, component->id);
     if (added)
         BY_SIZE(
@@ -267,6 +267,7 @@ bool ecs_flush(Ecs *ecs)
     if (queue->commands.count > queue->peak)
         queue->peak = queue->commands.count;
     queue->commands.count = 0;
+    queue->listed = 0;
     queue->value_bytes = 0;
     queue->stamp = 0;
     queue->epoch++;

@@ -24,7 +24,7 @@ typedef struct Notice {
             Table *packed_as; // Whichever of the two has more components.
             unsigned char *row;
         };
-        uint32_t earlier_replay; // For whoever delivers them.
+        uint32_t earlier_replay; // The place, plus one, of the replay before it in this world.
         struct {
             Component *component;
             const void *before;

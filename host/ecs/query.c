@@ -1,5 +1,6 @@
-// A query is anchored to a few components, and a new table is offered only to the queries that are
-// anchored to its own. Each keeps the awake tables that it matches, so sleeping ones cost nothing.
+// A query is filed under a few components, its anchors, of which any matching table must have one.
+// A new table is tested only against the queries that are filed under its own components. Each
+// query lists the active tables that it matches, so inactive ones cost nothing.
 #include "ecs/query.h"
 
 #include "ecs/ecs.h"
@@ -28,23 +29,23 @@ static void add_visit(Query *query, Table *table)
 {
     QueryWorld *cache = &query->worlds.items[table->world->index];
     cache->tables.items[cache->tables.count++] = table;
-    cache->untidy = true;
+    cache->needs_sorting = true;
 }
 
 static bool add_match(Query *query, Table *table)
 {
     if (!array_reserve(&query->matches, 1) || !array_reserve(&table->queries, 1) ||
-        (table->awake && !reserve_visit(query, table->world)))
+        (table->active && !reserve_visit(query, table->world)))
         return false;
     query->matches.items[query->matches.count++] = table;
     table->queries.items[table->queries.count++] = query;
     table->watchers += is_watched(query);
-    if (table->awake)
+    if (table->active)
         add_visit(query, table);
     return true;
 }
 
-static bool offer_to(const QueryList *queries, Table *table, uint64_t offer)
+static bool match_against(const QueryList *queries, Table *table, uint64_t offer)
 {
     for (uint32_t i = 0; i < queries->count; i++) {
         Query *query = queries->items[i];
@@ -55,18 +56,18 @@ static bool offer_to(const QueryList *queries, Table *table, uint64_t offer)
     return true;
 }
 
-bool queries_offer(Ecs *ecs, Table *table)
+bool queries_match_table(Ecs *ecs, Table *table)
 {
     uint64_t offer = ++ecs->last_stamp;
-    bool offered = offer_to(&ecs->unanchored, table, offer);
+    bool offered = match_against(&ecs->unanchored, table, offer);
     for (uint32_t i = 0; offered && i < table->column_count; i++)
-        offered = offer_to(&table->columns[i].component->anchored, table, offer);
+        offered = match_against(&table->columns[i].component->anchored, table, offer);
     for (uint32_t i = 0; !offered && i < table->queries.count; i++)
         table->queries.items[i]->matches.count--;
     return offered;
 }
 
-bool queries_wake(Table *table)
+bool queries_activate(Table *table)
 {
     for (uint32_t i = 0; i < table->queries.count; i++)
         if (!reserve_visit(table->queries.items[i], table->world))
@@ -76,48 +77,66 @@ bool queries_wake(Table *table)
     return true;
 }
 
-void queries_outdate(const Table *table)
+void queries_invalidate(const Table *table)
 {
     for (uint32_t i = 0; i < table->queries.count; i++)
         table->queries.items[i]->version++;
 }
 
-void queries_sleep(Table *table)
+void queries_deactivate(Table *table)
 {
     for (uint32_t i = 0; i < table->queries.count; i++)
-        table->queries.items[i]->worlds.items[table->world->index].untidy = true;
+        table->queries.items[i]->worlds.items[table->world->index].needs_sorting = true;
 }
 
-// Sorts the newcomers, and merges them in from the end.
+// Sorts the tables that were added, and merges them in from the end.
 static void sort_tables(QueryWorld *cache)
 {
-    Table *newcomers[256];
+    Table *added[256];
     Table **tables = cache->tables.items;
     uint32_t count = cache->tables.count - cache->sorted;
-    if (count > LENGTH(newcomers)) {
+    if (count > LENGTH(added)) {
         array_sort(&cache->tables, table_compare);
         return;
     }
-    memcpy(newcomers, tables + cache->sorted, count * sizeof(Table *));
-    qsort(newcomers, count, sizeof(Table *), table_compare);
+    memcpy(added, tables + cache->sorted, count * sizeof(Table *));
+    qsort(added, count, sizeof(Table *), table_compare);
     for (uint32_t old = cache->sorted; count;) {
         Table **end = &tables[old + count - 1];
-        bool old_is_later = old && table_compare(&tables[old - 1], &newcomers[count - 1]) > 0;
-        *end = old_is_later ? tables[--old] : newcomers[--count];
+        bool old_is_later = old && table_compare(&tables[old - 1], &added[count - 1]) > 0;
+        *end = old_is_later ? tables[--old] : added[--count];
     }
 }
 
-void query_tidy(QueryWorld *cache)
+void query_sort(QueryWorld *cache)
 {
     sort_tables(cache);
     Table **tables = cache->tables.items;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < cache->tables.count; i++)
-        if (tables[i]->awake && (!kept || tables[kept - 1] != tables[i]))
+        if (tables[i]->active && (!kept || tables[kept - 1] != tables[i]))
             tables[kept++] = tables[i];
     cache->tables.count = kept;
     cache->sorted = kept;
-    cache->untidy = false;
+    cache->needs_sorting = false;
+}
+
+void query_drop_garbage(Query *query)
+{
+    table_list_drop_garbage(&query->matches);
+    for (uint32_t i = 0; i < query->worlds.count; i++) {
+        QueryWorld *cache = &query->worlds.items[i];
+        if (cache->needs_sorting)
+            query_sort(cache);
+        table_list_drop_garbage(&cache->tables);
+        cache->sorted = cache->tables.count;
+        if (!cache->tables.count)
+            array_free(&cache->tables);
+    }
+    while (query->worlds.count && !query->worlds.items[query->worlds.count - 1].tables.count)
+        query->worlds.count--;
+    array_shrink(&query->worlds);
+    query->version++;
 }
 
 uint64_t query_count(Query *query, const World *world)

@@ -6,21 +6,23 @@
 #include "ecs/filter.h"
 #include "ecs/world.h"
 
-// The awake tables of one world that match.
+// The active tables of one world that match.
 typedef struct QueryWorld {
     TableList tables;
-    uint32_t sorted; // So many at the start are in order.
-    bool untidy;     // Some are out of order, repeated or asleep.
+    uint32_t sorted;    // So many at the start are in order.
+    bool needs_sorting; // Some are out of order, repeated or inactive.
 } QueryWorld;
 
 struct Query {
-    // Changes when a table that it matches wakes, sleeps or moves a column. It is never zero.
+    // Changes when a matching table becomes active or inactive, or its columns are reallocated. It
+    // is never zero.
     uint64_t version;
     ARRAY(QueryWorld) worlds; // By world index.
     Filter filter;
     TableList matches;
-    ComponentList anchors; // A table that matches has one of these, unless it is unanchored.
-    bool unanchored;
+    ComponentList
+        anchors;     // Any table that matches has one of these, so only those tables are tested.
+    bool unanchored; // It has no such components, and every new table is tested.
     uint32_t references;
     uint32_t enter_watchers;
     uint32_t leave_watchers;
@@ -37,7 +39,7 @@ void query_release(Ecs *ecs, Query *query);
 
 bool query_matches(const Query *query, const Table *table);
 
-void query_tidy(QueryWorld *cache);
+void query_sort(QueryWorld *cache);
 
 // The world's tables that match, in the order to visit them. Some may be empty. The list is good
 // until the next structural change is applied.
@@ -46,8 +48,8 @@ ALWAYS_INLINE TableList query_tables(Query *query, const World *world)
     if (world->index >= query->worlds.count)
         return (TableList){0};
     QueryWorld *cache = &query->worlds.items[world->index];
-    if (UNLIKELY(cache->untidy))
-        query_tidy(cache);
+    if (UNLIKELY(cache->needs_sorting))
+        query_sort(cache);
     return cache->tables;
 }
 
@@ -56,10 +58,14 @@ uint64_t query_count(Query *query, const World *world);
 // Adds to the numbers of its observers. Either may be negative.
 void query_watch(Query *query, int enter, int leave);
 
-// For tables: a new one is offered to the queries, and they hear when it wakes or goes to sleep.
-bool queries_offer(Ecs *ecs, Table *table);
-bool queries_wake(Table *table);
-void queries_sleep(Table *table);
-void queries_outdate(const Table *table);
+// For the collector.
+void query_drop_garbage(Query *query);
+
+// For tables: a new one is tested against the queries, and they hear when it becomes active or
+// inactive.
+bool queries_match_table(Ecs *ecs, Table *table);
+bool queries_activate(Table *table);
+void queries_deactivate(Table *table);
+void queries_invalidate(const Table *table);
 
 #endif

@@ -28,6 +28,8 @@ void queue_swap_last_two(Ecs *ecs)
 void queue_discard(Ecs *ecs, uint32_t first)
 {
     Queue *queue = &ecs->queue;
+    if (queue->listed > first)
+        queue->listed = first;
     while (queue->commands.count > first) {
         const Command *command = &queue->commands.items[--queue->commands.count];
         EntitySlot *slot = &ecs->index.slots[command->slot_number];

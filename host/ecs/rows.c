@@ -35,58 +35,58 @@ void rows_move_plainly(EntitySlot *slots,
     }
 }
 
-typedef struct Departure {
+typedef struct RowRemoval {
     Table *from;
     Table *to; // Table zero if the entity was destroyed.
     rh_entity entity;
     uint32_t row;
     bool holds_slot;
     unsigned char packed[];
-} Departure;
+} RowRemoval;
 
-static void undo_departure(Ecs *ecs, void *data)
+static void undo_removal(Ecs *ecs, void *data)
 {
-    const Departure *departure = data;
-    Table *table = departure->from;
-    uint32_t row = departure->row;
+    const RowRemoval *removal = data;
+    Table *table = removal->from;
+    uint32_t row = removal->row;
     table_touch(ecs, table, undoing);
-    if (departure->to->world) {
-        table_touch(ecs, departure->to, undoing);
-        departure->to->count--;
+    if (removal->to->world) {
+        table_touch(ecs, removal->to, undoing);
+        removal->to->count--;
     }
     uint32_t last = table->count++;
     for (uint32_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         memmove(column_at(column, last), column_at(column, row), column->size);
-        memcpy(column_at(column, row), departure->packed + column->row_offset, column->size);
+        memcpy(column_at(column, row), removal->packed + column->row_offset, column->size);
     }
     rh_entity *entities = table_entities(table);
     if (row != last) {
         entities[last] = entities[row];
         ecs->index.slots[entity_slot_number(entities[last])].row = last;
     }
-    entities[row] = departure->entity;
-    EntitySlot *slot = &ecs->index.slots[entity_slot_number(departure->entity)];
-    slot->generation = entity_generation(departure->entity);
+    entities[row] = removal->entity;
+    EntitySlot *slot = &ecs->index.slots[entity_slot_number(removal->entity)];
+    slot->generation = entity_generation(removal->entity);
     slot_place(slot, table, row);
 }
 
 // The slot was held back until now, so that an undo would find it unused.
-static void commit_departure(Ecs *ecs, void *data)
+static void commit_removal(Ecs *ecs, void *data)
 {
-    const Departure *departure = data;
-    if (departure->holds_slot)
-        entity_index_recycle(&ecs->index, entity_slot_number(departure->entity));
+    const RowRemoval *removal = data;
+    if (removal->holds_slot)
+        entity_index_recycle(&ecs->index, entity_slot_number(removal->entity));
 }
 
-static bool journal_departure(Ecs *ecs, Table *from, Table *to, uint32_t row, bool holds_slot)
+static bool journal_removal(Ecs *ecs, Table *from, Table *to, uint32_t row, bool holds_slot)
 {
-    static const JournalKind kind = {undo_departure, commit_departure};
-    Departure *departure = journal_add(ecs, &kind, sizeof *departure + from->row_size);
-    if (!departure)
+    static const JournalKind kind = {undo_removal, commit_removal};
+    RowRemoval *removal = journal_add(ecs, &kind, sizeof *removal + from->row_size);
+    if (!removal)
         return false;
-    *departure = (Departure){from, to, table_entities(from)[row], row, holds_slot};
-    table_pack_row(from, row, departure->packed);
+    *removal = (RowRemoval){from, to, table_entities(from)[row], row, holds_slot};
+    table_pack_row(from, row, removal->packed);
     ecs->journal.era++;
     return true;
 }
@@ -125,7 +125,7 @@ move(Ecs *ecs, EntitySlot *slot, Table *from, Table *to, Component *component, c
     Notice notice = {.cause = value ? RH_CAUSE_ADDED : RH_CAUSE_REMOVED};
     if (!table_reserve(ecs, to, 1) || !prepare_notice(ecs, from, to, slot->row, &notice))
         return false;
-    if (ecs->recording && !journal_departure(ecs, from, to, slot->row, false))
+    if (ecs->recording && !journal_removal(ecs, from, to, slot->row, false))
         return false;
     rows_move_plainly(ecs->index.slots, slot, from, to, component, value);
     post_notice(ecs, &notice);
@@ -163,7 +163,7 @@ static bool destroy(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause cause, bo
         return false;
     EcsMark mark = ecs_mark(ecs);
     if (!entity_end_attachments(ecs, table->world, entity) ||
-        (ecs->recording && !journal_departure(ecs, table, nowhere, slot->row, holds_slot))) {
+        (ecs->recording && !journal_removal(ecs, table, nowhere, slot->row, holds_slot))) {
         ecs_rewind(ecs, mark);
         return false;
     }
@@ -188,47 +188,47 @@ bool rows_evict(Ecs *ecs, EntitySlot *slot, Table *table)
 
 // ---- New entities ----
 
-static void undo_opening(Ecs *ecs, void *data)
+static void undo_new_rows(Ecs *ecs, void *data)
 {
-    const Opening *opening = data;
-    table_touch(ecs, opening->table, undoing);
-    for (uint32_t i = 0; i < opening->count; i++) {
-        uint32_t at = entity_slot_number(table_entities(opening->table)[--opening->table->count]);
+    const NewRows *new_rows = data;
+    table_touch(ecs, new_rows->table, undoing);
+    for (uint32_t i = 0; i < new_rows->count; i++) {
+        uint32_t at = entity_slot_number(table_entities(new_rows->table)[--new_rows->table->count]);
         entity_undo_spawn(ecs, at);
     }
 }
 
-bool rows_open(Ecs *ecs, Table *table, uint32_t count, Opening *opening)
+bool rows_open(Ecs *ecs, Table *table, uint32_t count, NewRows *new_rows)
 {
-    static const JournalKind kind = {.undo = undo_opening};
-    *opening = (Opening){.table = table, .count = count};
+    static const JournalKind kind = {.undo = undo_new_rows};
+    *new_rows = (NewRows){.table = table, .count = count};
     table_touch(ecs, table, (Change){.verb = "spawning an entity with the same components"});
     if (!table_reserve(ecs, table, count))
         return false;
     if (table->watchers && notices_wanted(ecs->tables.items[0], table)) {
-        opening->notice_rows = notices_reserve(ecs, table, count);
-        if (!opening->notice_rows)
+        new_rows->notice_rows = notices_reserve(ecs, table, count);
+        if (!new_rows->notice_rows)
             return false;
     }
     if (!ecs->recording)
         return true;
-    Opening *entry = journal_add(ecs, &kind, sizeof *entry);
+    NewRows *entry = journal_add(ecs, &kind, sizeof *entry);
     if (entry)
-        *entry = *opening;
+        *entry = *new_rows;
     return entry != NULL;
 }
 
-void rows_close(Ecs *ecs, const Opening *opening, rh_cause cause)
+void rows_close(Ecs *ecs, const NewRows *new_rows, rh_cause cause)
 {
-    Table *table = opening->table;
-    if (opening->notice_rows)
+    Table *table = new_rows->table;
+    if (new_rows->notice_rows)
         notices_add_arrivals(ecs,
                              table,
                              table->count,
-                             opening->count,
+                             new_rows->count,
                              (Notice){.cause = cause},
-                             opening->notice_rows);
-    table->count += opening->count;
+                             new_rows->notice_rows);
+    table->count += new_rows->count;
 }
 
 // ---- Many rows ----

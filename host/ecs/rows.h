@@ -110,15 +110,15 @@ rows_destroy(Ecs *ecs, EntitySlot *slot, uint32_t slot_number, Table *table, rh_
 }
 
 // Room at the end of a table for new entities.
-typedef struct Opening {
+typedef struct NewRows {
     Table *table;
     uint32_t count;
     unsigned char *notice_rows;
-} Opening;
+} NewRows;
 
-// Does all that can fail. The caller then fills the rows and their slots, and closes the opening.
-bool rows_open(Ecs *ecs, Table *table, uint32_t count, Opening *opening);
-void rows_close(Ecs *ecs, const Opening *opening, rh_cause cause);
+// Does all that can fail. The caller then fills the rows and their slots, and calls rows_close.
+bool rows_open(Ecs *ecs, Table *table, uint32_t count, NewRows *new_rows);
+void rows_close(Ecs *ecs, const NewRows *new_rows, rh_cause cause);
 
 // Plainly moves all of a table's rows to the end of another that has room. A column that only `to`
 // has is left unwritten.

@@ -1,4 +1,4 @@
-// Every way that an entity comes to be.
+// Spawning, copying and moving entities, and spawning them under given handles.
 #include "ecs/changes.h"
 #include "ecs/entity.h"
 #include "ecs/flush.h"
@@ -73,8 +73,8 @@ spawn_queued(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entit
 static bool
 spawn_now(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entity *entities)
 {
-    Opening opening;
-    if (!rows_open(ecs, table, count, &opening))
+    NewRows new_rows;
+    if (!rows_open(ecs, table, count, &new_rows))
         return false;
     uint32_t first = table->count;
     for (uint32_t i = 0; i < initials.count; i++) {
@@ -90,11 +90,11 @@ spawn_now(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entity *
     entity_index_issue_many(&ecs->index, table->id, first, count, handles);
     if (entities)
         memcpy(entities, handles, count * sizeof *handles);
-    rows_close(ecs, &opening, RH_CAUSE_SPAWNED);
+    rows_close(ecs, &new_rows, RH_CAUSE_SPAWNED);
     return true;
 }
 
-// Such values would move under us as the table grows.
+// Whether a value lies in the table itself, whose columns may be reallocated as it grows.
 static bool come_from_table(const Table *table, Initials initials)
 {
     for (uint32_t i = 0; i < initials.count; i++) {

@@ -10,25 +10,25 @@
 enum {
     SMALL_TABLE = 64, // Rows. Cutting one that is not empty gains too little.
     SMALL_QUEUE = 16384,
-    MOST_PATIENCE = 6,
+    MOST_SHRINKS = 6,
     WORTH_TRIMMING_HEAP = 4 * 1024 * 1024,
 };
 
-static size_t cut_if_idle(Table *table)
+static size_t shrink_if_sparse(Table *table)
 {
     bool sparse =
         !table->count || (table->capacity > SMALL_TABLE && table->count < table->capacity / 4);
-    table->idle = sparse ? table->idle + 1 : 0;
-    if (table->idle < 2 << table->patience)
+    table->sparse_sweeps = sparse ? table->sparse_sweeps + 1 : 0;
+    if (table->sparse_sweeps < 2 << table->shrinks)
         return 0;
     size_t freed =
         (size_t)(table->capacity - 2 * table->count) * (table->row_size + sizeof(rh_entity));
-    table->idle = 0;
-    table->patience += table->patience < MOST_PATIENCE;
+    table->sparse_sweeps = 0;
+    table->shrinks += table->shrinks < MOST_SHRINKS;
     table_shrink(table, 2 * table->count);
     if (!table->count) {
-        table->awake = false;
-        queries_sleep(table);
+        table->active = false;
+        queries_deactivate(table);
     }
     return freed;
 }
@@ -55,13 +55,15 @@ void ecs_sweep(Ecs *ecs)
         return;
     size_t freed = 0;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < ecs->awake.count; i++) {
-        Table *table = ecs->awake.items[i];
-        freed += cut_if_idle(table);
-        if (table->awake)
-            ecs->awake.items[kept++] = table;
+    for (uint32_t i = 0; i < ecs->active.count; i++) {
+        Table *table = ecs->active.items[i];
+        freed += shrink_if_sparse(table);
+        if (table->active)
+            ecs->active.items[kept++] = table;
+        else
+            ecs->garbage++;
     }
-    ecs->awake.count = kept;
+    ecs->active.count = kept;
     if (freed > WORTH_TRIMMING_HEAP)
         malloc_trim(0);
 }

@@ -1,4 +1,4 @@
-// Gives memory back when a world has shrunk, and puts tables that stay empty to sleep.
+// Gives memory back when a world has shrunk, and makes tables that stay empty inactive.
 //
 // A table is cut down after it has been under a quarter full at several sweeps in a row. Each cut
 // doubles that number, so one that keeps filling up again soon stops being cut.

@@ -5,25 +5,33 @@
 // ---- Links ----
 
 // Keeps at least half of the entries free, so that a search for an absent component ends soon.
-static bool reserve_links(Table *table, uint32_t extra)
+static bool resize_links(Table *table, uint32_t count)
 {
     uint32_t old_size = table->links ? table->link_mask + 1 : 0;
-    uint32_t size = old_size ? old_size : 4;
-    while (size < 2 * (table->link_count + extra))
+    uint32_t size = 4;
+    while (size < 2 * count)
         size *= 2;
-    if (size == old_size)
-        return true;
     TableLink *old = table->links;
     TableLink *links = calloc(size, sizeof *links);
     if (!links)
         return false;
     table->links = links;
     table->link_mask = size - 1;
-    for (uint32_t i = 0; i < old_size; i++)
-        if (old[i].component)
+    table->link_count = 0;
+    for (uint32_t i = 0; i < old_size; i++) {
+        if (old[i].neighbour || old[i].column) {
             *table_link(table, old[i].component) = old[i];
+            table->link_count++;
+        }
+    }
     free(old);
     return true;
+}
+
+static bool reserve_links(Table *table, uint32_t extra)
+{
+    uint32_t count = table->link_count + extra;
+    return (table->links && 2 * count <= table->link_mask + 1) || resize_links(table, count);
 }
 
 static TableLink *claim_link(Table *table, const Component *component)
@@ -40,6 +48,34 @@ bool table_set_neighbour(Table *table, const Component *component, const Table *
         return false;
     claim_link(table, component)->neighbour = neighbour->id;
     return true;
+}
+
+void table_forget_garbage(Table *table, const TableList *tables)
+{
+    bool has_unused = false;
+    for (TableLink *link = table->links; link <= table->links + table->link_mask; link++) {
+        if (tables->items[link->neighbour]->is_garbage)
+            link->neighbour = 0;
+        has_unused |= link->component && !link->neighbour && !link->column;
+    }
+    if (!has_unused)
+        return;
+    // An entry with neither a column nor a neighbour is harmless, even if its component's id is
+    // used again. Resizing leaves those out, and may fail.
+    uint32_t used = 0;
+    for (const TableLink *link = table->links; link <= table->links + table->link_mask; link++)
+        used += link->neighbour || link->column;
+    resize_links(table, used);
+}
+
+void table_list_drop_garbage(TableList *list)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (!list->items[i]->is_garbage)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+    array_shrink(list);
 }
 
 // ---- Lifetime ----
@@ -109,7 +145,7 @@ void table_refresh(Table *table)
             capacity = column->block.bytes / column->size;
     }
     table->row_size = align_up(table->row_size, table->row_align);
-    queries_outdate(table);
+    queries_invalidate(table);
     table->capacity = capacity < UINT32_MAX ? (uint32_t)capacity : UINT32_MAX;
 }
 

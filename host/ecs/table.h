@@ -20,7 +20,8 @@ struct Table {
     uint32_t id;
     uint32_t count;
     uint32_t capacity;
-    // What references hold. A structural change zeroes it, and the next reference draws a new one.
+    // References and checkpoints hold a copy of this, to tell whether rows have come, gone or
+    // moved. Any structural change zeroes it, and table_stamp then gives it a new value.
     uint64_t stamp;
     Block entities;
     uint32_t column_count;
@@ -31,11 +32,13 @@ struct Table {
     uint32_t row_align;
     uint32_t guarded; // Columns that only their owners write.
     uint32_t link_count;
-    bool awake;   // Queries visit it. A table that sleeps is empty and has no storage.
-    uint8_t idle; // See ecs/sweep.h.
-    uint8_t patience;
-    QueryList queries; // That match it.
-    Column columns[];  // By component id.
+    bool active;           // Queries visit it. An inactive table is empty and has no storage.
+    uint8_t sparse_sweeps; // In a row; see ecs/sweep.h.
+    uint8_t shrinks;       // How often a sweep has shrunk it, up to a limit.
+    bool is_garbage;       // During a collection.
+    Table *collision;      // The next with the same key in Ecs.tables_by_signature.
+    QueryList queries;     // That match it.
+    Column columns[];      // By component id.
 };
 
 // An empty table. The components must be sorted by id. NULL if out of memory.
@@ -76,6 +79,10 @@ void table_refresh(Table *table);
 
 // Copies a row to table->row_size bytes, each value at its column's row_offset.
 void table_pack_row(const Table *table, uint32_t row, void *packed);
+
+// For the collector. `tables` is all of them, by id.
+void table_forget_garbage(Table *table, const TableList *tables);
+void table_list_drop_garbage(TableList *list);
 
 // For qsort on a TableList: the order in which tables are visited.
 int table_compare(const void *a, const void *b);

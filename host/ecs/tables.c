@@ -1,5 +1,6 @@
 #include "ecs/tables.h"
 
+#include "ecs/ids.h"
 #include "ecs/query.h"
 
 static bool reserve_lists(Ecs *ecs, const Table *table)
@@ -7,7 +8,8 @@ static bool reserve_lists(Ecs *ecs, const Table *table)
     for (uint32_t i = 0; i < table->column_count; i++)
         if (!array_reserve(&table->columns[i].component->tables, 1))
             return false;
-    return ecs->tables.count < SLOT_TABLE && array_reserve(&ecs->tables, 1) &&
+    return ecs->tables.count < SLOT_TABLE &&
+           ids_reserve(&ecs->tables, ecs->tables.items[0], &ecs->free_table_id) &&
            array_reserve(&table->world->tables, 1) && map_reserve(&ecs->tables_by_signature, 1);
 }
 
@@ -35,18 +37,20 @@ make_table(Ecs *ecs, World *world, Component **components, uint32_t count, uint6
         }
     }
     Table *table = table_create(world, components, count);
-    if (!table || !reserve_lists(ecs, table) || !queries_offer(ecs, table)) {
+    if (!table || !reserve_lists(ecs, table) || !queries_match_table(ecs, table)) {
         if (table)
             table_free(table);
         ecs->error = RH_ERROR_NO_MEMORY;
         return NULL;
     }
-    table->id = ecs->tables.count;
-    append(&ecs->tables, table);
+    table->id = ecs->free_table_id;
+    ids_put(&ecs->tables, &ecs->free_table_id, table);
     append(&world->tables, table);
     for (uint32_t i = 0; i < count; i++)
         append(&components[i]->tables, table);
-    map_put(&ecs->tables_by_signature, key)->pointer = table;
+    MapEntry *entry = map_put(&ecs->tables_by_signature, key);
+    table->collision = entry->pointer;
+    entry->pointer = table;
     return table;
 }
 
@@ -61,19 +65,37 @@ holds_exactly(const Table *table, const World *world, Component *const *componen
     return true;
 }
 
+static uint64_t key_of(const World *world, uint64_t signature)
+{
+    return (world->index * 0x9e3779b97f4a7c15u + signature) | 1;
+}
+
 Table *table_find(Ecs *ecs, World *world, Component **components, uint32_t count)
 {
-    uint64_t key = world->index * 0x9e3779b97f4a7c15u;
+    uint64_t signature = 0;
     for (uint32_t i = 0; i < count; i++)
-        key += components[i]->key_hash;
-    // Tables whose keys collide take the following ones.
-    for (key |= 1;; key += 2) {
-        const MapEntry *entry = map_find(&ecs->tables_by_signature, key);
-        if (!entry)
-            return make_table(ecs, world, components, count, key);
-        if (holds_exactly(entry->pointer, world, components, count))
-            return entry->pointer;
-    }
+        signature += components[i]->key_hash;
+    uint64_t key = key_of(world, signature);
+    const MapEntry *entry = map_find(&ecs->tables_by_signature, key);
+    for (Table *table = entry ? entry->pointer : NULL; table; table = table->collision)
+        if (holds_exactly(table, world, components, count))
+            return table;
+    return make_table(ecs, world, components, count, key);
+}
+
+void table_remove(Ecs *ecs, Table *table)
+{
+    MapEntry *entry = map_find(&ecs->tables_by_signature, key_of(table->world, table->signature));
+    Table *first = entry->pointer;
+    Table **link = &first;
+    while (*link != table)
+        link = &(*link)->collision;
+    *link = table->collision;
+    entry->pointer = first;
+    if (!first)
+        map_remove(&ecs->tables_by_signature, entry);
+    ecs->recent = ecs->tables.items[table->id] = ecs->tables.items[0];
+    table_free(table);
 }
 
 // The table in `world` with this one's components, and `toggled` added or removed if it is given.
@@ -116,23 +138,23 @@ Table *table_counterpart(Ecs *ecs, const Table *table, World *world)
     return find_variant(ecs, table, world, NULL);
 }
 
-static bool wake(Ecs *ecs, Table *table)
+static bool activate(Ecs *ecs, Table *table)
 {
-    if (!array_reserve(&ecs->awake, 1) || !queries_wake(table))
+    if (!array_reserve(&ecs->active, 1) || !queries_activate(table))
         return false;
-    append(&ecs->awake, table);
-    table->awake = true;
+    append(&ecs->active, table);
+    table->active = true;
     return true;
 }
 
 bool table_grow(Ecs *ecs, Table *table, uint32_t extra)
 {
-    if (!table->awake && !wake(ecs, table))
+    if (!table->active && !activate(ecs, table))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
     size_t capacity = (size_t)table->count + extra;
     if (capacity < (size_t)table->capacity * 2)
         capacity = (size_t)table->capacity * 2;
-    table->idle = 0;
+    table->sparse_sweeps = 0;
     return table_expand(table, capacity, ecs->checked) || ecs_fail(ecs, RH_ERROR_NO_MEMORY);
 }
 
@@ -147,9 +169,10 @@ bool tables_init(Ecs *ecs)
 
 void tables_free(Ecs *ecs)
 {
-    for (uint32_t i = 0; i < ecs->tables.count; i++)
-        table_free(ecs->tables.items[i]);
+    for (uint32_t id = ecs->tables.count; id-- > 0;)
+        if (ecs->tables.items[id]->id == id)
+            table_free(ecs->tables.items[id]);
     array_free(&ecs->tables);
-    array_free(&ecs->awake);
+    array_free(&ecs->active);
     map_free(&ecs->tables_by_signature);
 }

@@ -1,4 +1,4 @@
-// The tables of an Ecs: finding and making them, and waking them when they get rows.
+// The tables of an Ecs: finding and making them, and activating them when they get rows.
 #ifndef ECS_TABLES_H
 #define ECS_TABLES_H
 
@@ -34,11 +34,14 @@ Table *table_counterpart(Ecs *ecs, const Table *table, World *world);
 
 bool table_grow(Ecs *ecs, Table *table, uint32_t extra);
 
-// Makes room for `extra` more rows, and wakes the table. Columns may move.
+// Makes room for `extra` more rows, and activates the table. Columns may move.
 ALWAYS_INLINE bool table_reserve(Ecs *ecs, Table *table, uint32_t extra)
 {
     return LIKELY(table->capacity - table->count >= extra) || table_grow(ecs, table, extra);
 }
+
+// For the collector: frees a table that is in no list any more.
+void table_remove(Ecs *ecs, Table *table);
 
 // Makes table zero.
 bool tables_init(Ecs *ecs);

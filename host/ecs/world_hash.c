@@ -42,7 +42,7 @@ static uint64_t hash_table(const Ecs *ecs, const Table *table)
 uint64_t world_hash(const Ecs *ecs)
 {
     uint64_t sum = 0;
-    for (uint32_t i = 0; i < ecs->awake.count; i++)
-        sum += hash_table(ecs, ecs->awake.items[i]);
+    for (uint32_t i = 0; i < ecs->active.count; i++)
+        sum += hash_table(ecs, ecs->active.items[i]);
     return XXH3_64bits(&sum, sizeof sum);
 }

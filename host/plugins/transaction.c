@@ -162,7 +162,7 @@ static bool transfer_data(Transaction *transaction, Diag *diag)
         if (heir && transaction->rollback && !transfer_restore(schedule, plugin, heir, diag))
             return false;
         if (!heir &&
-            !timers_stop_all(&schedule->state->timers, schedule->ecs, NULL, plugin_name(plugin)))
+            !timers_stop_of_plugin(&schedule->state->timers, schedule->ecs, plugin_name(plugin)))
             return diag_no_memory(diag);
     }
     return true;

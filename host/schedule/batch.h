@@ -18,7 +18,7 @@ typedef struct Batch {
     Table *table;
     uint64_t prepared;    // By bit, the first columns that are journalled and watched already.
     const Notice *notice; // For an observer.
-    struct Decoy *decoys; // Of columns that it may not write, newest first.
+    struct DiscardedCopy *discarded_copies; // Of columns that it may not write, newest first.
     bool entering;
 } Batch;
 
@@ -36,7 +36,7 @@ ALWAYS_INLINE Batch batch_make(Context *context, const uint8_t *access)
     };
 }
 
-ALWAYS_INLINE void batch_aim(Batch *batch, Table *table, uint32_t first, uint32_t count)
+ALWAYS_INLINE void batch_set_rows(Batch *batch, Table *table, uint32_t first, uint32_t count)
 {
     batch->head.entities = table_entities(table) + first;
     batch->head.count = count;

@@ -38,14 +38,17 @@ void mailbox_release(Mailbox *mailbox)
     free(mailbox);
 }
 
-bool mailbox_post(Mailbox *mailbox, const Callback *callback, World *world, const void *payload)
+bool mailbox_post(Mailbox *mailbox,
+                  const Callback *callback,
+                  const Context *context,
+                  const void *payload)
 {
     _Static_assert(sizeof(Task) <= MAX_TYPE_ALIGN, "the payload follows at that alignment");
     size_t size = ((size_t)callback->subject / MAX_TYPE_ALIGN + 2) * MAX_TYPE_ALIGN;
     Task *task = aligned_alloc(MAX_TYPE_ALIGN, size);
     if (!task)
         return false;
-    *task = (Task){NULL, callback, world, size, (char *)task + MAX_TYPE_ALIGN};
+    *task = (Task){NULL, callback, context, size, (char *)task + MAX_TYPE_ALIGN};
     if (callback->subject)
         memcpy(task->payload, payload, callback->subject);
 

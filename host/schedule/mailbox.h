@@ -14,7 +14,7 @@ typedef struct Mailbox Mailbox;
 typedef struct Task {
     struct Task *next;
     const Callback *callback;
-    World *world;
+    const Context *context; // It was posted through this one, whose world may be gone by now.
     size_t size;
     void *payload;
 } Task;
@@ -26,7 +26,10 @@ Mailbox *mailbox_retain(Mailbox *mailbox);
 void mailbox_release(Mailbox *mailbox);
 
 // False if the callback's module is retired, the mailbox is full, or memory is out.
-bool mailbox_post(Mailbox *mailbox, const Callback *callback, World *world, const void *payload);
+bool mailbox_post(Mailbox *mailbox,
+                  const Callback *callback,
+                  const Context *context,
+                  const void *payload);
 
 // All that wait, oldest first. Free each. This takes no lock when there are none.
 Task *mailbox_take(Mailbox *mailbox);

@@ -136,30 +136,18 @@ module_create(Schedule *schedule, const PluginDecl *plugin, const char *build, M
         .mailbox = mailbox_retain(schedule->mailbox),
         .accepts_posts = true,
     };
-    if (fill(module, code.base) && module_make_context(module, schedule->ecs->main))
+    if (fill(module, code.base) && context_create(module, schedule->ecs->main) &&
+        context_create(module, schedule->ecs->freed_world))
         return module;
     module_free(module);
     return NULL;
 }
 
-static void bind_context(Context *context)
-{
-    const Module *module = context->module;
-    context->bindings = module->bindings;
-    context->binding_count = module->bindings == no_bindings ? 0 : module->plugin->key_count + 1;
-    context->unchecked_ids = context->ecs->checked ? 0 : context->binding_count;
-    context->last_spawn = (LastSpawn){.table = context->world->root};
-}
-
 void module_bind(Module *module, const Binding *bindings)
 {
     module->bindings = bindings ? bindings : no_bindings;
-    for (uint32_t i = 0; i < module->contexts.count; i++) {
-        Context *context = module->contexts.items[i];
-        if (context) {
-            bind_context(context);
-        }
-    }
+    module->binding_count = bindings ? module->plugin->key_count + 1 : 0;
+    contexts_visit(module, context_bind);
     for (uint32_t i = 0; i < module->plugin->callback_count; i++)
         routes_free(&module->callbacks[i]);
     for (uint32_t i = 0; i < module->queries.count; i++) {
@@ -168,15 +156,16 @@ void module_bind(Module *module, const Binding *bindings)
     }
 }
 
+static void retire_context(Context *context)
+{
+    __atomic_store_n(&context->head.api, context->module->api->retired, __ATOMIC_RELAXED);
+}
+
 void module_retire(Module *module)
 {
     module_bind(module, NULL);
     mailbox_close_to(module->mailbox, module);
-    for (uint32_t i = 0; i < module->contexts.count; i++)
-        if (module->contexts.items[i])
-            __atomic_store_n(&module->contexts.items[i]->head.api,
-                             module->api->retired,
-                             __ATOMIC_RELAXED);
+    contexts_visit(module, retire_context);
 }
 
 static void free_indexes(Module *module)
@@ -186,7 +175,7 @@ static void free_indexes(Module *module)
     map_free(&module->parsed_queries);
     map_free(&module->reported_sites);
     array_free(&module->queries);
-    array_free(&module->contexts);
+    contexts_close(module);
 }
 
 // Present only in a process that runs under LeakSanitizer.
@@ -204,35 +193,9 @@ void module_free(Module *module)
     free_indexes(module);
     mailbox_release(module->mailbox);
     map_free(&module->tasks);
+    contexts_free(&module->context_store);
     arena_free(&module->arena);
     free(module);
-}
-
-Context *module_make_context(Module *module, World *world)
-{
-    Schedule *schedule = module->schedule;
-    Context *context = NULL;
-    if (world->index < module->contexts.count ||
-        array_reserve(&module->contexts, world->index + 1 - module->contexts.count))
-        context = arena_new(&module->arena, Context, 1);
-    if (!context) {
-        schedule->out_of_memory = true;
-        return NULL;
-    }
-    *context = (Context){
-        .head = {module->api->whole},
-        .ecs = schedule->ecs,
-        .world = world,
-        .guard = schedule->guard,
-        .failure = &module->failure,
-        .module = module,
-        .schedule = schedule,
-    };
-    bind_context(context);
-    while (module->contexts.count <= world->index)
-        module->contexts.items[module->contexts.count++] = NULL;
-    module->contexts.items[world->index] = context;
-    return context;
 }
 
 Query *module_query(Module *module, ModuleQuery *query)

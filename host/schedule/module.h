@@ -2,9 +2,10 @@
 #ifndef SCHEDULE_MODULE_H
 #define SCHEDULE_MODULE_H
 
-#include "ecs/fast_paths.h"
+#include "ecs/ecs.h"
 #include "guard/guarded_code.h"
 #include "plan/declaration.h"
+#include "schedule/contexts.h"
 
 typedef struct Module Module;
 
@@ -16,7 +17,7 @@ enum {
 enum {
     ACCESS_READ = 1,
     ACCESS_WRITE = 2,
-    // The other bits are the column's place in a route's stop, from one; see schedule/route.h.
+    // The other bits are the column's place in a route's entry, from one; see schedule/route.h.
     ACCESS_PLACE_SHIFT = 2,
     MOST_PLACES = UINT8_MAX >> ACCESS_PLACE_SHIFT,
 };
@@ -64,7 +65,7 @@ typedef struct Context {
     Module *module;
     struct Schedule *schedule;
     struct WorkerBuffer *worker_buffer; // In a parallel system.
-    LastSpawn last_spawn;
+    struct LastSpawn *last_spawn;
 } Context;
 
 // Why a call failed.
@@ -103,11 +104,13 @@ struct Module {
     StringMap tasks;
     StringMap observers;
     const Binding *bindings;
+    uint32_t binding_count;
     rh_verdict *verdicts;       // By rh_id.
     const void **data;          // As plugin->data.
     ARRAY(ModuleQuery) queries; // By rh_query less one.
     StringMap parsed_queries;
     ARRAY(Context *) contexts; // By world index; made when first needed.
+    ContextStore context_store;
     const uint8_t *any_access; // For parsed queries.
     const struct ApiTables *api;
     Failure failure;
@@ -146,14 +149,12 @@ void module_free(Module *module);
 // For a retired module whose code may still run: frees all but what posting needs, for good.
 void module_abandon(Module *module);
 
-Context *module_make_context(Module *module, World *world);
-
 // NULL if out of memory.
 ALWAYS_INLINE Context *module_context(Module *module, World *world)
 {
     if (LIKELY(world->index < module->contexts.count && module->contexts.items[world->index]))
         return module->contexts.items[world->index];
-    return module_make_context(module, world);
+    return context_create(module, world);
 }
 
 ALWAYS_INLINE bool module_is_running(const Module *module)

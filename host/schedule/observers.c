@@ -121,10 +121,10 @@ void observers_announce_worlds(Schedule *schedule)
 {
     Ecs *ecs = schedule->ecs;
     // Those that the hooks make wait for the next round, so that the rounds' limit bounds them.
-    uint32_t known = ecs->worlds.count;
+    uint64_t known = ecs->worlds_made;
     ecs->has_new_world = false;
-    for (World *world = ecs->main; world; world = world->next) {
-        if (!world->open || world->announced || world->index >= known)
+    for (World *world = ecs->main; world; world = world_after(ecs, world)) {
+        if (world->announced || world->made_at >= known)
             continue;
         world->announced = true;
         for (uint32_t i = 0; i < schedule->wiring.module_count; i++) {

@@ -46,8 +46,8 @@ struct Workers {
     pthread_mutex_t lock;
     pthread_cond_t begun;
     pthread_cond_t ended;
-    uint64_t run;  // Counts the runs that threads were invited to.
-    bool inviting; // A thread that wakes now may still join.
+    uint64_t run;   // Counts the runs that were shared with the threads.
+    bool accepting; // A thread that wakes now may still join.
     bool stopping;
     uint32_t joined;
     uint32_t count; // With the caller.
@@ -79,7 +79,7 @@ static bool run_chunks(rh_invocation *invocation)
         chunk->first_request = chunk->end_request = buffer->calls.count;
         worker->running = at;
         failure_set(&buffer->failure, RH_OK);
-        batch_aim(&batch, chunk->table, chunk->first, chunk->count);
+        batch_set_rows(&batch, chunk->table, chunk->first, chunk->count);
         buffer->system->run(invocation);
         end_chunk(worker);
     }
@@ -115,7 +115,7 @@ static void *serve(void *argument)
     Workers *workers = worker->workers;
     pthread_mutex_lock(&workers->lock);
     for (uint64_t seen = 0; !workers->stopping;) {
-        if (!workers->inviting || seen == workers->run) {
+        if (!workers->accepting || seen == workers->run) {
             pthread_cond_wait(&workers->begun, &workers->lock);
             continue;
         }
@@ -191,12 +191,12 @@ static void work_together(Workers *workers)
 {
     pthread_mutex_lock(&workers->lock);
     workers->run++;
-    workers->inviting = true;
+    workers->accepting = true;
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_broadcast(&workers->begun);
     work(&workers->workers[0]);
     pthread_mutex_lock(&workers->lock);
-    workers->inviting = false;
+    workers->accepting = false;
     while (workers->joined)
         pthread_cond_wait(&workers->ended, &workers->lock);
     pthread_mutex_unlock(&workers->lock);
@@ -205,24 +205,24 @@ static void work_together(Workers *workers)
 // Gives the fault of the earliest chunk that had one, or NULL.
 static const Fault *merge(Workers *workers, uint32_t count, Callback *system)
 {
-    const Worker *culprit = &workers->workers[0];
+    const Worker *first_faulted = &workers->workers[0];
     system->work = 0;
     for (uint32_t i = 0; i < count; i++) {
         system->work += workers->workers[i].nanoseconds;
-        if (workers->workers[i].faulted < culprit->faulted)
-            culprit = &workers->workers[i];
+        if (workers->workers[i].faulted < first_faulted->faulted)
+            first_faulted = &workers->workers[i];
     }
-    for (uint32_t i = 0; i < workers->chunks.count && i <= culprit->faulted; i++) {
+    for (uint32_t i = 0; i < workers->chunks.count && i <= first_faulted->faulted; i++) {
         const Chunk *chunk = &workers->chunks.items[i];
         if (chunk->worker_buffer && chunk->first_request != chunk->end_request)
             worker_buffer_replay(chunk->worker_buffer,
                                  chunk->first_request,
                                  chunk->end_request,
-                                 culprit->faulted == NO_CHUNK);
+                                 first_faulted->faulted == NO_CHUNK);
     }
     for (uint32_t i = 0; i < count; i++)
         worker_buffer_clear(&workers->workers[i].worker_buffer);
-    return culprit->faulted == NO_CHUNK ? NULL : &culprit->fault;
+    return first_faulted->faulted == NO_CHUNK ? NULL : &first_faulted->fault;
 }
 
 static const Fault *run_prepared(Schedule *schedule, Callback *system, const Context *context)

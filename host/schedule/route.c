@@ -12,17 +12,17 @@ bool route_refresh(Callback *system, const World *world)
     Route *route = &system->routes.items[world->index];
     TableList tables = query_tables(system->query, world);
     route->words.count = 0;
-    if (!array_reserve(&route->words, (size_t)tables.count * stop_words(system)))
+    if (!array_reserve(&route->words, (size_t)tables.count * entry_words(system)))
         return false;
     for (uint32_t i = 0; i < tables.count; i++) {
-        Stop *stop = (Stop *)&route->words.items[route->words.count];
-        route->words.count += stop_words(system);
-        stop->table = tables.items[i];
-        stop->entities = table_entities(stop->table);
+        RouteEntry *entry = (RouteEntry *)&route->words.items[route->words.count];
+        route->words.count += entry_words(system);
+        entry->table = tables.items[i];
+        entry->entities = table_entities(entry->table);
         for (uint32_t c = 0; c < system->column_count; c++) {
             const Binding *binding = &system->module->bindings[system->column_ids[c]];
-            const Column *column = table_column(stop->table, binding->component_id);
-            stop->columns[c] = column ? column->block.data : NULL;
+            const Column *column = table_column(entry->table, binding->component_id);
+            entry->columns[c] = column ? column->block.data : NULL;
         }
     }
     route->version = system->query->version;

@@ -1,5 +1,6 @@
 #include "schedule/schedule.h"
 
+#include "ecs/collect.h"
 #include "ecs/entity.h"
 #include "ecs/notices.h"
 #include "ecs/sweep.h"
@@ -116,13 +117,30 @@ void schedule_settle(Schedule *schedule)
         ecs->actor = NULL;
 }
 
+// The caller, and those that called it, must hold no pointer to a destroyed world.
+static void collect_if_due(Schedule *schedule)
+{
+    Ecs *ecs = schedule->ecs;
+    if (LIKELY(!ecs_collection_is_due(ecs)) || schedule_is_busy(schedule))
+        return;
+    for (uint32_t i = 0; i < ecs->worlds.count; i++) {
+        const World *world = ecs->worlds.items[i];
+        if (!world || !world_is_garbage(ecs, world))
+            continue;
+        for (uint32_t m = 0; m < schedule->wiring.module_count; m++)
+            context_end(schedule->wiring.modules[m], world);
+    }
+    ecs_collect(ecs);
+}
+
 // ---- The tick ----
 
 static void run_tasks(Schedule *schedule)
 {
     for (Task *task = mailbox_take(schedule->mailbox), *next; task; task = next) {
-        if (task->world->open)
-            invoke(schedule, task->callback, task->world, (rh_invocation){.value = task->payload});
+        World *world = task->context->world;
+        if (world->open)
+            invoke(schedule, task->callback, world, (rh_invocation){.value = task->payload});
         settle_if_needed(schedule);
         next = task->next;
         free(task);
@@ -138,7 +156,7 @@ static bool is_running(const Schedule *schedule, const char *label)
 }
 
 // A run that is undone has not happened, so its timer stays due for the build that comes next.
-static void ring(Schedule *schedule, Timer *timer)
+static void fire_timer(Schedule *schedule, Timer *timer)
 {
     Timer was = *timer;
     const Callback *callback = was.kind->callback;
@@ -163,7 +181,7 @@ static void run_timer(Schedule *schedule, Timer *timer)
     if (timer->entity && !entity_alive(schedule->ecs, timer->world, timer->entity)) {
         timers_stop(timers, schedule->ecs, timer);
     } else if (kind->callback && module_is_running(kind->callback->module)) {
-        ring(schedule, timer);
+        fire_timer(schedule, timer);
     } else {
         // A later build, or a rollback, may bring its callback back.
         if (!kind->missed && is_running(schedule, kind->label))
@@ -176,7 +194,7 @@ static void run_timer(Schedule *schedule, Timer *timer)
     }
 }
 
-static void tidy(Schedule *schedule)
+static void release_memory(Schedule *schedule)
 {
     ecs_sweep(schedule->ecs);
     notices_trim(&schedule->delivering);
@@ -199,7 +217,8 @@ void schedule_tick(Schedule *schedule, bool draw)
          phase++)
         systems_run(schedule, phase);
     if (schedule->state->tick % SWEEP_INTERVAL == 0)
-        tidy(schedule);
+        release_memory(schedule);
+    collect_if_due(schedule);
 }
 
 void schedule_run_phase(Schedule *schedule, rh_phase phase)
@@ -228,6 +247,7 @@ bool schedule_run_command(Schedule *schedule,
     Ending ending = invoke(schedule, command, world, (rh_invocation){.value = arguments});
     schedule->reply = NULL;
     schedule_settle(schedule);
+    collect_if_due(schedule);
     if (ending == ENDING_FAULT)
         return diag_fail(diag,
                          RH_ERROR_FAULT,
@@ -244,9 +264,9 @@ bool schedule_destroy_world(Schedule *schedule, World *world)
     Ecs *ecs = schedule->ecs;
     if (world == ecs->main || world == ecs->holder)
         return ecs_fail(ecs, RH_ERROR_MISUSE);
+    collect_if_due(schedule);
     EcsMark mark = ecs_begin(ecs);
-    if (!world_destroy(ecs, world) ||
-        !timers_stop_all(&schedule->state->timers, ecs, world, NULL)) {
+    if (!world_destroy(ecs, world) || !timers_stop_in_world(&schedule->state->timers, ecs, world)) {
         ecs_undo(ecs, mark);
         return false;
     }

@@ -15,7 +15,7 @@ typedef struct SystemRun {
 } SystemRun;
 
 // The hardware finds each stream too late when they are as short as most tables'.
-ALWAYS_INLINE void prefetch_stop(const Stop *stop, uint32_t column_count)
+ALWAYS_INLINE void prefetch_entry(const RouteEntry *entry, uint32_t column_count)
 {
     enum {
         CACHE_LINE = 64,
@@ -23,25 +23,26 @@ ALWAYS_INLINE void prefetch_stop(const Stop *stop, uint32_t column_count)
     };
     for (uint32_t c = 0; c < column_count; c++)
         for (uintptr_t line = 0; line < LINES; line++)
-            __builtin_prefetch((const void *)((uintptr_t)stop->columns[c] + line * CACHE_LINE));
-    __builtin_prefetch(&stop->table->count);
+            __builtin_prefetch((const void *)((uintptr_t)entry->columns[c] + line * CACHE_LINE));
+    __builtin_prefetch(&entry->table->count);
 }
 
 ALWAYS_INLINE void
 follow_route(const Callback *system, const Route *route, Batch *batch, rh_invocation *invocation)
 {
-    size_t words = stop_words(system);
+    size_t words = entry_words(system);
     batch->access = system->access;
     for (size_t at = 0, end = route->words.count; at < end; at += words) {
-        const Stop *stop = (const Stop *)&route->words.items[at];
+        const RouteEntry *entry = (const RouteEntry *)&route->words.items[at];
         if (at + words < end)
-            prefetch_stop((const Stop *)&route->words.items[at + words], system->column_count);
-        batch->head.count = stop->table->count;
+            prefetch_entry((const RouteEntry *)&route->words.items[at + words],
+                           system->column_count);
+        batch->head.count = entry->table->count;
         if (!batch->head.count)
             continue;
-        batch->head.entities = stop->entities;
-        batch->table = stop->table;
-        batch->columns = stop->columns;
+        batch->head.entities = entry->entities;
+        batch->table = entry->table;
+        batch->columns = entry->columns;
         batch->prepared = 0;
         system->run(invocation);
     }
@@ -135,8 +136,8 @@ void systems_run(Schedule *schedule, rh_phase phase)
     CallbackList systems = schedule->wiring.systems[phase];
     if (!systems.count)
         return;
-    for (World *world = schedule->ecs->main; world; world = world->next)
-        if (world->open && world != schedule->ecs->holder)
+    for (World *world = schedule->ecs->main; world; world = world_after(schedule->ecs, world))
+        if (world != schedule->ecs->holder)
             run_in_world(schedule, systems, world);
     if (schedule->timing)
         take_samples(systems);

@@ -76,7 +76,10 @@ void worker_buffer_replay(const WorkerBuffer *buffer,
             report_misuse(context->module, call->site, call->data);
         } else if (call->kind == WORKER_POST) {
             if (with_changes)
-                mailbox_post(context->module->mailbox, call->task, context->world, call->data);
+                mailbox_post(context->module->mailbox,
+                             call->task,
+                             module_context(context->module, context->world),
+                             call->data);
         } else if (with_changes && !make_change(ecs, context->world, call)) {
             // Another row may well have got there first. Anything else, the author must hear of.
             if (ecs->error != RH_ERROR_NO_ENTITY && ecs->error != RH_ERROR_ABSENT)

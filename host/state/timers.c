@@ -43,7 +43,7 @@ static void put_at(Timers *timers, Timer *timer, uint32_t place)
     timer->place = place;
 }
 
-static void sink(Timers *timers, Timer *timer, uint32_t place)
+static void sift_down(Timers *timers, Timer *timer, uint32_t place)
 {
     Timer **heap = timers->heap.items;
     for (size_t child; (child = 2 * (size_t)place + 1) < timers->heap.count;
@@ -57,12 +57,12 @@ static void sink(Timers *timers, Timer *timer, uint32_t place)
     put_at(timers, timer, place);
 }
 
-static void settle(Timers *timers, Timer *timer, uint32_t place)
+static void sift(Timers *timers, Timer *timer, uint32_t place)
 {
     for (; place && comes_before(timer, timers->heap.items[(place - 1) / 2]);
          place = (place - 1) / 2)
         put_at(timers, timers->heap.items[(place - 1) / 2], place);
-    sink(timers, timer, place);
+    sift_down(timers, timer, place);
 }
 
 // ---- Names ----
@@ -90,7 +90,12 @@ static void insert(Timers *timers, Timer *timer)
         map_put(&timers->by_name, hash_name(timer->kind, timer->world, timer->entity));
     timer->next = entry->pointer;
     entry->pointer = timer;
-    settle(timers, timer, timers->heap.count++);
+    timer->link_in_world = &timer->world->timers;
+    timer->next_in_world = timer->world->timers;
+    if (timer->next_in_world)
+        timer->next_in_world->link_in_world = &timer->next_in_world;
+    timer->world->timers = timer;
+    sift(timers, timer, timers->heap.count++);
 }
 
 static void extract(Timers *timers, Timer *timer)
@@ -106,9 +111,12 @@ static void extract(Timers *timers, Timer *timer)
         entry->pointer = timer->next;
     else
         map_remove(&timers->by_name, entry);
+    *timer->link_in_world = timer->next_in_world;
+    if (timer->next_in_world)
+        timer->next_in_world->link_in_world = timer->link_in_world;
     Timer *last = timers->heap.items[--timers->heap.count];
     if (last != timer)
-        settle(timers, last, timer->place);
+        sift(timers, last, timer->place);
 }
 
 // ---- Starting and stopping ----
@@ -179,21 +187,19 @@ bool timers_stop(Timers *timers, Ecs *ecs, Timer *timer)
     return replace(timers, ecs, timer, NULL);
 }
 
-static bool is_orphaned(const Timer *timer, const Ecs *ecs)
+static bool has_dead_entity(const Timer *timer, const Ecs *ecs)
 {
     return timer->entity && !entity_alive(ecs, timer->world, timer->entity);
 }
 
-// Those of the world, those of the plugin, or with neither those of dead entities.
-static bool stop_chosen(Timers *timers, Ecs *ecs, const World *world, const char *plugin)
+// Those of the plugin, or with NULL those of dead entities.
+static bool stop_chosen(Timers *timers, Ecs *ecs, const char *plugin)
 {
     TimerList chosen = {0};
     bool stopped = array_reserve(&chosen, timers->heap.count) || ecs_fail(ecs, RH_ERROR_NO_MEMORY);
     for (uint32_t i = 0; stopped && i < timers->heap.count; i++) {
         Timer *timer = timers->heap.items[i];
-        if (world    ? timer->world == world
-            : plugin ? key_is_owned_by(timer->kind->label, plugin)
-                     : is_orphaned(timer, ecs))
+        if (plugin ? key_is_owned_by(timer->kind->label, plugin) : has_dead_entity(timer, ecs))
             chosen.items[chosen.count++] = timer;
     }
     for (uint32_t i = 0; stopped && i < chosen.count; i++)
@@ -202,9 +208,17 @@ static bool stop_chosen(Timers *timers, Ecs *ecs, const World *world, const char
     return stopped;
 }
 
-bool timers_stop_all(Timers *timers, Ecs *ecs, const World *world, const char *plugin)
+bool timers_stop_of_plugin(Timers *timers, Ecs *ecs, const char *plugin)
 {
-    return stop_chosen(timers, ecs, world, plugin);
+    return stop_chosen(timers, ecs, plugin);
+}
+
+bool timers_stop_in_world(Timers *timers, Ecs *ecs, const World *world)
+{
+    while (world->timers)
+        if (!timers_stop(timers, ecs, world->timers))
+            return false;
+    return true;
 }
 
 void timers_purge(Timers *timers, Ecs *ecs)
@@ -214,7 +228,7 @@ void timers_purge(Timers *timers, Ecs *ecs)
     };
     if (timers->heap.count < FEW || timers->heap.count < timers->purge_at)
         return;
-    stop_chosen(timers, ecs, NULL, NULL);
+    stop_chosen(timers, ecs, NULL);
     timers->purge_at = 2 * timers->heap.count;
 }
 
@@ -225,7 +239,7 @@ bool timers_list(const Timers *timers, const Ecs *ecs, TimerList *list)
     if (!array_reserve(list, timers->heap.count))
         return false;
     for (uint32_t i = 0; i < timers->heap.count; i++)
-        if (!is_orphaned(timers->heap.items[i], ecs))
+        if (!has_dead_entity(timers->heap.items[i], ecs))
             list->items[list->count++] = timers->heap.items[i];
     array_sort(list, compare_times);
     return true;
@@ -246,14 +260,14 @@ void timers_advance(Timers *timers, Timer *timer, uint64_t tick)
     }
     timer->due = tick + timer->period;
     timer->sequence = ++timers->last_sequence;
-    sink(timers, timer, timer->place);
+    sift_down(timers, timer, timer->place);
 }
 
 void timers_put_waiting(Timers *timers, Timer *timer)
 {
     timer->waiting = true;
     timers->has_waiting = true;
-    sink(timers, timer, timer->place);
+    sift_down(timers, timer, timer->place);
 }
 
 void timers_resume(Timers *timers)
@@ -263,7 +277,7 @@ void timers_resume(Timers *timers)
     timers->has_waiting = false;
     for (uint32_t place = timers->heap.count; place-- > 0;) {
         timers->heap.items[place]->waiting = false;
-        sink(timers, timers->heap.items[place], place);
+        sift_down(timers, timers->heap.items[place], place);
     }
 }
 

@@ -23,6 +23,8 @@ typedef struct Timer {
     uint64_t sequence;  // Orders those that are due in the same tick.
     bool waiting;       // It came due while its plugin was not running.
     struct Timer *next; // With the same hash.
+    struct Timer *next_in_world;
+    struct Timer **link_in_world; // What points to it, from World.timers on.
 } Timer;
 
 typedef ARRAY(Timer *) TimerList;
@@ -52,8 +54,8 @@ bool timers_start(Timers *timers,
                   uint64_t due,
                   uint32_t period);
 bool timers_stop(Timers *timers, Ecs *ecs, Timer *timer);
-// Stops those of a world, or those of a plugin. The other is NULL.
-bool timers_stop_all(Timers *timers, Ecs *ecs, const World *world, const char *plugin);
+bool timers_stop_in_world(Timers *timers, Ecs *ecs, const World *world);
+bool timers_stop_of_plugin(Timers *timers, Ecs *ecs, const char *plugin);
 
 // Lists those whose entities live, in running order; starting them in that order gives it again.
 // False if out of memory. Free the array either way.

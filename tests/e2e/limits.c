@@ -187,7 +187,7 @@ static const char greedy[] = SOURCE(
 Test(limits, calls_that_pass_a_limit_fail_and_say_which)
 {
     Live *host = capped_host(compile_plugin("greedy", greedy));
-    assert_refused(host, "greedy:spawn", "limit: a limit was reached");
+    assert_refused(host, "greedy:spawn", "limit: there can be at most 1,073,741,824 entities");
     assert_refused(host, "greedy:parse", "limit: a build can parse at most 16384 different");
     assert_refused(host, "greedy:merge", "limit: the JSON is longer than 64 MiB");
     cr_assert_leq(json_string_length(live_json(host, "greedy:reply")), 16 << 20);

@@ -19,11 +19,11 @@ static void steps(Bench *bench, uint32_t most)
 
 static void deferred_steps(Bench *bench, uint32_t most)
 {
-    bench->ecs.deferring++;
+    ecs_defer(&bench->ecs);
     steps(bench, most);
     if (random_below(&bench->seed, 2))
         bench_check_entities(bench);
-    bench->ecs.deferring--;
+    ecs_end_defer(&bench->ecs);
     cr_assert(ecs_flush(&bench->ecs));
 }
 
@@ -89,14 +89,14 @@ Test(model, a_nested_rewind_takes_back_only_its_own_part_of_the_queue)
     for (uint64_t seed = 1; seed <= 10; seed++) {
         Bench *bench = bench_create(seed, false);
         for (int round = 0; round < 40; round++) {
-            bench->ecs.deferring++;
+            ecs_defer(&bench->ecs);
             steps(bench, 20);
             earlier = bench->model;
             EcsMark mark = ecs_begin(&bench->ecs);
             steps(bench, 20);
             ecs_undo(&bench->ecs, mark);
             bench_rewind_model(bench, &earlier);
-            bench->ecs.deferring--;
+            ecs_end_defer(&bench->ecs);
             deferred_steps(bench, 10);
             check(bench);
         }

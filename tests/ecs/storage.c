@@ -162,3 +162,48 @@ Test(storage, keys_stop_at_their_limit)
     cr_assert(count == MAX_COMPONENT_TYPES && ecs->error == RH_ERROR_LIMIT);
     cr_assert(component_intern(ecs, "tag:100"));
 }
+
+static uint64_t number_in(const char *text)
+{
+    uint64_t number = 0;
+    for (text += strcspn(text, "0123456789"); *text != ' '; text++)
+        number = *text == ',' ? number : 10 * number + (uint64_t)(*text - '0');
+    return number;
+}
+
+Test(storage, each_limit_is_named_with_its_number)
+{
+    cr_assert_eq(number_in(LIMIT_OF_WORLDS), MAX_WORLDS);
+    cr_assert_eq(number_in(LIMIT_OF_KEYS), MAX_COMPONENT_TYPES);
+    cr_assert_not(entity_spawn_many(ecs, ecs->main, NULL, 0, MAX_ENTITIES + 1, NULL));
+    cr_assert_eq(number_in(ecs_error_text(ecs)), MAX_ENTITIES);
+    cr_assert_not(queue_reserve(ecs, MAX_QUEUED_CHANGES + 1));
+    cr_assert_eq(number_in(ecs_error_text(ecs)), MAX_QUEUED_CHANGES);
+    cr_assert_null(queue_take(ecs, MAX_QUEUED_BYTES + (size_t)1, 1));
+    cr_assert_eq(number_in(ecs_error_text(ecs)) << 30, MAX_QUEUED_BYTES);
+}
+
+Test(storage, undone_spawns_and_claims_give_their_slots_back_but_not_their_handles)
+{
+    static rh_entity undone[3000];
+    rh_entity gap = entity_spawn(ecs, ecs->main, NULL, 0);
+    rh_entity kept = entity_spawn(ecs, ecs->main, NULL, 0);
+    rh_entity last = entity_spawn(ecs, ecs->main, NULL, 0);
+    cr_assert(entity_destroy(ecs, ecs->main, gap));
+    EcsMark outer = ecs_begin(ecs);
+    cr_assert(entity_destroy(ecs, ecs->main, last));
+    EcsMark inner = ecs_begin(ecs);
+    cr_assert(entity_spawn_many(ecs, ecs->main, NULL, 0, LENGTH(undone), undone));
+    ecs_undo(ecs, inner);
+    ecs_undo(ecs, outer);
+    cr_assert(ecs->index.count == 3 && ecs->index.free_count == 1);
+    cr_assert(entity_alive(ecs, ecs->main, kept) && entity_alive(ecs, ecs->main, last));
+
+    outer = ecs_begin(ecs);
+    cr_assert(entity_claim(ecs, &ecs->main, &(rh_entity){entity_make(100000, 5)}, 1));
+    ecs_undo(ecs, outer);
+    cr_assert_eq(ecs->index.count, 3);
+    cr_assert(entity_spawn_many(ecs, ecs->main, NULL, 0, LENGTH(undone), NULL));
+    for (uint32_t i = 0; i < LENGTH(undone); i++)
+        cr_assert_not(entity_alive(ecs, ecs->main, undone[i]));
+}

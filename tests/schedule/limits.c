@@ -37,6 +37,8 @@ Test(limits, worlds_queries_tasks_and_spawns_stop_at_theirs)
     const char *log = test_take_log(host);
     cr_assert_str_eq(said_in(log), "65534 worlds 1; 16384 queries 1; 4088 tasks");
     cr_assert_eq(count_in(log, "call refused"), 4, "%s", log);
+    assert_contains(log, "there can be at most 65,536 worlds at once\n");
+    assert_contains(log, "at most 16,777,216 changes can be queued at once\n");
     test_run(host, "tick");
     assert_result(host, "count p:t", "1");
     test_host_destroy(host);
