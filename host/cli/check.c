@@ -86,16 +86,16 @@ static bool is_abandoned(const Declared *new, const char *key)
     return owner && role_in(owner, key) != RH_ROLE_COMPONENT;
 }
 
-// A component whose key takes another role leaves its values behind, so it is listed as what it
-// was.
+// If a component's key becomes an event's or a service's, its values stay as orphans. So it is
+// still listed as a component.
 static rh_role role_of(const Check *check, const PlanItem *item)
 {
     bool was_component = role_in(owner_of(&check->old, item->key), item->key) == RH_ROLE_COMPONENT;
     return item->verdict == RH_VERDICT_ORPHAN && was_component ? RH_ROLE_COMPONENT : item->role;
 }
 
-// To the plan, all of a save's components are orphans already, so it is silent about one that its
-// owner has stopped declaring. To the operator that is news.
+// A save's components all start as orphans, so the plan does not list one that its owner has
+// stopped declaring. The operator should still be told of it.
 static bool add_abandoned(Check *check)
 {
     for (uint32_t i = 0; i < check->old.orphans.count; i++) {

@@ -7,6 +7,8 @@
 #include "console/render.h"
 #include "console/words.h"
 #include "control/answer.h"
+#include "json/scan.h"
+#include "json/write.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -25,6 +27,16 @@ static const char epilogue[] = "Exit status: 0 if every command succeeded; 1 if 
                                "  rehull ctl get wizard mana:mana\n"
                                "  rehull ctl --json 'set wizard mana:mana {\"value\": 5}'";
 
+// Whether the line runs that command, with no arguments.
+static bool is_bare_command(const char *line, const char *name)
+{
+    Arena arena = {0};
+    Words words = words_of_command(&arena, line, strlen(line));
+    bool is = words.count == 1 && words_have(words, 0, name);
+    arena_free(&arena);
+    return is;
+}
+
 static void print_result(const char *line, const json_t *answer)
 {
     Text text = {0};
@@ -35,11 +47,42 @@ static void print_result(const char *line, const json_t *answer)
     text_free(&text);
 }
 
-// A `number` of zero is a line that came from no file.
-static Status ask(const CommandLine *command, Client *client, const char *line, uint64_t number)
+#define GOOD_ANSWER "{\"ok\": true, \"result\": "
+
+static bool print_token(void *user, const JsonToken *token, Diag *diag)
 {
+    JsonWriter *writer = user;
+    json_write_token(writer, token);
+    if (writer->text->failed)
+        return diag_no_memory(diag);
+    fputs(text_string(writer->text), stdout);
+    text_clear(writer->text);
+    return true;
+}
+
+// Prints the JSON value at `offset` without making a tree of it, since a dump has no limit.
+static Status print_streamed(const CommandLine *command, const Text *answer, size_t offset)
+{
+    JsonSource source = json_source(NULL, answer->bytes, answer->length);
+    Text text = {0};
+    JsonWriter writer = {.text = &text, .indent = command->json ? 0 : 2};
     Diag diag;
-    json_t *answer = client_ask(client, line, &diag);
+    bool done = json_scan_value(&source, offset, print_token, &writer, &diag);
+    text_free(&text);
+    putchar('\n');
+    return done ? STATUS_OK : command_fail(command, STATUS_USAGE, &diag);
+}
+
+// A `number` of zero is a line that came from no file.
+static Status
+print_answer(const CommandLine *command, const char *line, const Text *text, uint64_t number)
+{
+    if (command->json && has_prefix(text->bytes, GOOD_ANSWER))
+        return print_streamed(command, text, 0);
+    if (has_prefix(text->bytes, GOOD_ANSWER) && is_bare_command(line, "dump"))
+        return print_streamed(command, text, strlen(GOOD_ANSWER));
+    Diag diag;
+    json_t *answer = client_parse_answer(text, &diag);
     if (!answer)
         return command_fail(command, STATUS_USAGE, &diag);
     bool is_ok = answer_is_ok(answer, &diag);
@@ -52,9 +95,20 @@ static Status ask(const CommandLine *command, Client *client, const char *line, 
     else
         log_error(&output_errors, "%s", diag.message);
     json_decref(answer);
+    return is_ok ? STATUS_OK : STATUS_FAILED;
+}
+
+static Status ask(const CommandLine *command, Client *client, const char *line, uint64_t number)
+{
+    Diag diag;
+    Text answer = {0};
+    Status status = client_ask_text(client, line, &answer, &diag)
+                        ? print_answer(command, line, &answer, number)
+                        : (Status)command_fail(command, STATUS_USAGE, &diag);
+    text_free(&answer);
     // A program that feeds us may wait for this answer before it sends more.
     fflush(stdout);
-    return is_ok ? STATUS_OK : STATUS_FAILED;
+    return status;
 }
 
 static Status ask_arguments(const CommandLine *command, Client *client)
@@ -85,15 +139,7 @@ static Status ask_input(const CommandLine *command, Client *client)
     return command_fail(command, STATUS_USAGE, &diag);
 }
 
-static bool is_quit(const char *line)
-{
-    Arena arena = {0};
-    bool is = words_have(words_of_command(&arena, line, strlen(line)), 0, "quit");
-    arena_free(&arena);
-    return is;
-}
-
-static Status converse(const CommandLine *command, Client *client)
+static Status run_interactive(const CommandLine *command, Client *client)
 {
     Diag diag;
     Prompt *prompt = prompt_create(client, &diag);
@@ -103,7 +149,7 @@ static Status converse(const CommandLine *command, Client *client)
     Status status = STATUS_OK;
     for (const char *line; status != STATUS_USAGE && (line = prompt_read(prompt));) {
         status = ask(command, client, line, 0);
-        if (status == STATUS_OK && is_quit(line))
+        if (status == STATUS_OK && is_bare_command(line, "quit"))
             break;
     }
     prompt_destroy(prompt);
@@ -139,7 +185,7 @@ int verb_ctl(int count, char **words)
     if (command.argument_count)
         status = ask_arguments(&command, client);
     else if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-        status = converse(&command, client);
+        status = run_interactive(&command, client);
     else
         status = ask_input(&command, client);
     client_close(client);

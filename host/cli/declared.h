@@ -12,7 +12,7 @@ enum {
 };
 
 typedef enum InputKind {
-    INPUT_FILE, // A shared object or a source, or what is neither this nor any of the others.
+    INPUT_FILE, // A shared object or a source, or anything that is none of the other kinds.
     INPUT_FOLDER,
     INPUT_BASELINE,
     INPUT_SAVE,
@@ -30,7 +30,7 @@ typedef struct Declared {
     ARRAY(StoredKey) orphans;  // Their layouts are retained.
     json_t *values;            // Counts by key. NULL if there is no data to count.
     bool is_save;
-    bool has_policy; // It is a running host's, and so is all that there is.
+    bool has_policy; // It came from a running host, so no other plugin is loaded there.
     LayoutPolicy policy;
 
     Copies *scratch; // These are made for the first source.

@@ -107,7 +107,7 @@ static void table_add(Table *table, Option option)
 
 static void table_fill(Table *table, CommandLine *command)
 {
-    // Arguments come back in order, whatever POSIXLY_CORRECT says, and errors are ours to word.
+    // Arguments come back in order, whatever POSIXLY_CORRECT says, and we write the errors.
     *table = (Table){.letters = "-:"};
     for (size_t i = 0; i < command->option_count; i++)
         table_add(table, command->options[i]);

@@ -1,7 +1,7 @@
 #include "cli/pace.h"
 
 enum {
-    LATE_TICKS_TO_COMPLAIN = 4 // Fewer are a hiccup.
+    LATE_TICKS_TO_COMPLAIN = 4 // Fewer in a row do not show that the host is too slow.
 };
 
 void pace_restart(Pace *pace, int64_t now)

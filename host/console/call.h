@@ -7,7 +7,7 @@
 #include "types/value_json.h"
 #include "json/json_build.h"
 
-// The head of what a command keeps while its answer is pending.
+// A command that answers later keeps a struct that starts with this one.
 typedef struct Pending {
     // True once it has given the request its result or its failure.
     bool (*poll)(struct Pending *pending, Request *request);
@@ -39,7 +39,7 @@ bool call_answer_written(CommandCall *call);
 // Answers later. `pending` comes from malloc.
 bool call_defer(CommandCall *call, Pending *pending);
 
-// Words the failure that an Ecs function has left in Ecs.error: "cannot ACTION: why".
+// Reports the failure that an Ecs function has left in Ecs.error: "cannot ACTION: why".
 bool call_ecs_failure(CommandCall *call, const char *action);
 
 // These read argument number `at`. `what` is its name in the usage.

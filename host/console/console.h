@@ -68,10 +68,10 @@ void request_start(Request *request,
                    const char *folder);
 
 // Whether it is done. `tick N` runs a few milliseconds of its ticks in each call; `load` and `save`
-// only get on while the host is polled.
+// only make progress while the host is polled.
 bool request_poll(Request *request);
 
-// Whether it is pending, and request_poll will get on without anything to wait for.
+// Whether it is pending, and request_poll will make progress at once.
 bool request_is_eager(const Request *request);
 
 // The result of a request that has succeeded, which may be JSON's null. The request keeps it. NULL

@@ -1,6 +1,6 @@
 // Splits a console line into words, and joins words into a line.
 //
-// Spaces and tabs part words. A word that starts with a quote is a JSON string. One that starts
+// Spaces and tabs end a word. A word that starts with a quote is a JSON string. One that starts
 // with a brace or a bracket runs at least to the matching one, so a JSON value may have spaces. A
 // word that starts with '#' ends the line.
 #ifndef CONSOLE_WORDS_H

@@ -14,37 +14,38 @@ struct Client {
     FILE *answers; // Owns the socket.
 };
 
-static json_t *receive(Client *client, Diag *diag)
+static bool receive(Client *client, Text *answer, Diag *diag)
 {
-    char *line = NULL;
-    size_t capacity = 0;
-    ssize_t length = getline(&line, &capacity, client->answers);
-    bool is_whole = length > 0 && line[length - 1] == '\n';
-    json_t *answer = is_whole ? json_loadb(line, (size_t)length, JSON_ALLOW_NUL, NULL) : NULL;
-    free(line);
-    if (json_is_boolean(json_object_get(answer, "ok")))
-        return answer;
-    json_decref(answer);
-    diag_set(diag,
-             RH_ERROR_IO,
-             is_whole ? "what answered is not a rehull host" : "the host went away unanswered");
+    ssize_t length = getline(&answer->bytes, &answer->capacity, client->answers);
+    answer->length = length > 0 ? (size_t)length : 0;
+    return (length > 0 && answer->bytes[length - 1] == '\n') ||
+           diag_fail(diag, RH_ERROR_IO, "the host went away unanswered");
+}
+
+json_t *client_parse_answer(const Text *answer, Diag *diag)
+{
+    json_t *json = json_text_parse(NULL, answer->bytes, answer->length, diag);
+    if (json_is_boolean(json_object_get(json, "ok")))
+        return json;
+    if (json || diag->code == RH_ERROR_BAD_VALUE)
+        diag_set(diag, RH_ERROR_IO, "what answered is not a rehull host");
+    json_decref(json);
     return NULL;
 }
 
 // Frees the line.
-static json_t *exchange(Client *client, Text *line, Diag *diag)
+static bool exchange(Client *client, Text *line, Text *answer, Diag *diag)
 {
     text_add(line, "\n");
     if (line->failed) {
         text_free(line);
-        diag_set(diag, RH_ERROR_NO_MEMORY, "out of memory");
-        return NULL;
+        return diag_no_memory(diag);
     }
     // A host that has hung up may have said why first, so its answer is read even then.
     if (!socket_send_all(fileno(client->answers), line->bytes, line->length))
         shutdown(fileno(client->answers), SHUT_WR);
     text_free(line);
-    return receive(client, diag);
+    return receive(client, answer, diag);
 }
 
 static bool send_folder(Client *client, Diag *diag)
@@ -59,7 +60,9 @@ static bool send_folder(Client *client, Diag *diag)
     Text line = {0};
     json_text_write(object, 0, &line);
     json_decref(object);
-    json_t *answer = exchange(client, &line, diag);
+    Text text = {0};
+    json_t *answer = exchange(client, &line, &text, diag) ? client_parse_answer(&text, diag) : NULL;
+    text_free(&text);
     bool is_accepted = answer && answer_is_ok(answer, diag);
     json_decref(answer);
     return is_accepted;
@@ -103,18 +106,28 @@ void client_close(Client *client)
     free(client);
 }
 
-json_t *client_ask(Client *client, const char *line, Diag *diag)
+bool client_ask_text(Client *client, const char *line, Text *answer, Diag *diag)
 {
     size_t length = strcspn(line, "\n");
     if (line[length] && line[length + 1]) {
         diag_set(diag, RH_ERROR_USAGE, "column %zu: a command must be on one line", length + 1);
-        return answer_failure(diag);
+        answer_write_failure(diag, answer);
+        return !answer->failed || diag_no_memory(diag);
     }
     // The space keeps it from being taken for the line that names a folder.
     Text request = {0};
     text_add(&request, line[0] == '{' ? " " : "");
     text_add_bytes(&request, line, length);
-    return exchange(client, &request, diag);
+    return exchange(client, &request, answer, diag);
+}
+
+json_t *client_ask(Client *client, const char *line, Diag *diag)
+{
+    Text text = {0};
+    json_t *answer =
+        client_ask_text(client, line, &text, diag) ? client_parse_answer(&text, diag) : NULL;
+    text_free(&text);
+    return answer;
 }
 
 json_t *client_result(Client *client, const char *line, Diag *diag)

@@ -18,7 +18,13 @@ void client_close(Client *client);
 // NULL if the host went away.
 json_t *client_ask(Client *client, const char *line, Diag *diag);
 
-// The same, but gives only the result. A command that failed gives NULL and its error.
+// The same as the answer's line, which may be too large for a tree. Free the text either way.
+bool client_ask_text(Client *client, const char *line, Text *answer, Diag *diag);
+
+// The answer that such a line spells, or NULL.
+json_t *client_parse_answer(const Text *answer, Diag *diag);
+
+// As client_ask, but gives only the result. A command that failed gives NULL and its error.
 json_t *client_result(Client *client, const char *line, Diag *diag);
 
 #endif

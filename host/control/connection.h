@@ -17,7 +17,7 @@ void connection_notice(Connection *connection, uint32_t events);
 // Does a bounded piece of work: at most one read, one command and one write.
 void connection_step(Connection *connection);
 
-// Whether another step would get on without anything to wait for.
+// Whether another step would make progress at once.
 bool connection_is_eager(const Connection *connection);
 bool connection_is_finished(const Connection *connection);
 int connection_socket(const Connection *connection);

@@ -8,7 +8,7 @@
 // One line, from when it is started until its answer has been taken.
 typedef struct Job {
     bool is_done;
-    bool is_eager;      // Another step would get on without anything to wait for.
+    bool is_eager;      // Another step would make progress at once.
     bool was_cut_short; // It was a long `tick`, and its client went away.
     Text answer;        // Once it is done: a line of JSON, with its newline.
 } Job;

@@ -78,7 +78,7 @@ static void collect_events(SocketServer *self)
     }
 }
 
-static void dismiss_finished(SocketServer *self)
+static void close_finished(SocketServer *self)
 {
     for (uint32_t i = self->count; i-- > 0;) {
         Connection *connection = self->connections[i];
@@ -114,7 +114,7 @@ static void serve(Server *server, bool is_readable)
     accept_clients(self, now);
     // A `quit` may yet be refused, and its answer is then due.
     self->is_eager = take_turns(self, now + SERVER_SLICE) || self->executor->is_stopping;
-    dismiss_finished(self);
+    close_finished(self);
 }
 
 static int64_t deadline(Server *server)

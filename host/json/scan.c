@@ -111,12 +111,9 @@ static bool fail_to_read(const Scan *scan)
 }
 
 // YAJL would let overlong UTF-8 and \u0000 through, and turn half a surrogate pair into '?'.
-static bool check_string(Scan *scan)
+NOINLINE static bool check_string(Scan *scan)
 {
     const JsonToken *token = &scan->token;
-    bool has_no_escapes = (uintptr_t)token->text - (uintptr_t)scan->chunk < scan->chunk_length;
-    if (has_no_escapes && utf8_is_valid(token->text, token->length))
-        return true;
     size_t size = token->end - token->previous_end;
     Text spelling = {0};
     if (!text_reserve(&spelling, size))
@@ -128,9 +125,19 @@ static bool check_string(Scan *scan)
     return is_good;
 }
 
+// YAJL points into the chunk unless it had escapes to decode.
+static bool is_plain(const Scan *scan, const char *text, size_t length)
+{
+    unsigned char all = 0;
+    for (size_t i = 0; i < length; i++)
+        all |= (unsigned char)text[i];
+    return (uintptr_t)text - (uintptr_t)scan->chunk < scan->chunk_length &&
+           (all < 0x80 || utf8_is_valid(text, length));
+}
+
 // ---- Tokens ----
 
-static int emit(Scan *scan, TokenKind kind, const void *text, size_t length)
+ALWAYS_INLINE int emit(Scan *scan, TokenKind kind, const void *text, size_t length)
 {
     JsonToken *token = &scan->token;
     scan->depth -= kind == TOKEN_END;
@@ -147,19 +154,20 @@ static int emit(Scan *scan, TokenKind kind, const void *text, size_t length)
     if (scan->depth > MAX_JSON_DEPTH)
         return diag_fail(scan->diag, RH_ERROR_LIMIT, "arrays and objects nest too deep") ||
                token_blame(token, scan->diag);
-    if ((kind == TOKEN_KEY || kind == TOKEN_STRING) && !check_string(scan))
+    if ((kind == TOKEN_KEY || kind == TOKEN_STRING) && !is_plain(scan, text, length) &&
+        !check_string(scan))
         return false;
     return scan->handler(scan->user, token, scan->diag);
 }
 
 static int on_null(void *scan)
 {
-    return emit(scan, TOKEN_NULL, "", 0);
+    return emit(scan, TOKEN_NULL, "null", 4);
 }
 
 static int on_boolean(void *scan, int value)
 {
-    return emit(scan, value ? TOKEN_TRUE : TOKEN_FALSE, "", 0);
+    return value ? emit(scan, TOKEN_TRUE, "true", 4) : emit(scan, TOKEN_FALSE, "false", 5);
 }
 
 static int on_number(void *scan, const char *text, size_t length)
@@ -179,17 +187,22 @@ static int on_key(void *scan, const unsigned char *text, size_t length)
 
 static int on_object(void *scan)
 {
-    return emit(scan, TOKEN_OBJECT, "", 0);
+    return emit(scan, TOKEN_OBJECT, "{", 1);
 }
 
 static int on_array(void *scan)
 {
-    return emit(scan, TOKEN_ARRAY, "", 0);
+    return emit(scan, TOKEN_ARRAY, "[", 1);
 }
 
-static int on_end(void *scan)
+static int on_object_end(void *scan)
 {
-    return emit(scan, TOKEN_END, "", 0);
+    return emit(scan, TOKEN_END, "}", 1);
+}
+
+static int on_array_end(void *scan)
+{
+    return emit(scan, TOKEN_END, "]", 1);
 }
 
 // ---- Mistakes ----
@@ -287,9 +300,9 @@ static bool feed_parser(Scan *scan)
         .yajl_string = on_string,
         .yajl_start_map = on_object,
         .yajl_map_key = on_key,
-        .yajl_end_map = on_end,
+        .yajl_end_map = on_object_end,
         .yajl_start_array = on_array,
-        .yajl_end_array = on_end,
+        .yajl_end_array = on_array_end,
     };
     if (setjmp(scan->out_of_memory))
         return diag_no_memory(scan->diag);

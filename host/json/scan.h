@@ -24,8 +24,8 @@ typedef struct JsonToken {
     const JsonSource *source;
     TokenKind kind;
     uint32_t depth; // How many objects and arrays are around it, not counting its own.
-    // A key or a string, decoded to UTF-8 that holds no NUL, or a number as it is spelt. No NUL
-    // follows it, and it is good until the handler returns.
+    // A key or a string, decoded to UTF-8 that holds no NUL, or any other token as it is spelt. No
+    // NUL follows it, and it is good until the handler returns.
     const char *text;
     size_t length;
     size_t previous_end; // The offsets after the token before it, and after itself.

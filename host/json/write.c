@@ -160,11 +160,16 @@ void json_write_close(JsonWriter *writer, char bracket)
     writer->needs_comma = true;
 }
 
-void json_write_key(JsonWriter *writer, const char *key)
+static void write_key(JsonWriter *writer, const char *key, size_t length)
 {
-    json_write_string(writer, key);
+    json_write_bytes(writer, key, length);
     text_add(writer->text, ": ");
     writer->after_key = true;
+}
+
+void json_write_key(JsonWriter *writer, const char *key)
+{
+    write_key(writer, key, strlen(key));
 }
 
 void json_write_string(JsonWriter *writer, const char *string)
@@ -196,6 +201,20 @@ void json_write_real(JsonWriter *writer, double real, bool is_float)
     json_write_literal(writer, signbit(real) ? "-" : "");
     if (!add_short_real(fabs(real), is_float, writer->text))
         add_any_real(fabs(real), is_float, writer->text);
+}
+
+void json_write_token(JsonWriter *writer, const JsonToken *token)
+{
+    if (token->kind == TOKEN_OBJECT || token->kind == TOKEN_ARRAY)
+        json_write_open(writer, token->text[0]);
+    else if (token->kind == TOKEN_END)
+        json_write_close(writer, token->text[0]);
+    else if (token->kind == TOKEN_KEY)
+        write_key(writer, token->text, token->length);
+    else if (token->kind == TOKEN_STRING)
+        json_write_bytes(writer, token->text, token->length);
+    else
+        text_add_bytes(start_piece(writer), token->text, token->length);
 }
 
 // ---- Trees ----

@@ -2,8 +2,7 @@
 #ifndef JSON_WRITE_H
 #define JSON_WRITE_H
 
-#include "base/diag.h"
-#include "base/text.h"
+#include "json/scan.h"
 
 #include <jansson.h>
 
@@ -30,6 +29,8 @@ void json_write_literal(JsonWriter *writer, const char *literal);
 void json_write_integer(JsonWriter *writer, int64_t integer);
 // A finite number, in the fewest digits that read back as the same double, or float: 0.1 for 0.1f.
 void json_write_real(JsonWriter *writer, double real, bool is_float);
+// What a scan has read, laid out anew.
+void json_write_token(JsonWriter *writer, const JsonToken *token);
 // NULL, for a value that could not be made, fails the text.
 void json_write_tree(JsonWriter *writer, const json_t *json);
 

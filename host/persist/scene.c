@@ -26,12 +26,22 @@ typedef struct Placed {
     bool is_new;
 } Placed;
 
+typedef enum SlotUse {
+    SLOT_UNUSED,
+    SLOT_FOR_NEW,  // A new entity of the scene has asked for it.
+    SLOT_FOR_KEPT, // Its entity is one of the scene's.
+} SlotUse;
+
+enum {
+    SLOTS_PER_ENTRY = 32 // At two bits each.
+};
+
 typedef struct Scene {
     Ecs *ecs;
     Diag *diag;
     SceneFile file;
     Placed *placed; // As file.entities. Those of no list have no world.
-    Map slots;      // From a slot's number plus one to the Placed that has it.
+    Map slots;      // The SlotUse of each slot, in groups of SLOTS_PER_ENTRY.
     bool has_handles;
     World *reading; // The world of the entity whose values are being read.
     SceneCounts counts;
@@ -100,25 +110,27 @@ static bool open_worlds(Scene *scene)
     return true;
 }
 
-static bool take_slot(Scene *scene, Placed *placed, const char *path)
+static SlotUse use_of_slot(const Scene *scene, uint32_t at)
 {
-    MapEntry *entry = map_put(&scene->slots, (uint64_t)entity_slot_number(placed->entity) + 1);
-    if (!entry)
-        return diag_no_memory(scene->diag);
-    if (entry->pointer)
+    const MapEntry *entry = map_find(&scene->slots, at / SLOTS_PER_ENTRY + 1);
+    return entry ? entry->number >> at % SLOTS_PER_ENTRY * 2 & 3 : SLOT_UNUSED;
+}
+
+static bool take_slot(Scene *scene, const Placed *placed, const char *pointer)
+{
+    uint32_t at = entity_slot_number(placed->entity);
+    if (use_of_slot(scene, at) != SLOT_UNUSED)
         return diag_fail(scene->diag,
                          RH_ERROR_TAKEN,
                          "an earlier entity of the scene has the same name, or its handle has the "
                          "same index") ||
-               blame(scene, placed, path);
-    entry->pointer = placed;
+               blame(scene, placed, pointer);
+    MapEntry *entry = map_put(&scene->slots, at / SLOTS_PER_ENTRY + 1);
+    if (!entry)
+        return diag_no_memory(scene->diag);
+    uint64_t use = placed->is_new ? SLOT_FOR_NEW : SLOT_FOR_KEPT;
+    entry->number |= use << at % SLOTS_PER_ENTRY * 2;
     return true;
-}
-
-static const Placed *owner_of_slot(const Scene *scene, rh_entity entity)
-{
-    const MapEntry *entry = map_find(&scene->slots, (uint64_t)entity_slot_number(entity) + 1);
-    return entry ? entry->pointer : NULL;
 }
 
 // Whether the host has the very entity that has this handle in the scene.
@@ -164,8 +176,7 @@ static bool evict_others(Scene *scene)
     bool done = true;
     for (uint32_t at = 0; done && at < ecs->index.count; at++) {
         rh_entity entity = entity_make(at, ecs->index.slots[at].generation);
-        const Placed *placed = owner_of_slot(scene, entity);
-        if (entity_table(ecs, entity)->world && (!placed || placed->is_new))
+        if (entity_table(ecs, entity)->world && use_of_slot(scene, at) != SLOT_FOR_KEPT)
             done = array_push(&others, entity) || diag_no_memory(scene->diag);
     }
     done = done && (entity_evict(ecs, others.items, others.count) || ecs_failed(scene));

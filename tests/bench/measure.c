@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -124,17 +125,36 @@ double time_fresh_copy(size_t bytes)
 }
 
 // Unlike statm and status, this file is exact.
-double resident_bytes(void)
+static double bytes_listed(const char *path, const char *label)
 {
-    static const char label[] = "Anonymous:";
-    FILE *file = fopen("/proc/self/smaps_rollup", "re");
-    require(file != NULL, "/proc/self/smaps_rollup");
+    FILE *file = fopen(path, "re");
+    require(file != NULL, path);
     double kibibytes = 0;
     for (char line[256]; fgets(line, sizeof line, file);)
         if (strncmp(line, label, strlen(label)) == 0)
             kibibytes = strtod(line + strlen(label), NULL);
     fclose(file);
     return kibibytes * 1024;
+}
+
+double resident_bytes(void)
+{
+    return bytes_listed("/proc/self/smaps_rollup", "Anonymous:");
+}
+
+static double bytes_at_reset;
+
+void reset_peak_memory(void)
+{
+    malloc_trim(0);
+    FILE *file = fopen("/proc/self/clear_refs", "we");
+    require(file && fputs("5", file) >= 0 && fclose(file) == 0, "/proc/self/clear_refs");
+    bytes_at_reset = bytes_listed("/proc/self/status", "VmHWM:");
+}
+
+double peak_memory_growth(void)
+{
+    return bytes_listed("/proc/self/status", "VmHWM:") - bytes_at_reset;
 }
 
 bool in_child(void (*work)(void *data), void *data, size_t size)

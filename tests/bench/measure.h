@@ -31,6 +31,10 @@ double time_fresh_copy(size_t bytes);
 // The process's resident bytes, but for those of files.
 double resident_bytes(void);
 
+// How far the resident bytes have been above what they were at the reset.
+void reset_peak_memory(void);
+double peak_memory_growth(void);
+
 // Runs `work` in a child, which starts with a copy of `data` and hands it back. The caller must
 // have no threads, and so no host. False if the child failed.
 bool in_child(void (*work)(void *data), void *data, size_t size);

@@ -40,6 +40,17 @@ Test(ctl, one_argument_is_a_line_and_several_are_words)
     live_quit(host);
 }
 
+Test(ctl, a_printed_dump_is_the_same_as_a_written_one)
+{
+    Live *host = live_start("--paused", compile_counter(""));
+    live_do(host, "spawn \"caf\\u00e9\\u009b\" {\"tag:a\": {}}");
+    live_do(host, "dump d.json");
+    cr_assert_str_eq(ctl(host, "dump").out, read_file("d.json", NULL));
+    write_file("answer.json", ctl(host, "--json", "dump").out);
+    assert_contains(ctl(host, "scene", "answer.json").out, "0 spawned");
+    live_quit(host);
+}
+
 Test(ctl, standard_input_goes_on_past_a_failure)
 {
     Live *host = live_start("--paused", ".");

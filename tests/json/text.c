@@ -139,6 +139,10 @@ Test(text, a_real_is_written_with_the_fewest_digits_that_read_back)
         text_clear(&text);
         json_write_real(&(JsonWriter){.text = &text}, real, is_float);
         cr_assert(strtod(text.bytes, NULL) == strtod(shortest, NULL), "%s", shortest);
+        Diag diag;
+        json_t *json = json_text_parse(NULL, text.bytes, text.length, &diag);
+        cr_assert(json_real_value(json) == strtod(shortest, NULL), "%s", shortest);
+        json_decref(json);
     }
     text_free(&text);
 }
