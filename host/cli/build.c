@@ -4,7 +4,7 @@
 #include "compile/compiler.h"
 #include "image/build.h"
 #include "os/stamp.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>

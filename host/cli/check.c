@@ -4,8 +4,8 @@
 #include "cli/cli.h"
 #include "cli/declared.h"
 #include "plan/keys.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
+#include "json/build.h"
+#include "json/write.h"
 
 #include <inttypes.h>
 

@@ -8,7 +8,7 @@
 #include "plan/declaration_json.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
-#include "json/json_text.h"
+#include "json/parse.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include "control/embedded.h"
 #include "os/files.h"
 #include "plan/keys.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <errno.h>
 #include <limits.h>

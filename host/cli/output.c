@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
 #include "base/text.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 
 #include "cli/script.h"
 #include "control/answer.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
+#include "json/build.h"
+#include "json/write.h"
 
 #include <inttypes.h>
 

@@ -6,7 +6,7 @@
 #include "ecs/world.h"
 #include "os/files.h"
 #include "plan/keys.h"
-#include "json/json_text.h"
+#include "json/parse.h"
 
 #include <inttypes.h>
 

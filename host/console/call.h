@@ -5,7 +5,7 @@
 
 #include "console/console.h"
 #include "types/value_json.h"
-#include "json/json_build.h"
+#include "json/build.h"
 
 // A command that answers later keeps a struct that starts with this one.
 typedef struct Pending {

@@ -4,7 +4,7 @@
 #include "console/plugin_commands.h"
 #include "console/render.h"
 #include "ecs/journal.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 // A new file of commands adds its table to both of these lists.
 extern const Builtin plugin_set_commands[];

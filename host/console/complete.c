@@ -5,7 +5,7 @@
 #include "console/plugin_commands.h"
 #include "console/render.h"
 #include "ecs/world.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 enum {
     MAX_COMPLETIONS = 500

@@ -2,7 +2,8 @@
 
 #include "console/commands.h"
 #include "os/clock.h"
-#include "json/json_text.h"
+#include "json/parse.h"
+#include "json/write.h"
 
 void console_tick(Console *console)
 {

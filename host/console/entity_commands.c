@@ -7,7 +7,7 @@
 #include "ecs/names.h"
 #include "plan/keys.h"
 #include "types/value_json.h"
-#include "json/json_build.h"
+#include "json/build.h"
 
 static bool check_name_is_free(CommandCall *call, const World *world, const char *name)
 {

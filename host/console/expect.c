@@ -3,7 +3,7 @@
 #include "console/commands.h"
 #include "console/json_match.h"
 #include "ecs/entity.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 #include "persist/dump.h"
 #include "persist/saver.h"
 #include "persist/scene.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 static json_t *describe_file(const char *path, uint64_t bytes)
 {

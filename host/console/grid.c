@@ -1,6 +1,6 @@
 #include "console/grid.h"
 
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "console/plugin_commands.h"
 
 #include "types/layout_print.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 Callback *plugin_command_find(const Console *console, const char *label)
 {

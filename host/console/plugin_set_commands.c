@@ -7,7 +7,7 @@
 #include "plan/keys.h"
 #include "plugins/history_json.h"
 #include "types/layout_json.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "console/render.h"
 
 #include "console/commands.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 void render_pattern(const char *pattern, const json_t *object, Text *text)
 {

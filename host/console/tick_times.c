@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 #include "os/clock.h"
-#include "json/json_build.h"
+#include "json/build.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,8 @@
 #include "console/words.h"
 
 #include "base/array.h"
-#include "json/json_text.h"
+#include "json/parse.h"
+#include "json/write.h"
 
 typedef struct Scanner {
     const char *line;

@@ -1,6 +1,6 @@
 #include "control/answer.h"
 
-#include "json/json_text.h"
+#include "json/write.h"
 
 json_t *answer_failure(const Diag *diag)
 {

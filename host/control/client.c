@@ -3,7 +3,8 @@
 #include "control/address.h"
 #include "control/answer.h"
 #include "os/socket.h"
-#include "json/json_text.h"
+#include "json/parse.h"
+#include "json/write.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #define CONTROL_CLIENT_H
 
 #include "base/diag.h"
+#include "base/text.h"
 
 #include <jansson.h>
 

@@ -5,7 +5,7 @@
 
 #include "console/console.h"
 #include "control/answer.h"
-#include "json/json_text.h"
+#include "json/parse.h"
 
 #include <errno.h>
 #include <sys/epoll.h>

@@ -9,7 +9,7 @@
 #include "plan/keys.h"
 #include "types/layout_json.h"
 #include "types/layout_print.h"
-#include "json/json_build.h"
+#include "json/build.h"
 
 #include <inttypes.h>
 #include <unistd.h>

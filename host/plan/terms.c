@@ -8,7 +8,8 @@
 #include "base/array.h"
 #include "base/limits.h"
 #include "plan/keys.h"
-#include "json/json_text.h"
+#include "json/parse.h"
+#include "json/write.h"
 
 #define SPACES " \t\r\n"
 #define KEY_ENDS SPACES "()|"

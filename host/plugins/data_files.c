@@ -3,7 +3,7 @@
 #include "os/files.h"
 #include "types/value.h"
 #include "types/value_json.h"
-#include "json/json_text.h"
+#include "json/parse.h"
 
 #include <stdlib.h>
 #include <string.h>

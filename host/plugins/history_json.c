@@ -1,8 +1,8 @@
 #include "plugins/history_json.h"
 
 #include "types/layout_json.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
+#include "json/build.h"
+#include "json/write.h"
 
 static const char *const kind_names[HISTORY_KINDS] = {
     [HISTORY_LOAD] = "load",

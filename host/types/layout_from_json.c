@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "types/layout_json.h"
 #include "types/value_json.h"
-#include "json/json_read.h"
+#include "json/members.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "types/number.h"
 #include "types/value_json.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "types/layout_json.h"
 #include "types/layout_print.h"
 #include "types/value_json.h"
-#include "json/json_build.h"
+#include "json/build.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 // it.
 #include "base/nearest.h"
 #include "types/value_json.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <math.h>
 #include <stdio.h>

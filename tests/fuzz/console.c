@@ -3,7 +3,7 @@
 #include "ecs/world_hash.h"
 #include "fuzz/fuzz.h"
 #include "os/files.h"
-#include "json/json_text.h"
+#include "json/parse.h"
 
 #include <dirent.h>
 #include <unistd.h>

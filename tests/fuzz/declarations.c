@@ -4,7 +4,7 @@
 #include "plan/declaration_json.h"
 #include "plan/plan.h"
 #include "types/layout_print.h"
-#include "json/json_text.h"
+#include "json/parse.h"
 
 static const char *const zoo_files[] = {ZOO_PLAIN, ZOO_PACKED};
 

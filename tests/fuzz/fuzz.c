@@ -1,7 +1,7 @@
 #include "fuzz/fuzz.h"
 
 #include "os/files.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <stdio.h>
 

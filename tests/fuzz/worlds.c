@@ -6,7 +6,7 @@
 #include "persist/scene.h"
 #include "persist/snapshot.h"
 #include "persist/summary.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

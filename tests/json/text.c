@@ -3,7 +3,8 @@
 #include "plan/terms.h"
 #include "support/examples.h"
 #include "support/inject.h"
-#include "json/json_text.h"
+#include "json/parse.h"
+#include "json/write.h"
 
 #include <locale.h>
 #include <math.h>

@@ -7,7 +7,8 @@
 #include "types/layout_print.h"
 #include "types/migrate.h"
 #include "types/value_json.h"
-#include "json/json_text.h"
+#include "json/parse.h"
+#include "json/write.h"
 
 TestSuite(baseline, .init = scratch_enter, .fini = scratch_leave);
 

@@ -2,7 +2,8 @@
 
 #include "plan/keys.h"
 #include "types/value_json.h"
-#include "json/json_text.h"
+#include "json/parse.h"
+#include "json/write.h"
 
 enum {
     MOST_MEMBERS = 12

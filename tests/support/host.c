@@ -2,7 +2,7 @@
 
 #include "console/json_match.h"
 #include "console/render.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 static void capture(void *user, rh_log_level level, const char *message)
 {

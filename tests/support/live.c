@@ -2,7 +2,7 @@
 
 #include "os/clock.h"
 #include "os/socket.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 #include <errno.h>
 #include <fcntl.h>

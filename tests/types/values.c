@@ -2,7 +2,8 @@
 #include "support/inject.h"
 #include "types/value.h"
 #include "types/value_json.h"
-#include "json/json_text.h"
+#include "json/parse.h"
+#include "json/write.h"
 
 Test(values, are_equal_whatever_does_not_count)
 {
