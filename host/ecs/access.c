@@ -109,6 +109,7 @@ bool place_prepare_write(Ecs *ecs, const Place *place, const Component *componen
 {
     if (!place->table)
         return !ecs->recording || journal_queued_value(ecs, place->value, component->size);
+    place->column->writes++;
     if (ecs->recording && !journal_values(ecs, place->column, place->row, 1))
         return false;
     return !component->watchers || track_row(ecs, place->table, place->column, place->row);
@@ -116,6 +117,7 @@ bool place_prepare_write(Ecs *ecs, const Place *place, const Component *componen
 
 bool column_prepare_write(Ecs *ecs, const Table *table, Column *column)
 {
+    column->writes++;
     if (ecs->recording && !journal_values(ecs, column, 0, table->count))
         return false;
     return !column->component->watchers || track_column(ecs, table, column);

@@ -13,6 +13,9 @@ typedef struct Column {
     uint32_t size;       // Of one value; zero for a tag.
     uint32_t row_offset; // In a packed copy of a row.
     Component *component;
+    // Counts the times that values were written in place or lent for writing, for checkpoints. A
+    // system that follows its route does not count.
+    uint64_t writes;
     uint64_t tracked_round; // See ecs/change_tracker.h.
     bool lent;              // See ecs/checked.h.
 } Column;

@@ -68,6 +68,7 @@ struct Ecs {
     StringMap queries;          // By their filters.
     QueryList unanchored;       // Those that can match a table without any given component.
     Map names;                  // From a slot's number plus one.
+    uint64_t name_changes;      // For checkpoints.
     ARRAY(World *) worlds;      // By index. Free ones are NULL.
     ARRAY(World *) open_worlds; // Main, the holder, then the others by name.
     StringMap worlds_by_name;

@@ -100,9 +100,10 @@ ALWAYS_INLINE bool bulk_read(BulkReader *reader,
 
 ALWAYS_INLINE void *fast_get_mut(const Ecs *ecs, Column *column, uint32_t row)
 {
-    return LIKELY(!ecs->checked && writes_are_plain(ecs, column->component))
-               ? column_at(column, row)
-               : NULL;
+    if (UNLIKELY(ecs->checked || !writes_are_plain(ecs, column->component)))
+        return NULL;
+    column->writes++;
+    return column_at(column, row);
 }
 
 // `column` is of the table that the slot's entity will be in.
@@ -112,6 +113,7 @@ fast_set(const Ecs *ecs, const EntitySlot *slot, Column *column, const void *val
     if (UNLIKELY(slot->table & SLOT_QUEUED || !writes_are_plain(ecs, column->component)))
         return false;
     void *present = column_at(column, slot->row);
+    column->writes++;
     if (present != value)
         copy_value(present, value, column->size);
     return true;

@@ -37,6 +37,7 @@ static void undo_values(Ecs *ecs, void *data)
 {
     (void)ecs;
     const Values *values = data;
+    values->column->writes++;
     memcpy(column_at(values->column, values->first),
            values->bytes,
            (size_t)values->count * values->column->size);

@@ -31,6 +31,7 @@ const char *name_of(const Ecs *ecs, rh_entity entity)
 
 static void attach(Ecs *ecs, const Naming *naming)
 {
+    ecs->name_changes++;
     map_put(&ecs->names, key_of(naming->entity))->pointer = naming->name;
     ecs->index.slots[entity_slot_number(naming->entity)].table |= SLOT_NAMED;
 }
@@ -40,6 +41,7 @@ static void detach(Ecs *ecs, const Naming *naming)
     MapEntry *entry = string_map_find(&naming->world->names, naming->name);
     if (entry && entry->number == naming->entity)
         map_remove(&naming->world->names, entry);
+    ecs->name_changes++;
     map_remove(&ecs->names, map_find(&ecs->names, key_of(naming->entity)));
     ecs->index.slots[entity_slot_number(naming->entity)].table &= ~SLOT_NAMED;
 }

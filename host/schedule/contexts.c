@@ -82,13 +82,8 @@ static void share_stale_chunk(ContextStore *store, uint32_t at)
     }
 }
 
-void context_end(Module *module, const World *world)
+static void make_stale(Module *module, Context *context)
 {
-    Context *context =
-        world->index < module->contexts.count ? module->contexts.items[world->index] : NULL;
-    if (!context)
-        return;
-    module->contexts.items[world->index] = NULL;
     const Context *model = module->contexts.items[context->ecs->freed_world->index];
     free(context->last_spawn);
     context->last_spawn = model->last_spawn;
@@ -100,6 +95,50 @@ void context_end(Module *module, const World *world)
         at--;
     if (++store->chunks.items[at].stale == CHUNK_CONTEXTS)
         share_stale_chunk(store, at);
+}
+
+void context_end(Module *module, const World *world)
+{
+    if (world->index >= module->contexts.count || !module->contexts.items[world->index])
+        return;
+    make_stale(module, module->contexts.items[world->index]);
+    module->contexts.items[world->index] = NULL;
+}
+
+static void enter_state(Context *context)
+{
+    Ecs *ecs = context->schedule->ecs;
+    if (context->world->index <= ecs->freed_world->index)
+        context->world = ecs->worlds.items[context->world->index];
+    context->ecs = ecs;
+}
+
+bool contexts_move(Module *module)
+{
+    const Ecs *ecs = module->schedule->ecs;
+    contexts_visit(module, enter_state);
+    uint32_t permanent = ecs->freed_world->index + 1;
+    uint32_t count = module->contexts.count;
+    Context **moved = calloc(ecs->worlds.count, sizeof(Context *));
+    for (uint32_t i = permanent; i < count; i++) {
+        Context *context = module->contexts.items[i];
+        World *world = context && moved ? world_find(ecs, context->world->name) : NULL;
+        if (world) {
+            context->world = world;
+            moved[world->index] = context;
+        } else if (context) {
+            make_stale(module, context);
+        }
+    }
+    module->contexts.count = permanent;
+    if (moved) {
+        memcpy(moved, module->contexts.items, permanent * sizeof(Context *));
+        free(module->contexts.items);
+        module->contexts.items = moved;
+        module->contexts.count = module->contexts.capacity = ecs->worlds.count;
+    }
+    contexts_visit(module, context_bind);
+    return moved != NULL;
 }
 
 void contexts_visit(Module *module, void (*visit)(Context *context))

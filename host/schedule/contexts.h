@@ -32,6 +32,10 @@ struct Context *context_create(struct Module *module, World *world);
 // Makes the module's context of the world stale, if it has one.
 void context_end(struct Module *module, const World *world);
 
+// Points each context at the world of the same name in the schedule's state, or makes it stale. The
+// former state must still exist. False if out of memory; some are then stale that need not be.
+bool contexts_move(struct Module *module);
+
 // Visits the stale ones too.
 void contexts_visit(struct Module *module, void (*visit)(struct Context *context));
 

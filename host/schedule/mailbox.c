@@ -29,7 +29,7 @@ Mailbox *mailbox_retain(Mailbox *mailbox)
     return mailbox;
 }
 
-// Every module has been closed to by then, so no task is left.
+// Every module has been retired by then, so no task is left.
 void mailbox_release(Mailbox *mailbox)
 {
     if (!mailbox || --mailbox->references)
@@ -78,10 +78,10 @@ Task *mailbox_take(Mailbox *mailbox)
     return tasks;
 }
 
-void mailbox_close_to(Mailbox *mailbox, Module *module)
+void mailbox_drop_tasks(Mailbox *mailbox, Module *module, bool accepts_more)
 {
     pthread_mutex_lock(&mailbox->lock);
-    module->accepts_posts = false;
+    module->accepts_posts = accepts_more;
     Task **link = &mailbox->first;
     for (Task *task; (task = *link);) {
         if (task->callback->module != module) {

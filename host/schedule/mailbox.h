@@ -34,7 +34,7 @@ bool mailbox_post(Mailbox *mailbox,
 // All that wait, oldest first. Free each. This takes no lock when there are none.
 Task *mailbox_take(Mailbox *mailbox);
 
-// Drops the module's tasks, and accepts no more of them.
-void mailbox_close_to(Mailbox *mailbox, Module *module);
+// Drops the module's tasks, and says whether to accept more of them.
+void mailbox_drop_tasks(Mailbox *mailbox, Module *module, bool accepts_more);
 
 #endif

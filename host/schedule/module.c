@@ -156,6 +156,20 @@ void module_bind(Module *module, const Binding *bindings)
     }
 }
 
+bool module_move(Module *module)
+{
+    mailbox_drop_tasks(module->mailbox, module, true);
+    bool moved = contexts_move(module);
+    for (uint32_t i = 0; i < module->plugin->callback_count; i++) {
+        Callback *callback = &module->callbacks[i];
+        if (callback->decl->kind != RH_CALLBACK_TIMER)
+            continue;
+        callback->timer_kind = timers_kind(&module->schedule->state->timers, callback->label);
+        moved &= callback->timer_kind != NULL;
+    }
+    return moved;
+}
+
 static void retire_context(Context *context)
 {
     __atomic_store_n(&context->head.api, context->module->api->retired, __ATOMIC_RELAXED);
@@ -164,7 +178,7 @@ static void retire_context(Context *context)
 void module_retire(Module *module)
 {
     module_bind(module, NULL);
-    mailbox_close_to(module->mailbox, module);
+    mailbox_drop_tasks(module->mailbox, module, false);
     contexts_visit(module, retire_context);
 }
 

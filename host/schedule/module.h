@@ -142,6 +142,10 @@ Module *module_create(struct Schedule *schedule,
                       const char *build,
                       ModuleCode code);
 
+// Points an unwired module at the schedule's state, which has been swapped. The former one must
+// still exist. Its posted tasks are dropped. False if out of memory.
+bool module_move(Module *module);
+
 // Cuts an unwired module off from the schedule, and drops its tasks. Its threads may still post.
 void module_retire(Module *module);
 // For a retired module, once none of its code can run.

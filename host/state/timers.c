@@ -88,6 +88,7 @@ static void insert(Timers *timers, Timer *timer)
 {
     MapEntry *entry =
         map_put(&timers->by_name, hash_name(timer->kind, timer->world, timer->entity));
+    timers->changes++;
     timer->next = entry->pointer;
     entry->pointer = timer;
     timer->link_in_world = &timer->world->timers;
@@ -102,6 +103,7 @@ static void extract(Timers *timers, Timer *timer)
 {
     MapEntry *entry =
         map_find(&timers->by_name, hash_name(timer->kind, timer->world, timer->entity));
+    timers->changes++;
     Timer *before = entry->pointer;
     while (before != timer && before->next != timer)
         before = before->next;
@@ -258,6 +260,7 @@ void timers_advance(Timers *timers, Timer *timer, uint64_t tick)
         free(timer);
         return;
     }
+    timers->changes++;
     timer->due = tick + timer->period;
     timer->sequence = ++timers->last_sequence;
     sift_down(timers, timer, timer->place);

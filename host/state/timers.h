@@ -35,6 +35,7 @@ typedef struct Timers {
     Map by_name;
     StringMap kinds;
     uint64_t last_sequence;
+    uint64_t changes;  // For checkpoints.
     uint32_t purge_at; // The size of the heap at which those of dead entities are next cleared.
     bool has_waiting;
 } Timers;
