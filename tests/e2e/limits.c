@@ -5,6 +5,7 @@
 #include "support/live.h"
 #include "support/search.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 // A sanitizer's own memory fits under no cap.
@@ -113,16 +114,18 @@ Test(limits, layouts_that_are_too_large_together_are_refused)
     live_quit(host);
 }
 
-Test(limits, a_world_too_large_for_a_dump_is_refused_one_and_can_be_saved)
+// Its text, at 17 bytes a cell, would not fit beside the world in the memory that the host has.
+Test(limits, a_dump_to_a_file_needs_no_room_for_its_text)
 {
     Live *host = capped_host(big_plugin());
-    for (int i = 0; i < 64; i++)
+    for (int i = 0; i < 16; i++)
         live_do(host, "spawn {\"big:map\": {}}");
-    assert_refused(host, "dump", "limit: a dump would have more than 67108864 values");
-    assert_refused(host, "dump all.json", "limit: ");
-    cr_assert(access("all.json", F_OK) != 0);
+    live_do(host, "dump all.json");
+    struct stat status;
+    cr_assert(stat("all.json", &status) == 0 && status.st_size > 1 << 28);
+    for (int i = 0; i < 24; i++)
+        live_do(host, "spawn {\"big:map\": {}}");
     assert_refused(host, "query big:map", "limit: ");
-    live_do(host, "save all.save");
     live_quit(host);
 }
 
