@@ -15,10 +15,14 @@ static void describe_key(const KeyDecl *key, Text *text)
 {
     text_format(text, "\n%s %s", role_name(key->role), key->key);
     const char *const notes[] = {
-        key->owned ? NULL : "bound",
+        key->owned    ? NULL
+        : key->unused ? "not used, so not bound"
+                      : "bound",
         key->migrate ? "migrates" : NULL,
         key->converts ? "converts" : NULL,
-        key->transient ? "transient" : NULL,
+        key->transient_entity ? "makes its entity transient"
+        : key->transient      ? "transient"
+                              : NULL,
         key->owner_writes ? "owner writes" : NULL,
     };
     for (size_t i = 0; i < LENGTH(notes); i++) {
@@ -60,6 +64,8 @@ static void describe_callback(const CallbackDecl *callback, Text *text)
         text_format(text, "  %s %s", order->before ? "before" : "after", order->plugin);
         text_format(text, "%s%s\n", order->system ? ":" : "", order->system ? order->system : "");
     }
+    for (uint32_t i = 0; i < callback->replaces_count; i++)
+        text_format(text, "  replaces %s\n", callback->replaces[i]);
     if (callback->help && *callback->help)
         text_format(text, "  %s\n", callback->help);
     if (callback->arguments)

@@ -8,6 +8,7 @@
 #include "manifest/manifest_keys.h"
 #include "manifest/manifest_terms.h"
 #include "manifest/manifest_types.h"
+#include "manifest/manifest_uses.h"
 #include "os/files.h"
 #include "plan/keys.h"
 #include "plan/versions.h"
@@ -48,7 +49,7 @@ static bool list_record(Reading *reading, uint64_t address)
     rh_record head;
     if (!reading_bytes(reading, address, &head, sizeof head))
         return false;
-    if (!head.kind || head.kind > RH_RECORD_DATA)
+    if (!head.kind || head.kind > RH_RECORD_USES)
         return reading_fail_unknown(reading, "kind of record", head.kind);
     const char *path = head.file ? reading_text(reading, head.file, "a record's file") : "";
     if (!path)
@@ -258,8 +259,8 @@ static bool read_declarations(Reading *reading, uint64_t address, Manifest *mani
     rh_manifest root;
     bool done = read_root(reading, address, &root) && list_records(reading, &root) &&
                 start_plugin(reading) && read_plugin(reading) && read_dependencies(reading) &&
-                keys_read(reading) && callbacks_read(reading) && queries_read(reading) &&
-                read_data_files(reading) && check_slots(reading);
+                keys_read(reading) && uses_read(reading) && callbacks_read(reading) &&
+                queries_read(reading) && read_data_files(reading) && check_slots(reading);
     manifest->plugin = reading->plugin;
     manifest->slots = reading->slots;
     array_free(&reading->records);

@@ -29,7 +29,7 @@ static bool read_option(Reading *reading, const Record *record, rh_option *optio
 {
     if (!reading_record(reading, record->address, RH_RECORD_OPTION, option, sizeof *option))
         return false;
-    if (!option->kind || option->kind > RH_OPTION_RENAMED)
+    if (!option->kind || option->kind > RH_OPTION_TRANSIENT_ENTITY)
         return reading_fail_unknown(reading, "option", option->kind);
     return true;
 }
@@ -133,10 +133,18 @@ static bool check_role(Reading *reading, const TypeCopy *copy, rh_role role)
     return true;
 }
 
-KeyDecl *keys_resolve(Reading *reading, const rh_type *pointer, rh_role role)
+static KeyDecl *find_key(Reading *reading, const rh_type *pointer, rh_role role)
 {
     const TypeCopy *copy = types_read(reading, pointer);
     return copy && check_role(reading, copy, role) ? copy->declaration : NULL;
+}
+
+KeyDecl *keys_resolve(Reading *reading, const rh_type *pointer, rh_role role)
+{
+    KeyDecl *key = find_key(reading, pointer, role);
+    if (key)
+        key->unused = false;
+    return key;
 }
 
 // A header's records all name the header, so only the symbol table tells their units apart.
@@ -185,7 +193,7 @@ static bool apply_option(KeyReader *keys, const Record *record)
     if (option.kind == RH_OPTION_RENAMED)
         return check_rename(reading, &option);
     bool is_version = option.kind == RH_OPTION_VERSION;
-    KeyDecl *key = keys_resolve(reading, option.type, is_version ? 0 : RH_ROLE_COMPONENT);
+    KeyDecl *key = find_key(reading, option.type, is_version ? 0 : RH_ROLE_COMPONENT);
     if (!key)
         return false;
     if (is_version) {
@@ -195,7 +203,8 @@ static bool apply_option(KeyReader *keys, const Record *record)
         *version = (Version){record, option.value};
     } else if (key->owned) {
         key->migrate |= option.kind == RH_OPTION_MIGRATE;
-        key->transient |= option.kind == RH_OPTION_TRANSIENT;
+        key->transient_entity |= option.kind == RH_OPTION_TRANSIENT_ENTITY;
+        key->transient |= option.kind == RH_OPTION_TRANSIENT || key->transient_entity;
         key->owner_writes |= option.kind == RH_OPTION_OWNER_WRITES;
     }
     return true;

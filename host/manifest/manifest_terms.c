@@ -11,6 +11,7 @@ typedef struct TermReader {
     CallbackDecl *callback;
     Term *terms;
     OrderDecl *orders;
+    const char **replaces;
     int depth;
     bool has_priority;
 } TermReader;
@@ -72,6 +73,17 @@ static bool add_order(TermReader *list, const rh_term *term)
     return true;
 }
 
+static bool add_replaced(TermReader *list, const rh_term *term)
+{
+    Reading *reading = list->reading;
+    if (!check_place(list, "RH_REPLACES", RH_CALLBACK_SYSTEM))
+        return false;
+    const char *label =
+        reading_keep(reading, reading_text(reading, term->text, "RH_REPLACES's name"));
+    list->replaces[list->callback->replaces_count++] = label;
+    return label && system_label_check(label, reading->diag);
+}
+
 static bool set_priority(TermReader *list, const rh_term *term)
 {
     if (!check_place(list, "RH_PRIORITY", RH_CALLBACK_HANDLER))
@@ -103,6 +115,8 @@ static bool read_term(TermReader *list, const rh_term *term)
     case RH_TERM_BEFORE:
     case RH_TERM_AFTER:
         return add_order(list, term);
+    case RH_TERM_REPLACES:
+        return add_replaced(list, term);
     case RH_TERM_PARALLEL:
         list->callback->parallel = true;
         return check_place(list, "RH_PARALLEL", RH_CALLBACK_SYSTEM);
@@ -124,7 +138,8 @@ bool term_list_read(Reading *reading,
     TermReader list = {.reading = reading, .callback = callback};
     Arena *arena = &reading->plugin->arena;
     if (!(callback->terms.items = list.terms = reading_new(reading, arena, Term, count)) ||
-        !(callback->orders = list.orders = reading_new(reading, arena, OrderDecl, count)))
+        !(callback->orders = list.orders = reading_new(reading, arena, OrderDecl, count)) ||
+        !(callback->replaces = list.replaces = reading_new(reading, arena, const char *, count)))
         return false;
     for (uint32_t i = 0; i < count; i++) {
         rh_term term;

@@ -12,6 +12,7 @@ typedef struct TypeCopy {
     uint64_t slot;
     uint64_t weight;      // What making a layout of it costs.
     KeyDecl *declaration; // Of a type with a key, once keys_read has met it.
+    bool is_unused;       // An rh_uses record says so.
 } TypeCopy;
 
 // Notes an RH_RENAMED, for every unit's copy of its struct. Call it before any type is read.

@@ -16,10 +16,12 @@ typedef struct KeyDecl {
     const char *key;
     rh_role role;
     Layout *layout;
-    bool owned; // The key's prefix is this plugin's name. Only then are the rest ever set.
+    bool unused; // It is another's, and the build only declares it, so it is not bound to it.
+    bool owned;  // The key's prefix is this plugin's name. Only then are the rest ever set.
     bool migrate;
     bool converts; // It has an RH_CALLBACK_CONVERT.
     bool transient;
+    bool transient_entity; // It is then transient too.
     bool owner_writes;
 } KeyDecl;
 
@@ -43,6 +45,8 @@ typedef struct CallbackDecl {
     bool parallel;
     const OrderDecl *orders;
     uint32_t order_count;
+    const char *const *replaces; // Each is "plugin:system".
+    uint32_t replaces_count;
 
     int32_t priority;      // Of a handler.
     uint32_t payload_size; // Of a task.

@@ -112,11 +112,14 @@ static void read_key(JsonReader *reader, const json_t *json, Target target)
     key->owned = key_is_owned_by(key->key, target.plugin->name);
     if (reader_flag(reader, json, "owned") != key->owned)
         reader_fail(reader, "\"owned\" must say whether the key starts with the plugin's name");
+    if (!key->owned && json_object_get(json, "bound"))
+        key->unused = !reader_flag(reader, json, "bound");
     if (!key->owned || key->role != RH_ROLE_COMPONENT)
         return;
     key->migrate = reader_flag(reader, json, "migrate");
     key->converts = reader_flag(reader, json, "converts");
     key->transient = reader_flag(reader, json, "transient");
+    key->transient_entity = reader_flag(reader, json, "transient_entity");
     key->owner_writes = reader_flag(reader, json, "owner_writes");
 }
 
@@ -149,6 +152,11 @@ static void read_order(JsonReader *reader, const json_t *json, Target target)
     reader_check(reader, plugin_name_check(order->plugin, reader->diag));
 }
 
+static void read_replaced(JsonReader *reader, const json_t *json, Target target)
+{
+    *(const char **)target.item = read_checked(reader, json, NULL, system_label_check);
+}
+
 static void read_schedule(JsonReader *reader, const json_t *json, CallbackDecl *system)
 {
     system->phase = read_word(reader, json, "phase", phase_name, RH_PHASE_DRAW);
@@ -161,6 +169,8 @@ static void read_schedule(JsonReader *reader, const json_t *json, CallbackDecl *
         orders[i].before = true;
     read_items(reader, json, "after", list, (Target){0});
     system->orders = orders;
+    system->replaces = (const char *const *)
+        read_list(reader, json, "replaces", sizeof(char *), &system->replaces_count, read_replaced);
 }
 
 static void read_callback(JsonReader *reader, const json_t *json, Target target)

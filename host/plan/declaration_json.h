@@ -2,11 +2,12 @@
 //
 //     {"format": 1, "name", "version", "abi_level",
 //      "dependencies": [{"name", "range", "soft"}],
-//      "components": [{"key", "owned", "migrate", "converts", "transient", "owner_writes",
-//                      and all that layout_to_json gives}],
-//      "events": [{"key", "owned", and the layout}], "services": [likewise],
+//      "components": [{"key", "owned", "migrate", "converts", "transient", "transient_entity",
+//                      "owner_writes", "bound" if not owned, and all that layout_to_json gives}],
+//      "events": [{"key", "owned", "bound", and the layout}], "services": [likewise],
 //      "systems": [{"name", "file", "line", "phase", "parallel", "query", "terms",
-//                   "before": ["plugin:system"], "after": ["plugin"]}],
+//                   "before": ["plugin:system"], "after": ["plugin"], "replaces":
+//                   ["plugin:system"]}],
 //      "callbacks": [{"kind", "name", "file", "line", and what its kind uses of "key", "query",
 //                     "terms", "priority", "payload_size", "help", "arguments"}],
 //      "queries": [{"name", "query", "terms"}],

@@ -22,10 +22,13 @@ static json_t *describe_key(const KeyDecl *key)
     json_t *json = json_object();
     json_put(&json, "key", json_string(key->key));
     json_put(&json, "owned", json_boolean(key->owned));
+    if (!key->owned)
+        json_put(&json, "bound", json_boolean(!key->unused));
     if (key->role == RH_ROLE_COMPONENT) {
         json_put(&json, "migrate", json_boolean(key->migrate));
         json_put(&json, "converts", json_boolean(key->converts));
         json_put(&json, "transient", json_boolean(key->transient));
+        json_put(&json, "transient_entity", json_boolean(key->transient_entity));
         json_put(&json, "owner_writes", json_boolean(key->owner_writes));
     }
     json_merge(&json, layout_to_json(key->layout));
@@ -91,6 +94,10 @@ static json_t *describe_callback(const CallbackDecl *callback)
         json_put(&json, "parallel", json_boolean(callback->parallel));
         json_put(&json, "before", describe_orders(callback, true));
         json_put(&json, "after", describe_orders(callback, false));
+        json_t *replaces = json_array();
+        for (uint32_t i = 0; i < callback->replaces_count; i++)
+            json_push(&replaces, json_printable(callback->replaces[i]));
+        json_put(&json, "replaces", replaces);
     }
     if (kind == RH_CALLBACK_HANDLER)
         json_put(&json, "priority", json_integer(callback->priority));

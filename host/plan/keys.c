@@ -74,6 +74,15 @@ bool name_check(const char *name, Diag *diag)
     return is_good || reject("name", name, diag);
 }
 
+bool system_label_check(const char *label, Diag *diag)
+{
+    const char *colon = strchr(label, ':');
+    bool is_good = colon ? check_plugin_part(label, (size_t)(colon - label), diag) &&
+                               check_text("a system's name", colon + 1, MAX_NAME, diag)
+                         : malformed(diag, "a system is spelt plugin:system");
+    return is_good || reject("name of a system", label, diag);
+}
+
 bool key_is_string_tag(const char *key)
 {
     return has_prefix(key, TAG_PREFIX);

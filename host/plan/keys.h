@@ -13,6 +13,8 @@ bool plugin_name_check(const char *name, Diag *diag);
 bool key_check(const char *key, Diag *diag);
 // Of an entity or a world: 1 to MAX_NAME bytes of UTF-8 that does not start with '@'.
 bool name_check(const char *name, Diag *diag);
+// "plugin:system".
+bool system_label_check(const char *label, Diag *diag);
 
 bool key_is_string_tag(const char *key);
 bool key_is_owned_by(const char *key, const char *plugin);

@@ -141,6 +141,7 @@ static void finish_refusal(Planner *planner)
     plan->partners.count = sort_without_repeats(plan->partners.items, plan->partners.count);
     plan->plugins.count = 0;
     plan->systems.count = 0;
+    plan->replacements.count = 0;
     sort_by(key, plan->items.items, plan->items.count);
 }
 
@@ -154,14 +155,14 @@ bool plan_make(const PlanInput *input, Plan *plan)
     bool checked = plan_bindings(&planner) && plan_dependencies(&planner);
     plan_absences(&planner);
     array_free(&planner.needs);
-    if (!checked || !plan_systems(&planner))
+    if (!checked || !plan_replacements(&planner) || !plan_systems(&planner))
         return false;
     if (plan->refused)
         finish_refusal(&planner);
     plan->unchecked.count = sort_without_repeats(plan->unchecked.items, plan->unchecked.count);
     for (uint32_t i = 0; i < plan->items.count; i++)
         plan->loses |= plan->items.items[i].loses;
-    return !plan->refusal.failed;
+    return !plan->refusal.failed && !plan->warnings.failed;
 }
 
 void plan_free(Plan *plan)
@@ -172,6 +173,8 @@ void plan_free(Plan *plan)
     array_free(&plan->unchecked);
     array_free(&plan->plugins);
     array_free(&plan->systems);
+    array_free(&plan->replacements);
+    strings_free(&plan->warnings);
     arena_free(&plan->arena);
 }
 

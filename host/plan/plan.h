@@ -3,7 +3,7 @@
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
-#include "base/array.h"
+#include "base/strings.h"
 #include "plan/declaration.h"
 
 #include <jansson.h>
@@ -62,6 +62,20 @@ typedef struct PlannedSystem {
     uint32_t callback; // Index into that plugin's callbacks.
 } PlannedSystem;
 
+static inline bool planned_system_equal(PlannedSystem a, PlannedSystem b)
+{
+    return a.plugin == b.plugin && a.callback == b.callback;
+}
+
+enum {
+    MAX_REPLACEMENTS = 1024 // Among all the plugins that are loaded.
+};
+
+typedef struct PlannedReplacement {
+    PlannedSystem replaced;
+    PlannedSystem by;
+} PlannedReplacement;
+
 // It borrows from the input, which must outlast it.
 typedef struct Plan {
     ARRAY(PlanItem) items; // By key.
@@ -78,6 +92,9 @@ typedef struct Plan {
     // all their systems, by phase and in running order.
     ARRAY(const PluginDecl *) plugins;
     ARRAY(PlannedSystem) systems;
+    // A system that replaces another comes here as `replaced` before it comes as `by`.
+    ARRAY(PlannedReplacement) replacements;
+    Strings warnings;
     Arena arena;
 } Plan;
 

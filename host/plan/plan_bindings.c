@@ -1,4 +1,4 @@
-// After a load, each plugin that declares another's key must agree with that owner. Only pairs of
+// After a load, each plugin that uses another's key must agree with that owner. Only pairs of
 // which one side changes are looked at. Binders that are refused for the same cause share one
 // message.
 #include "base/sort.h"
@@ -75,7 +75,8 @@ static bool find_conflicts(Planner *planner, Conflicts *conflicts)
          planned++) {
         for (uint32_t i = 0; planned->after && i < planned->after->key_count; i++) {
             const KeyDecl *bound = &planned->after->keys[i];
-            if (bound->owned || (key_is_string_tag(bound->key) && !bound->layout->type->size))
+            if (bound->owned || bound->unused ||
+                (key_is_string_tag(bound->key) && !bound->layout->type->size))
                 continue;
             if (!check_binding(planner, planned, bound, conflicts))
                 return false;

@@ -1,5 +1,6 @@
 // Orders the systems of each phase. They are listed by plugin, file and line, and then RH_BEFORE
-// and RH_AFTER, if there are any, hold some of them back.
+// and RH_AFTER, if there are any, hold some of them back. A system that takes another's place is
+// ordered as that one, and then moved to just after it.
 #include "plan/order.h"
 #include "plan/planner.h"
 
@@ -14,6 +15,7 @@ typedef struct Phase {
     PlannedSystem *systems;
     uint32_t count;
     uint32_t *starts; // Where each plugin's systems start, and then `count`.
+    uint32_t *places; // For each system, the one whose place it takes: usually itself.
     OrderEdges edges;
     uint64_t pairs;
 } Phase;
@@ -26,6 +28,34 @@ static const PluginDecl *plugin_of(const Phase *phase, uint32_t index)
 static const CallbackDecl *system_of(const Phase *phase, uint32_t index)
 {
     return &plugin_of(phase, index)->callbacks[phase->systems[index].callback];
+}
+
+// Gives `count` if it is in another phase.
+static uint32_t index_of(const Phase *phase, PlannedSystem system)
+{
+    for (uint32_t i = phase->starts[system.plugin]; i < phase->starts[system.plugin + 1]; i++)
+        if (planned_system_equal(phase->systems[i], system))
+            return i;
+    return phase->count;
+}
+
+// Gives whether any system takes another's place.
+static bool find_places(Phase *phase)
+{
+    const Plan *plan = phase->planner->plan;
+    for (uint32_t i = 0; i < phase->count; i++)
+        phase->places[i] = i;
+    bool any = false;
+    // Backwards, so that a system's own place is settled before it is taken by a third.
+    for (uint32_t i = plan->replacements.count; i-- > 0;) {
+        uint32_t replaced = index_of(phase, plan->replacements.items[i].replaced);
+        uint32_t by = index_of(phase, plan->replacements.items[i].by);
+        if (replaced < phase->count && by < phase->count && !system_of(phase, by)->order_count) {
+            phase->places[by] = phase->places[replaced];
+            any = true;
+        }
+    }
+    return any;
 }
 
 static bool add_edges(Phase *phase, uint32_t index, const OrderDecl *order)
@@ -41,8 +71,11 @@ static bool add_edges(Phase *phase, uint32_t index, const OrderDecl *order)
         if (order->system ? strcmp(order->system, system_of(phase, other)->name) != 0
                           : other == index)
             continue;
-        OrderEdge edge = {.first = order->before ? index : other,
-                          .then = order->before ? other : index};
+        uint32_t place = phase->places[other];
+        if (place == index && other != index)
+            continue;
+        OrderEdge edge = {.first = order->before ? index : place,
+                          .then = order->before ? place : index};
         if (!array_push(&phase->edges, edge))
             return false;
     }
@@ -73,6 +106,10 @@ static bool refuse_cycle(Phase *phase, const Order *cycle)
 
 static bool apply_constraints(Phase *phase)
 {
+    Arena *arena = &phase->planner->plan->arena;
+    if (!(phase->places = arena_new(arena, uint32_t, phase->count)))
+        return false;
+    bool has_moves = find_places(phase);
     for (uint32_t i = 0; i < phase->count; i++) {
         const CallbackDecl *system = system_of(phase, i);
         for (uint32_t j = 0; j < system->order_count; j++) {
@@ -88,17 +125,24 @@ static bool apply_constraints(Phase *phase)
                     phase_name(phase->phase));
         return true;
     }
-    if (!phase->edges.count)
+    if (!phase->edges.count && !has_moves)
         return true;
-    Arena *arena = &phase->planner->plan->arena;
     const PlannedSystem *listed = arena_copy(arena, phase->systems, phase->count * sizeof *listed);
     Order order;
     if (!listed || !order_nodes(phase->count, &phase->edges, arena, &order))
         return false;
     if (order.is_cycle)
         return refuse_cycle(phase, &order);
-    for (uint32_t i = 0; i < order.count; i++)
-        phase->systems[i] = listed[order.nodes[i]];
+    PlannedSystem *next = phase->systems;
+    for (uint32_t i = 0; i < order.count; i++) {
+        uint32_t place = order.nodes[i];
+        if (phase->places[place] != place)
+            continue;
+        *next++ = listed[place];
+        for (uint32_t k = 0; has_moves && k < phase->count; k++)
+            if (k != place && phase->places[k] == place)
+                *next++ = listed[k];
+    }
     return true;
 }
 

@@ -66,6 +66,8 @@ bool plan_bindings(Planner *planner);
 bool plan_dependencies(Planner *planner);
 // Refuses the load for the missing plugins that plan_bindings and plan_dependencies found.
 void plan_absences(Planner *planner);
+// Checks each RH_REPLACES, and makes Plan.replacements.
+bool plan_replacements(Planner *planner);
 // Makes Plan.systems.
 bool plan_systems(Planner *planner);
 

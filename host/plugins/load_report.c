@@ -241,6 +241,10 @@ HistoryEvent *load_report_success(const Transaction *transaction)
                                            transaction->counts[i]);
         say(transaction, level, &line, &whole);
     }
+    for (uint32_t i = 0; i < transaction->plan.warnings.list.count; i++) {
+        text_add(&line, transaction->plan.warnings.list.items[i]);
+        say(transaction, RH_LOG_WARNING, &line, &whole);
+    }
     HistoryEvent *event = record_success(transaction, text_string(&whole));
     text_free(&line);
     text_free(&whole);

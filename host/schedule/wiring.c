@@ -27,7 +27,7 @@ static bool make_channels(Wiring *wiring, StringMap *channels)
     return true;
 }
 
-static Binding bind(const Ecs *ecs, const StringMap *channels, const KeyDecl *key)
+static Binding bind_to_owner(const Ecs *ecs, const StringMap *channels, const KeyDecl *key)
 {
     Binding binding = {.layout = key->layout};
     if (key->role != RH_ROLE_COMPONENT) {
@@ -46,6 +46,15 @@ static Binding bind(const Ecs *ecs, const StringMap *channels, const KeyDecl *ke
         binding.layout = component->layout;
     }
     return binding;
+}
+
+// The plan has not compared the layout of a key that the build does not use. If its code reaches
+// the id all the same, by going round the SDK, then a layout that differs reads as absent.
+static Binding bind(const Ecs *ecs, const StringMap *channels, const KeyDecl *key)
+{
+    Binding binding = bind_to_owner(ecs, channels, key);
+    bool differs = key->unused && binding.layout->hash != key->layout->hash;
+    return differs ? (Binding){.layout = key->layout} : binding;
 }
 
 static bool wire_module(Wiring *wiring, Ecs *ecs, const StringMap *channels, uint32_t index)

@@ -382,4 +382,18 @@ FUNCTION(rh_host_save, bool, rh_host *, const char *);
 FUNCTION(rh_host_last_error, rh_error, const rh_host *);
 FUNCTION(rh_host_last_error_text, const char *, const rh_host *);
 
+// ---- Level 2 ----
+
+#if RH_ABI_LEVEL >= 2
+CONSTANT(RH_RECORD_USES, 9);
+CONSTANT(RH_OPTION_TRANSIENT_ENTITY, 6);
+CONSTANT(RH_TERM_REPLACES, 15);
+
+GROWING(rh_uses, 48);
+MEMBER(rh_uses, 0, record, rh_record);
+MEMBER(rh_uses, 24, type, const rh_type *);
+MEMBER(rh_uses, 32, names, const char *);
+MEMBER(rh_uses, 40, names_end, const char *);
+#endif
+
 // clang-format on

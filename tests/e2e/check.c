@@ -13,6 +13,7 @@ TestSuite(check, .init = scratch_enter, .fini = scratch_leave);
 #define FIRST MANA("(float, value, 20), (float, max)")
 #define GROWN MANA("(float, value, 20), (float, max), (float, regen)")
 #define BINDER "RH_PLUGIN(\"spells\", \"1.0.0\");\n"
+#define USES "RH_QUERY(casters, RH_READ(Mana));\n"
 #define MIGRATE "RH_MIGRATE(Mana);\n"
 
 static void assert_status(Outcome outcome, int status)
@@ -91,12 +92,12 @@ Test(check, inspect_shows_a_plugin_and_neither_verb_runs_it)
 
 Test(check, a_folder_or_its_baseline_knows_who_is_bound)
 {
-    write_file("old/spells/spells.c", INCLUDE BINDER FIRST);
+    write_file("old/spells/spells.c", INCLUDE BINDER FIRST USES);
     compile_plugin("old/libhelper", "int helper;");
     compile_plugin("mana", OWNER FIRST "RH_EVENT(Cast, \"mana:cast\", (int, cost));");
     cr_assert(rename("mana.so", "old/mana.so") == 0);
     compile_plugin("mana", OWNER GROWN "RH_EVENT(Cast, \"mana:cast\", (double, cost));");
-    compile_plugin("spells", BINDER GROWN);
+    compile_plugin("spells", BINDER GROWN USES);
     write_file("baseline",
                formatted("\xef\xbb\xbf\r\n%s", run_rehull("inspect", "--json", "old").out));
 
@@ -237,7 +238,7 @@ Test(check, a_host_supplies_its_policy_its_orphans_and_who_is_absent)
 {
     compile_plugin("old", OWNER FIRST);
     compile_plugin("new", OWNER GROWN);
-    compile_plugin("spells", BINDER FIRST);
+    compile_plugin("spells", BINDER FIRST USES);
     Live *host = live_start("--paused", "--no-watch", "--on-layout-change", "refuse", "old.so");
     const char *socket = live_socket(host);
     live_do(host, "spawn {\"mana:mana\": {}}");

@@ -3,8 +3,9 @@
 
 TestSuite(partners, .init = scratch_enter, .fini = scratch_leave);
 
-#define NARROW "RH_COMPONENT(Mana, \"owner:mana\", (float, value));\n"
-#define WIDE "RH_COMPONENT(Mana, \"owner:mana\", (float, value), (float, max));\n"
+#define USES "RH_QUERY(casters, RH_READ(Mana));\n"
+#define NARROW "RH_COMPONENT(Mana, \"owner:mana\", (float, value));\n" USES
+#define WIDE "RH_COMPONENT(Mana, \"owner:mana\", (float, value), (float, max));\n" USES
 #define FAILS                                                                                  \
     "static bool start(rh_world *world, rh_load_reason reason) { return !world && reason; }\n" \
     "RH_ON_LOAD(start);\n"

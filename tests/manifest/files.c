@@ -38,7 +38,7 @@ Test(manifest_files, each_bad_file_has_its_own_cause)
     assert_bad("fixed.so", "an executable", PROBE_LIBRARY);
     assert_bad("library.so", "does not export rh_plugin", PROBE_LIBRARY);
     assert_bad(compile_plugin("newer", "const rh_manifest rh_plugin = {RH_ABI_MAGIC, 99, 7};"),
-               "it needs level 7, and this host has level 1",
+               "it needs level 7, and this host has level 2",
                PROBE_PLUGIN);
 
     size_t size;

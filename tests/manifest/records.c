@@ -10,7 +10,7 @@
     {                                          \
         sizeof(T), kind, "hand.c", __LINE__, 0 \
     }
-#define BOTH_LEVELS "the plugin is built for ABI level 1, and this host has level 1"
+#define BOTH_LEVELS "the plugin is built for ABI level 2, and this host has level 2"
 
 static bool run(rh_invocation *invocation)
 {
@@ -110,13 +110,13 @@ Test(manifest_records, what_a_shorter_record_lacks_is_zero)
 
 Test(manifest_records, whatever_is_unknown_is_refused_with_both_levels)
 {
-    assert_refused_with(root.abi_level, 2, "it needs level 2, and this host has level 1");
+    assert_refused_with(root.abi_level, 3, "it needs level 3, and this host has level 2");
     assert_refused_with(root.flags, 4, "flags 4; " BOTH_LEVELS);
-    assert_refused_with(option.record.kind, 9, "record 9; " BOTH_LEVELS);
-    assert_refused_with(option.kind, 6, "option 6; " BOTH_LEVELS);
+    assert_refused_with(option.record.kind, 90, "record 90; " BOTH_LEVELS);
+    assert_refused_with(option.kind, 60, "option 60; " BOTH_LEVELS);
     assert_refused_with(number.kind, 10, "type 10; " BOTH_LEVELS);
     assert_refused_with(point.role, 4, "role 4; " BOTH_LEVELS);
-    assert_refused_with(term.kind, 15, "term 15; " BOTH_LEVELS);
+    assert_refused_with(term.kind, 50, "term 50; " BOTH_LEVELS);
     assert_refused_with(grown.callback.kind, 14, "callback 14; " BOTH_LEVELS);
     assert_refused_with(grown.later, 1, BOTH_LEVELS);
     assert_refused_with(fields[1].later, 1, BOTH_LEVELS);

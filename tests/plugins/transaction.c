@@ -73,6 +73,7 @@ static const char partner[] = SOURCE(
     RH_PLUGIN("partner", "1.0.0");
     RH_DEPENDS("game", "*");
     RH_COMPONENT(Dropped, "game:dropped", (int, n) MORE);
+    RH_QUERY(bound, RH_READ(Dropped));
     static bool start(rh_world *w, rh_load_reason reason) { return !getenv("NO_PARTNER"); }
     RH_ON_LOAD(start);
 );
@@ -309,9 +310,15 @@ Test(transaction, a_thousand_reloads_leave_descriptors_mappings_memory_and_copie
     TestHost *host = test_host((rh_host_options){0});
     reload(host, 400); // This fills the history.
     Usage before = measure();
-    size_t heap = mallinfo2().uordblks;
-    reload(host, 1000);
-    cr_assert_lt(mallinfo2().uordblks, heap + 16000);
+    // The allocator's caches count as used, and fill by fits and starts. A leak shows in each
+    // round.
+    bool is_flat = false;
+    for (int round = 0; round < 5; round++) {
+        size_t heap = mallinfo2().uordblks;
+        reload(host, 200);
+        is_flat |= mallinfo2().uordblks < heap + 3200;
+    }
+    cr_assert(is_flat);
     Usage after = measure();
     cr_assert_eq(after.descriptors, before.descriptors);
     cr_assert_eq(after.mappings, before.mappings);

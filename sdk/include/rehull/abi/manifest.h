@@ -19,6 +19,7 @@ enum {
     RH_RECORD_CALLBACK = 6,        // rh_callback
     RH_RECORD_QUERY = 7,           // rh_named_query
     RH_RECORD_DATA = 8,            // rh_data_file
+    RH_RECORD_USES = 9,            // rh_uses; from level 2
 };
 
 // The head of every record. It never grows; records grow at their own end.
@@ -75,13 +76,24 @@ typedef struct rh_type {
     uint32_t align;
 } rh_type;
 
+// Says that the plugin's code uses this copy of a keyed type only if the type's name is in the
+// list. A plugin is not bound to another's key if no copy is used, and no callback or query names
+// it.
+typedef struct rh_uses {
+    rh_record record;
+    const rh_type *type;
+    const char *names; // Strings that follow each other, each ended by a NUL.
+    const char *names_end;
+} rh_uses;
+
 typedef uint32_t rh_option_kind;
 enum {
     RH_OPTION_MIGRATE = 1,
     RH_OPTION_TRANSIENT = 2,
     RH_OPTION_OWNER_WRITES = 3,
-    RH_OPTION_VERSION = 4, // Uses `value`.
-    RH_OPTION_RENAMED = 5, // Uses `old_name` and `new_name`.
+    RH_OPTION_VERSION = 4,          // Uses `value`.
+    RH_OPTION_RENAMED = 5,          // Uses `old_name` and `new_name`.
+    RH_OPTION_TRANSIENT_ENTITY = 6, // From level 2.
 };
 
 typedef struct rh_option {
@@ -116,6 +128,7 @@ enum {
     RH_TERM_AFTER = 12,    // Likewise.
     RH_TERM_PARALLEL = 13, // Systems.
     RH_TERM_PRIORITY = 14, // Handlers. A higher `value` runs earlier.
+    RH_TERM_REPLACES = 15, // Systems, from level 2. `text` is "plugin:system".
 };
 
 typedef struct rh_term {

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 // A host runs plugins of its own level and of every lower one.
-#define RH_ABI_LEVEL 1u
+#define RH_ABI_LEVEL 2u
 
 // An index and a generation. It survives reloads and saves, and dies with its entity. Zero is none.
 typedef uint64_t rh_entity;

@@ -9,7 +9,8 @@
 #define RH_KEYED_(T, key, role, role_word, ...) \
     RH_DEFINE_(T, __VA_ARGS__); \
     RH_SLOT_(T, role_word); \
-    RH_FIELDS_(T, "" key, &rh_id_of_##T, role, __VA_ARGS__)
+    RH_FIELDS_(T, "" key, &rh_id_of_##T, role, __VA_ARGS__); \
+    RH_USES_(T)
 
 #define RH_TYPE_(T, kind, key, id, role, base) \
     RH_RECORD_(rh_type, RH_RECORD_TYPE, rh_type_of_##T, #T, key, id, base, \

@@ -47,10 +47,12 @@ extern "C++" template <class T> struct rh_exactly_ { rh_exactly_(T); };
 #ifdef __has_attribute
 #if __has_attribute(retain)
 #define RH_KEEP_ __attribute((used, retain, section("rh_records")))
+#define RH_USES_SECTION_ ".pushsection rh_uses, \"aR\"\n"
 #endif
 #endif
 #ifndef RH_KEEP_
 #define RH_KEEP_ __attribute((used, section("rh_records")))
+#define RH_USES_SECTION_ ".pushsection rh_uses, \"a\"\n"
 #endif
 
 #define RH_LENGTH_(array) (sizeof(array) / sizeof((array)[0]))
@@ -61,11 +63,36 @@ extern "C++" template <class T> struct rh_exactly_ { rh_exactly_(T); };
         {sizeof(Record), kind, __FILE__, __LINE__, __COUNTER__}, __VA_ARGS__}; \
     RH_KEEP_ static const rh_record *const RH_CAT_(name, entry_) = &name.record
 
+// Code that reads a type's id adds the type's name to the rh_uses section. That takes no
+// instruction, and happens only for code that the compiler emits, so a header's helper that nobody
+// calls does not count. With other compilers every type that a plugin declares counts as used.
+#ifdef __GNUC__
+__asm__(RH_USES_SECTION_ ".byte 0\n.popsection");
+RH_EXTERN_("hidden") const char __start_rh_uses[];
+RH_EXTERN_("hidden") const char __stop_rh_uses[];
+#define RH_MARK_USE_(name, id) \
+    __asm__(RH_USES_SECTION_ ".asciz \"" name "\"\n.popsection" : "+r"(id))
+#define RH_USES_(T) \
+    RH_RECORD_(rh_uses, RH_RECORD_USES, rh_uses_of_##T, &rh_type_of_##T, __start_rh_uses, \
+               __stop_rh_uses)
+#else
+#define RH_MARK_USE_(name, id) (void)0
+#define RH_USES_(T) struct rh_uses_of_##T
+#endif
+
 // A keyed type has a slot and a constant named after its role, so that using an event as a
 // component does not compile.
-#define RH_SLOT_(T, role) static rh_id rh_id_of_##T; enum { rh_##role##_called_##T = 1 }
+#define RH_SLOT_(T, role) \
+    static rh_id rh_id_of_##T; \
+    __attribute((unused)) static inline rh_id rh_use_of_##T(void) \
+    { \
+        rh_id rh_id_ = rh_id_of_##T; \
+        RH_MARK_USE_(#T, rh_id_); \
+        return rh_id_; \
+    } \
+    enum { rh_##role##_called_##T = 1 }
 #define RH_TYPE_OF_(T, role) (rh_##role##_called_##T == 1 ? &rh_type_of_##T : NULL)
-#define RH_ID_(T, role) ((void)rh_##role##_called_##T, rh_id_of_##T)
+#define RH_ID_(T, role) ((void)rh_##role##_called_##T, rh_use_of_##T())
 #define RH_DATA_ID_(T) ((void)sizeof(T), RH_ID_(T, component))
 
 #define RH_OPTION_(T, name, kind, value) \

@@ -138,7 +138,7 @@ RH_INLINE_ rh_entity rh_move(rh_world *world, rh_entity entity, rh_world *destin
     })
 
 // The defaults of a component, an event or a service, to start a value from.
-#define rh_defaults(world, T) RH_CAST_(const T *, RH_API_(world, defaults, rh_id_of_##T))
+#define rh_defaults(world, T) RH_CAST_(const T *, RH_API_(world, defaults, rh_use_of_##T()))
 
 // The world's one T, which is a component of its entity RH_SINGLETONS. Reading an absent one gives
 // the defaults; writing adds it.

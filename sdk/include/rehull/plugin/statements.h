@@ -51,7 +51,7 @@
 // ---- Types ----
 // A field is (type, name) or (type, name, default). The name may carry array bounds. The type is
 // bool, char, int, a fixed-width integer, float, double, rh_entity or a type declared here.
-// A key is "plugin:name". That plugin owns it, and any other that declares it is bound to it.
+// A key is "plugin:name". That plugin owns it, and any other that uses it is bound to it.
 
 // Plain data that entities hold.
 #define RH_COMPONENT(T, key, ...) RH_KEYED_(T, key, RH_ROLE_COMPONENT, component, __VA_ARGS__)
@@ -61,7 +61,8 @@
     typedef struct T T; \
     RH_SLOT_(T, component); \
     RH_RECORD_(rh_type, RH_RECORD_TYPE, rh_type_of_##T, #T, "" key, &rh_id_of_##T, NULL, NULL, \
-               0, 0, RH_KIND_TAG, RH_ROLE_COMPONENT, 0, 1)
+               0, 0, RH_KIND_TAG, RH_ROLE_COMPONENT, 0, 1); \
+    RH_USES_(T)
 
 // The payload of an event.
 #define RH_EVENT(T, key, ...) RH_KEYED_(T, key, RH_ROLE_EVENT, event, __VA_ARGS__)
@@ -97,6 +98,9 @@
 
 // Leave the component out of saves and of the world's hash.
 #define RH_TRANSIENT(T) RH_OPTION_(T, rh_transient_##T, RH_OPTION_TRANSIENT, 0)
+
+// Leave out each entity that has the component, whole: its other components, name and timers too.
+#define RH_TRANSIENT_ENTITY(T) RH_OPTION_(T, rh_entity_option_##T, RH_OPTION_TRANSIENT_ENTITY, 0)
 
 // Other plugins may read the component. They cannot add, write or remove it, nor destroy, copy or
 // move an entity that has it.
@@ -139,6 +143,10 @@
 // Orders a system against "plugin:system", or all of "plugin", in its phase, when that is loaded.
 #define RH_BEFORE(name) {NULL, "" name, RH_TERM_BEFORE, 0}
 #define RH_AFTER(name) {NULL, "" name, RH_TERM_AFTER, 0}
+
+// Takes over from the system "plugin:system", which does not run while this one does. In the same
+// phase, and without an RH_BEFORE or RH_AFTER of its own, it runs in that one's place.
+#define RH_REPLACES(name) {NULL, "" name, RH_TERM_REPLACES, 0}
 
 // Lets the host share a system's rows among threads. Fewer calls work there; see abi/api.h.
 #define RH_PARALLEL {NULL, NULL, RH_TERM_PARALLEL, 0}
