@@ -86,7 +86,9 @@ uint64_t api_get_json(rh_world *world, rh_entity entity, char *buffer, uint64_t 
         return 0;
     guard_shield(call.context->guard);
     Text text = {0};
+    FloatMode *own = guard_use_float_mode(call.context->guard, NULL);
     entity_write_json(&(JsonWriter){.text = &text}, ecs, entity, false);
+    guard_use_float_mode(call.context->guard, own);
     uint64_t length = text.failed ? 0 : text.length;
     if (length)
         (void)snprintf(buffer, capacity, "%s", text.bytes);
@@ -109,6 +111,7 @@ bool api_merge_json(rh_world *world, rh_entity entity, const char *json)
                            MAX_MERGED_JSON >> 20);
     guard_shield(context->guard);
     Diag diag;
+    FloatMode *own = guard_use_float_mode(context->guard, NULL);
     ValueReader reader = {.needs_nul = true};
     json_t *object = json_text_parse(NULL, json, length, &diag);
     bool merged = object && entity_merge_json(context->ecs,
@@ -119,6 +122,7 @@ bool api_merge_json(rh_world *world, rh_entity entity, const char *json)
                                               &reader,
                                               &diag);
     json_decref(object);
+    guard_use_float_mode(context->guard, own);
     if (!merged)
         call_refuse(call, diag.code, "%s", diag.message);
     call_finish_settled(call, true);

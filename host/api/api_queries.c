@@ -5,6 +5,7 @@
 #include "ecs/checked.h"
 #include "ecs/query.h"
 #include "schedule/batch.h"
+#include "schedule/fences.h"
 #include "schedule/worker_buffer.h"
 
 #include <stdalign.h>
@@ -107,6 +108,8 @@ static NOINLINE void *column_generally(Call call, Batch *batch, rh_id id, uint8_
     bool writes = to_write && binding->writable;
     void *values = batch->notice ? observed_value(call, batch, column->component, writes)
                                  : stored_values(call, batch, column, writes);
+    if (values && call.context->ecs->checked && !batch->notice)
+        values = fences_raise(batch, column, batch->access[id] & ACCESS_WRITE && binding->writable);
     if (values && to_write && !writes)
         values = copy_to_discard(call, batch, column->component, values);
     if (!values)
@@ -231,6 +234,8 @@ bool api_each(rh_world *world, rh_query id, bool (*visit)(rh_batch *batch, void 
         if (tables.items[i]->count) {
             batch_set_rows(&batch, tables.items[i], 0, tables.items[i]->count);
             goes_on = visit(&batch.head, user);
+            if (UNLIKELY(ecs->checked))
+                fences_check(&batch);
         }
     }
     guard_shield(context->guard);

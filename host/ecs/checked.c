@@ -25,6 +25,7 @@ typedef struct QueuedBlock {
 typedef struct Checked {
     StaleRange ranges[CHECKED_RANGES]; // A ring.
     uint32_t next;
+    uint64_t ended_fence_rounds;
     ARRAY(QueuedBlock) queued;
 } Checked;
 
@@ -56,7 +57,12 @@ static Text *quarantine(Checked *checked, Block block, const Component *componen
     block_free(&range->block);
     range->block = block;
     // Mapping over it gives its pages back too. If that fails, the range merely goes unguarded.
-    (void)mmap(block.data, block.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    (void)mmap(block_start(&block),
+               block_extent(&block),
+               PROT_NONE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+               -1,
+               0);
     text_clear(&range->message);
     text_format(&range->message, "stale pointer to %s: it was ended by ", component->key);
     return &range->message;
@@ -71,14 +77,15 @@ static void add_actor(const Ecs *ecs, Text *message)
 // Moves the pages and leaves the old range mapped, where the kernel can; otherwise copies them.
 static bool relocate(Block *block, size_t used)
 {
-    void *moved =
-        mremap(block->data, block->bytes, block->bytes, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
+    size_t extent = block_extent(block);
+    unsigned char *moved =
+        mremap(block_start(block), extent, extent, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
     if (moved != MAP_FAILED) {
-        block->data = moved;
+        block->data = moved + block->margin;
         return true;
     }
     Block copy = {0};
-    if (!block_resize(&copy, block->bytes, 0, true))
+    if (!block_resize_with_margins(&copy, block->bytes, 0, block->margin))
         return false;
     memcpy(copy.data, block->data, used);
     *block = copy;
@@ -89,6 +96,7 @@ static void expire_column(Ecs *ecs, Table *table, Column *column, Change change)
 {
     Block old = column->block;
     column->lent = false;
+    column->fenced_round = 0;
     if (!old.mapped || !relocate(&column->block, (size_t)table->count * column->size))
         return;
     table_refresh(table);
@@ -148,6 +156,16 @@ void checked_end_queued_values(Ecs *ecs)
         add_actor(ecs, message);
     }
     checked->queued.count = 0;
+}
+
+uint64_t checked_fence_round(const Ecs *ecs)
+{
+    return ecs->checked->ended_fence_rounds + 1;
+}
+
+void checked_end_fence_round(Ecs *ecs)
+{
+    ecs->checked->ended_fence_rounds++;
 }
 
 const char *checked_explain(const Ecs *ecs, uintptr_t address)

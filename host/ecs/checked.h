@@ -50,6 +50,10 @@ ALWAYS_INLINE void table_touch(Ecs *ecs, Table *table, Change change)
 void *checked_queued_value(Ecs *ecs, const Component *component);
 void checked_end_queued_values(Ecs *ecs);
 
+// A column's fences are painted if its fenced_round is this, which is never zero.
+uint64_t checked_fence_round(const Ecs *ecs);
+void checked_end_fence_round(Ecs *ecs);
+
 // If the address is in a stale range: what it pointed to, and what ended it. Otherwise NULL.
 const char *checked_explain(const Ecs *ecs, uintptr_t address);
 

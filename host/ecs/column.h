@@ -17,6 +17,7 @@ typedef struct Column {
     // system that follows its route does not count.
     uint64_t writes;
     uint64_t tracked_round; // See ecs/change_tracker.h.
+    uint64_t fenced_round;  // See schedule/fences.h.
     bool lent;              // See ecs/checked.h.
 } Column;
 

@@ -189,7 +189,10 @@ static bool make_part(Ecs *ecs, const Table *table, uint32_t size, RemovedPart *
     size_t handle_bytes = table->count * sizeof(rh_entity);
     *part = (RemovedPart){.count = table->count};
     if (!block_resize(&part->entities, handle_bytes, 0, false) ||
-        !block_resize(&part->values, (size_t)table->capacity * size, 0, ecs->checked))
+        !block_resize_with_margins(&part->values,
+                                   (size_t)table->capacity * size,
+                                   0,
+                                   ecs->checked ? size : 0))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
     memcpy(part->entities.data, table->entities.data, handle_bytes);
     return true;

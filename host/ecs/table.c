@@ -149,18 +149,18 @@ void table_refresh(Table *table)
     table->capacity = capacity < UINT32_MAX ? (uint32_t)capacity : UINT32_MAX;
 }
 
-static bool grow_block(Block *block, size_t size, uint32_t count, size_t capacity, bool always_map)
+static bool grow_block(Block *block, size_t size, uint32_t count, size_t capacity, bool checked)
 {
     return block->bytes >= capacity * size ||
-           block_resize(block, capacity * size, count * size, always_map);
+           block_resize_with_margins(block, capacity * size, count * size, checked ? size : 0);
 }
 
-bool table_expand(Table *table, size_t capacity, bool always_map)
+bool table_expand(Table *table, size_t capacity, bool checked)
 {
     bool grown = grow_block(&table->entities, sizeof(rh_entity), table->count, capacity, false);
     for (uint32_t i = 0; grown && i < table->column_count; i++) {
         Column *column = &table->columns[i];
-        grown = grow_block(&column->block, column->size, table->count, capacity, always_map);
+        grown = grow_block(&column->block, column->size, table->count, capacity, checked);
     }
     table_refresh(table);
     return grown;

@@ -69,7 +69,7 @@ ALWAYS_INLINE rh_entity *table_entities(const Table *table)
 bool table_set_neighbour(Table *table, const Component *component, const Table *neighbour);
 
 // Gives every column room for `capacity` rows. Columns may move. False if out of memory.
-bool table_expand(Table *table, size_t capacity, bool always_map);
+bool table_expand(Table *table, size_t capacity, bool checked);
 
 // Gives back the room beyond `capacity` rows, as far as it can.
 void table_shrink(Table *table, uint32_t capacity);

@@ -2,6 +2,7 @@
 
 #include "guard/exceptions.h"
 #include "guard/trace.h"
+#include "os/float_mode.h"
 #include "os/signals.h"
 #include "os/streams.h"
 #include "os/thread.h"
@@ -180,6 +181,12 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     }
     if (guard && guard->tracing)
         land(guard);
+    // A plugin's traps are not for the arithmetic that the host does on its behalf.
+    if (guard && guard->shielded && guard->float_mode && signal == SIGFPE &&
+        info->si_code >= FPE_FLTDIV) {
+        float_mode_stop_traps(context);
+        return;
+    }
     if (!guard || guard->shielded || is_forked(guard)) {
         give_up(guard, signal, info, context);
         return;
@@ -242,6 +249,25 @@ __attribute__((used)) _Unwind_Reason_Code guard_personality(int version,
     guard_raise(FAULT_OTHER, text);
 }
 
+NOINLINE FloatMode *guard_use_float_mode(Guard *guard, FloatMode *mode)
+{
+    FloatMode *before = guard->float_mode;
+    if (mode == before)
+        return before;
+    uint64_t present = float_mode_get();
+    if (before)
+        atomic_store_explicit(before,
+                              present == guard->host_float_mode ? 0 : present,
+                              memory_order_relaxed);
+    else
+        guard->host_float_mode = present;
+    uint64_t wanted = mode && *mode ? *mode : guard->host_float_mode;
+    if (wanted != present)
+        float_mode_set(wanted);
+    guard->float_mode = mode;
+    return before;
+}
+
 static COLD void adopt_thread(Guard *guard)
 {
     size_t size;
@@ -266,7 +292,12 @@ static COLD void recover(Guard *guard)
     guard->tracing = false;
     guard->shielded = true;
     guard->overdue = is_overdue(guard) ? 0 : guard->overdue;
+    // A signal handler has a mode of its own, which a jump out of it keeps.
     fesetenv(&guard->environment);
+    if (guard->float_mode) {
+        float_mode_set(guard->host_float_mode);
+        guard->float_mode = NULL;
+    }
     if (guard->catches_signals)
         signals_prepare_thread();
     guard->recovering = true;
@@ -279,6 +310,8 @@ static COLD void recover(Guard *guard)
 ALWAYS_INLINE Ending leave(Guard *guard, uint32_t depth, Ending ending)
 {
     const Frame *frame = &guard->frames[depth];
+    if (UNLIKELY(guard->float_mode != frame->outer_float_mode))
+        guard_use_float_mode(guard, frame->outer_float_mode);
     guard->shielded = frame->was_shielded;
     atomic_store_explicit(&guard->depth, depth - 1, memory_order_relaxed);
     current = frame->outer;
@@ -304,6 +337,9 @@ guard_call(Guard *guard,
     frame->stack = (uintptr_t)__builtin_dwarf_cfa();
     frame->outer = current;
     frame->was_shielded = guard->shielded;
+    frame->outer_float_mode = guard->float_mode;
+    if (UNLIKELY(code->float_mode != guard->float_mode))
+        guard_use_float_mode(guard, code->float_mode);
     atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_relaxed);
     // Saving the signal mask would cost a hundred times as much; recover mends it instead.
     if (UNLIKELY(sigsetjmp(frame->landing, 0))) {

@@ -43,6 +43,7 @@ typedef struct Frame {
     const GuardedCode *code;
     uintptr_t stack;     // The canonical frame address of its guard_call.
     struct Guard *outer; // The thread's guard before: this one, another host's, or NULL.
+    FloatMode *outer_float_mode;
     bool was_shielded;
     sigjmp_buf landing;
 } Frame;
@@ -61,6 +62,8 @@ typedef struct Guard {
     uintptr_t headroom; // What a host call needs of the stack. All ones bars host calls.
     uintptr_t cushion;  // Bytes of stack that are left unused above an outermost callback.
     uint64_t last_serial;
+    FloatMode *float_mode;    // Whose is in force. NULL for the host's,
+    uint64_t host_float_mode; // which otherwise waits here.
     const void *thread_mark;
     _Atomic pthread_t thread;
     pid_t thread_id;
@@ -88,6 +91,9 @@ Ending guard_call(Guard *guard,
 
 // Lowers the depth past the callbacks that a plugin has left by longjmp. It walks the stack.
 void guard_drop_left_frames(Guard *guard);
+
+// Puts a build's floating-point mode in force, or with NULL the host's. Gives the one before.
+FloatMode *guard_use_float_mode(Guard *guard, FloatMode *mode);
 
 // Takes the budget off the innermost callback.
 void guard_exempt(Guard *guard);

@@ -31,8 +31,10 @@ ALWAYS_INLINE Ending dispatch_to(Schedule *schedule,
 
 ALWAYS_INLINE bool dispatch_may_nest(Schedule *schedule)
 {
-    if (UNLIKELY(guard_depth(schedule->guard) >= MAX_NESTING))
-        schedule->runaway = true;
+    if (UNLIKELY(guard_depth(schedule->guard) >= MAX_NESTING)) {
+        guard_drop_left_frames(schedule->guard);
+        schedule->runaway |= guard_depth(schedule->guard) >= MAX_NESTING;
+    }
     return !schedule->runaway;
 }
 

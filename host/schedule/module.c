@@ -1,6 +1,7 @@
 #include "schedule/module.h"
 
 #include "ecs/query.h"
+#include "schedule/fences.h"
 #include "schedule/mailbox.h"
 #include "schedule/route.h"
 #include "schedule/schedule.h"
@@ -84,7 +85,7 @@ make_callback(Module *module, const CallbackDecl *decl, uintptr_t base, Callback
         return false;
     stpcpy(stpcpy(stpcpy(label, module->plugin->name), ":"), decl->name);
     *callback = (Callback){
-        .code = {label, module->code_start, module->code_end},
+        .code = {.label = label, .start = module->code_start, .end = module->code_end},
         .run = (bool (*)(rh_invocation *))(base + decl->address),
         .module = module,
         .access = access,
@@ -92,6 +93,10 @@ make_callback(Module *module, const CallbackDecl *decl, uintptr_t base, Callback
         .subject = id_of(module->plugin, decl->key),
         .parallel = decl->parallel,
     };
+    if (decl->kind == RH_CALLBACK_SYSTEM && module->schedule->ecs->checked) {
+        callback->run_unfenced = callback->run;
+        callback->run = fences_run_system;
+    }
     return decl->kind == RH_CALLBACK_SYSTEM ? place_columns(module, callback, access)
                                             : file_callback(module, callback);
 }
@@ -154,6 +159,12 @@ void module_bind(Module *module, const Binding *bindings)
         query_release(module->schedule->ecs, module->queries.items[i].query);
         module->queries.items[i].query = NULL;
     }
+}
+
+void module_isolate_float_mode(Module *module)
+{
+    for (uint32_t i = 0; i < module->plugin->callback_count; i++)
+        module->callbacks[i].code.float_mode = &module->float_mode;
 }
 
 bool module_move(Module *module)

@@ -28,6 +28,7 @@ typedef struct Callback {
         const char *label; // "plugin:name". Short for code.label.
     };
     bool (*run)(rh_invocation *invocation);
+    bool (*run_unfenced)(rh_invocation *invocation); // Of a system; see schedule/fences.h.
     Module *module;
     Query *query;               // Of its terms. NULL if it has none.
     const uint8_t *access;      // By rh_id: the ACCESS_ bits that its terms give.
@@ -89,13 +90,15 @@ typedef struct ModuleQuery {
 
 struct Module {
     const PluginDecl *plugin;
-    const char *build;      // Its label, for messages.
-    bool faulted;           // None of its callbacks runs; the plugin set has yet to deal with it.
+    const char *build; // Its label, for messages.
+    bool faulted;      // None of its callbacks runs; the plugin set has yet to deal with it.
+    bool has_ever_faulted;
     bool suspended;         // None runs until its next build.
     uint64_t probation_end; // Its writes are journalled while the tick's number is less.
     struct Schedule *schedule;
     uintptr_t code_start;
     uintptr_t code_end;
+    FloatMode float_mode;
     Callback *callbacks; // As plugin->callbacks.
     Callback *load_hook;
     Callback *unload_hook;
@@ -141,6 +144,10 @@ Module *module_create(struct Schedule *schedule,
                       const PluginDecl *plugin,
                       const char *build,
                       ModuleCode code);
+
+// For a build that may change the floating-point mode: each of its callbacks starts with the mode
+// that the last one left, and no other code sees it.
+void module_isolate_float_mode(Module *module);
 
 // Points an unwired module at the schedule's state, which has been swapped. The former one must
 // still exist. Its posted tasks are dropped. False if out of memory.

@@ -3,6 +3,7 @@
 #include "ecs/checked.h"
 #include "os/files.h"
 #include "os/symbols.h"
+#include "schedule/fences.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -130,7 +131,8 @@ void report_fault(Schedule *schedule, const Callback *callback, const Fault *fau
 {
     Module *module = callback->module;
     const CallbackDecl *decl = callback->decl;
-    module->faulted = true;
+    module->faulted = module->has_ever_faulted = true;
+    fences_forget(schedule->ecs);
     schedule->has_faulted = true;
 
     Symbols *symbols = symbols_open();

@@ -103,4 +103,5 @@ void worker_buffer_free(WorkerBuffer *buffer)
     array_free(&buffer->calls);
     map_free(&buffer->reported_sites);
     arena_free(&buffer->arena);
+    arena_free(&buffer->fenced);
 }

@@ -36,6 +36,7 @@ typedef struct WorkerBuffer {
     const Callback *system;
     ARRAY(WorkerCall) calls;
     Arena arena;
+    Arena fenced; // The present chunk's copies; see schedule/fences.h.
     size_t bytes;
     Map reported_sites;
 } WorkerBuffer;

@@ -133,8 +133,9 @@ static const char leaper[] = "#include <setjmp.h>\n" SOURCE(
     static bool outer(rh_world *w, const Ping *way)
     {
         rh_spawn_with(w, (Mark));
-        if (!setjmp(out))
-            rh_emit(w, 0, Ping, &(Ping){2});
+        for (volatile int i = 0; i < (way->depth ? 1 : 200); i++)
+            if (!setjmp(out))
+                rh_emit(w, 0, Ping, &(Ping){way->depth ? 2 : 0}), SAY(w, "it came back");
         void (*volatile nowhere)(void) = NULL;
         switch (way->depth) {
         case 1: return descend(0);
@@ -162,7 +163,9 @@ Test(aftermath, a_fault_after_a_jump_out_of_nested_callbacks_is_the_callers)
         assert_result(host, "count leaper:mark", "0");
     }
     test_load(host, plugin);
+    // More jumps than callbacks may nest.
     test_run(host, "leaper:outer 0");
+    cr_assert_str_eq(said_in(test_take_log(host)), "");
     test_run(host, "tick");
     assert_result(host, "count leaper:mark", "1");
     test_host_destroy(host);
