@@ -9,12 +9,11 @@ ALWAYS_INLINE bool
 find_at_once(const Context *context, rh_entity entity, rh_id id, bool to_change, Stored *stored)
 {
     Ecs *ecs = context->ecs;
-    return fast_find_slot(ecs, entity, stored) && LIKELY(id < context->unchecked_ids) &&
-           fast_find_link(ecs,
-                          context->world,
-                          context->bindings[id].component_id,
-                          to_change,
-                          stored);
+    if (!fast_find_slot(ecs, entity, stored) || UNLIKELY(id >= context->unchecked_ids))
+        return false;
+    uint32_t component = context->bindings[id].component_id;
+    fast_find_link(ecs, component, to_change, stored);
+    return stored_is_at(stored, context->world, component);
 }
 
 // ---- Reading ----

@@ -26,13 +26,16 @@ ALWAYS_INLINE bool fast_find_slot(const Ecs *ecs, rh_entity entity, Stored *stor
     return LIKELY(stored->slot && !(stored->slot->table & SLOT_QUEUED));
 }
 
-// Only the first place is tried among the table's links.
-ALWAYS_INLINE bool
-fast_find_link(Ecs *ecs, const World *world, uint32_t component, bool to_change, Stored *stored)
+// Only the first place is tried among the table's links, so stored_is_at must confirm it.
+ALWAYS_INLINE void fast_find_link(Ecs *ecs, uint32_t component, bool to_change, Stored *stored)
 {
     stored->table = to_change ? table_of_slot(ecs, stored->slot)
                               : ecs->tables.items[stored->slot->table & SLOT_TABLE];
     stored->link = &stored->table->links[component & stored->table->link_mask];
+}
+
+ALWAYS_INLINE bool stored_is_at(const Stored *stored, const World *world, uint32_t component)
+{
     return LIKELY(stored->table->world == world && stored->link->component == component);
 }
 

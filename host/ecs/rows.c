@@ -30,7 +30,8 @@ void rows_move_plainly(EntitySlot *slots,
             shift_values(NULL, 0, source, row, last);
             continue;
         }
-        column += column->component == component;
+        if (UNLIKELY(column->component == component))
+            column = OPAQUE(column + 1); // A branch is cheaper here than arithmetic.
         shift_values(column++, new_row, source, row, last);
     }
 }

@@ -24,9 +24,11 @@ ALWAYS_INLINE bool module_is_on_probation(const Schedule *schedule, const Module
 ALWAYS_INLINE EcsScope scope_open(const Schedule *schedule, const Callback *callback, bool defers)
 {
     Ecs *ecs = schedule->ecs;
+    EcsScope scope =
+        ecs_scope_open(ecs, defers, module_is_on_probation(schedule, callback->module));
     if (!guard_depth(schedule->guard))
         ecs->actor = callback->label;
-    return ecs_scope_open(ecs, defers, module_is_on_probation(schedule, callback->module));
+    return scope;
 }
 
 void scope_fault(Schedule *schedule,
