@@ -32,8 +32,8 @@ function(add_criterion_test name)
 endfunction()
 
 # The sources directly in the folder SUITE are the program test_SUITE.
-set(suites base os json types plan ecs persist guard schedule api manifest compile image plugins
-  loader console runtime control cli e2e abi)
+set(suites base os json types plan ecs persist checkpoints guard schedule api manifest compile image plugins
+  loader rewind console runtime control cli e2e abi)
 if(NOT REHULL_SANITIZE)
   list(APPEND suites project install) # These run none of this build's library.
 endif()

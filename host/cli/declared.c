@@ -92,7 +92,11 @@ static bool add_compiled(Declared *declared, const Recipe *recipe, Diag *diag)
     bool done = compiler_build(declared->compiler, recipe, output, NO_CANCEL, &compilation, diag);
     if (!done)
         output_styled(stderr, STYLE_PLAIN, "%s", text_string(&compilation.messages));
-    done = done && add_build(declared, (BuildSource){output, recipe->origin, recipe->folder}, diag);
+    done =
+        done &&
+        add_build(declared,
+                  (BuildSource){.file = output, .origin = recipe->origin, .folder = recipe->folder},
+                  diag);
     compilation_free(&compilation);
     free(output);
     return done;

@@ -23,10 +23,12 @@ host_from_options(const HostOptions *settings, rh_host_options options, bool jso
     options.checked = settings->checked;
     options.budget_ms = amount(settings->has_budget, settings->budget_ms);
     options.probation_ticks = amount(settings->has_probation, settings->probation_ticks);
+    options.checkpoint_memory =
+        amount(settings->has_checkpoint_memory, settings->checkpoint_memory);
     options.threads = (uint32_t)settings->threads;
     if (!sdk)
         log_warning(&(Log){.write = options.log}, "%s\nsources may not compile", diag->message);
-    rh_host *host = host_create(&options, diag);
+    rh_host *host = host_create(&options, NULL, diag);
     free(sdk);
     return host;
 }

@@ -11,6 +11,8 @@ typedef struct HostOptions {
     bool checked;
     bool has_budget;
     bool has_probation;
+    bool has_checkpoint_memory;
+    uint64_t checkpoint_memory;
     uint64_t budget_ms;
     uint64_t probation_ticks;
     uint64_t threads;
@@ -28,6 +30,10 @@ typedef struct HostOptions {
     {.name = "probation", .value = "TICKS", .read = option_integer,                               \
      .into = &(settings)->probation_ticks, .most = 1e9, .given = &(settings)->has_probation,      \
      .help = "for how long a fault rolls a new build back (60)"},                                 \
+    {.name = "checkpoint-memory", .value = "MIB", .read = option_integer,                         \
+     .into = &(settings)->checkpoint_memory, .most = 1e9,                                         \
+     .given = &(settings)->has_checkpoint_memory,                                                 \
+     .help = "how much memory checkpoints may take; 0 turns them off (256)"},                     \
     {.name = "threads", .value = "N", .read = option_integer, .into = &(settings)->threads,       \
      .least = 1, .most = MAX_THREADS, .help = "how many threads share parallel systems (1)"}
 // clang-format on

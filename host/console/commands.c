@@ -13,6 +13,7 @@ extern const Builtin entity_commands[];
 extern const Builtin query_commands[];
 extern const Builtin world_commands[];
 extern const Builtin file_commands[];
+extern const Builtin time_commands[];
 extern const Builtin stats_commands[];
 extern const Builtin expect_commands[];
 extern const Builtin complete_commands[];
@@ -25,6 +26,7 @@ static const Builtin *const tables[] = {
     query_commands,
     world_commands,
     file_commands,
+    time_commands,
     stats_commands,
     expect_commands,
     complete_commands,

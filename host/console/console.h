@@ -27,6 +27,7 @@ typedef struct Console {
     PluginSet *plugin_set;
     struct Loader *loader;
     struct Saver *saver;
+    struct Timeline *timeline;
     // Hears of each tick and command, since those may move the loader's and the saver's deadlines.
     void (*after_work)(void *user);
     void *user;

@@ -1,8 +1,8 @@
 // Commands that write the worlds to files, and read them back.
+#include "checkpoints/saver.h"
 #include "console/commands.h"
 #include "console/render.h"
 #include "persist/dump.h"
-#include "persist/saver.h"
 #include "persist/scene.h"
 #include "json/write.h"
 
@@ -40,7 +40,7 @@ static void free_saving(Pending *pending, Console *console)
     free(pending);
 }
 
-static bool run_save(CommandCall *call)
+static bool write_file(CommandCall *call, FileKind kind)
 {
     const char *path = NULL;
     if (call->count && !(path = call_path(call, 0)))
@@ -50,12 +50,17 @@ static bool run_save(CommandCall *call)
         return diag_no_memory(call->diag);
     *saving = (Saving){
         .pending = {.poll = poll_saving, .free = free_saving},
-        .ticket = saver_request(call->console->saver, path, call->diag),
+        .ticket = saver_request(call->console->saver, kind, path, call->diag),
     };
     if (saving->ticket)
         return call_defer(call, &saving->pending);
     free(saving);
     return false;
+}
+
+static bool run_save(CommandCall *call)
+{
+    return write_file(call, FILE_SAVE);
 }
 
 static bool run_scene(CommandCall *call)
@@ -73,14 +78,10 @@ static bool run_scene(CommandCall *call)
 
 static bool run_dump(CommandCall *call)
 {
-    if (!call->count) {
-        dump_to_text(call->ecs, call_writer(call).text);
-        return call_answer_written(call);
-    }
-    const char *path = call_path(call, 0);
-    uint64_t bytes;
-    return path && dump_to_file(call->ecs, path, &bytes, call->diag) &&
-           call_answer(call, describe_file(path, bytes));
+    if (call->count)
+        return write_file(call, FILE_DUMP);
+    dump_to_text(call->ecs, call_writer(call).text);
+    return call_answer_written(call);
 }
 
 static void render_dump(const json_t *result, Text *text)

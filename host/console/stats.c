@@ -6,6 +6,7 @@
 #include "ecs/table.h"
 #include "plan/keys.h"
 #include "plugins/history_json.h"
+#include "rewind/timeline.h"
 #include "types/layout_json.h"
 #include "json/json_build.h"
 #include "json/json_text.h"
@@ -123,6 +124,28 @@ static bool run_components(CommandCall *call)
     return call_answer(call, list_components(call, describe_component));
 }
 
+static json_t *describe_checkpoints(Timeline *timeline)
+{
+    CheckpointList list = {0};
+    StoreUsage usage = {0};
+    Diag ignored;
+    store_client_list(&timeline->store, &list, &usage, &ignored);
+    const CheckpointCosts *costs = &timeline->costs;
+    json_t *json = json_object();
+    json_put(&json, "count", json_integer(list.count));
+    json_put(&json, "bytes", json_integer((json_int_t)usage.bytes));
+    json_put(&json, "budget", json_integer((json_int_t)usage.budget));
+    json_put(&json, "taken", json_integer((json_int_t)costs->count));
+    json_put(&json, "last_copied", json_integer((json_int_t)costs->last_copied));
+    json_put(&json, "last_pause_us", microseconds_to_json(costs->last_pause));
+    json_put(&json,
+             "mean_pause_us",
+             microseconds_to_json(costs->count ? costs->total_pause / (int64_t)costs->count : 0));
+    json_put(&json, "max_pause_us", microseconds_to_json(costs->longest_pause));
+    array_free(&list);
+    return json;
+}
+
 static bool run_stats(CommandCall *call)
 {
     const Console *console = call->console;
@@ -134,6 +157,7 @@ static bool run_stats(CommandCall *call)
     json_put(&stats, "systems", system_costs(console));
     json_put(&stats, "plugins", plugin_costs(console));
     json_put(&stats, "components", list_components(call, describe_memory));
+    json_put(&stats, "checkpoints", describe_checkpoints(console->timeline));
     json_put(&stats, "reloads", history_pauses_to_json(&console->plugin_set->history));
     return call_answer(call, stats);
 }
@@ -159,6 +183,10 @@ static void render_stats(const json_t *result, Text *text)
                    text);
     if (json_is_string(json_object_get(result, "slowest")))
         render_pattern("slowest system: {slowest}\n", result, text);
+    render_pattern("checkpoints: {count} kept, in {bytes} of {budget} bytes; the pause is "
+                   "{mean_pause_us} us on average, {max_pause_us} us at most\n",
+                   json_object_get(result, "checkpoints"),
+                   text);
     grid_add(begin_section(result, "systems", text), text, "name", "phase", "time_us", "entities");
     grid_add(begin_section(result, "plugins", text), text, "name", "time_us", "entities");
     grid_add(begin_section(result, "components", text), text, "key", "count", "bytes");

@@ -157,7 +157,10 @@ Build *build_create(Copies *copies, BuildSource source, Diag *diag)
     if (!build)
         return NULL;
     Text contents = {0};
-    bool done = read_plugin_file(source.file, &contents, diag) &&
+    if (!source.file)
+        text_add_bytes(&contents, source.contents.data, source.contents.size);
+    bool done = (source.file ? read_plugin_file(source.file, &contents, diag)
+                             : !contents.failed || diag_no_memory(diag)) &&
                 set_manifest(build, manifest_read(contents.bytes, contents.length, diag)) &&
                 set_source_folder(build, source, diag);
     if (done)

@@ -3,6 +3,7 @@
 #ifndef IMAGE_BUILD_H
 #define IMAGE_BUILD_H
 
+#include "base/bytes.h"
 #include "image/copies.h"
 #include "manifest/manifest.h"
 
@@ -29,6 +30,7 @@ typedef struct BuildSource {
     const char *file;   // The shared object. It may change or vanish once the build is made.
     const char *origin; // NULL: `file`.
     const char *folder; // Of the data files and of $ORIGIN. NULL: the folder of `file`.
+    Bytes contents;     // If `file` is NULL, its bytes. The two above are then needed.
 } BuildSource;
 
 // Reads the file once, checks it, and copies those very bytes. With NULL `copies` there is no copy:

@@ -40,58 +40,94 @@ enum {
     WRITE_AHEAD = 16 * CHUNK_SIZE,
 };
 
-static const char tags[SECTION_COUNT][5] =
-    {"HOST", "KEYS", "WRLD", "TABS", "ROWS", "FREE", "NAME", "TIME"};
-
 static uint64_t head_checksum(const FileHead *head)
 {
     return XXH3_64bits(head, offsetof(FileHead, checksum));
 }
 
-static bool write_hashed(int descriptor, XXH3_state_t *hash, const void *bytes, size_t size)
+uint64_t section_size(const Section *section)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < section->count; i++)
+        size += section->parts[i].size;
+    return size;
+}
+
+// Small parts are gathered, so that a world of many tables is not a system call for each column.
+typedef struct Writer {
+    int descriptor;
+    XXH3_state_t *hash;
+    char *buffer;
+    size_t buffered;
+    size_t unsynced;
+} Writer;
+
+static bool write_through(Writer *writer, const void *bytes, size_t size)
+{
+    if (!file_write_all(writer->descriptor, bytes, size))
+        return false;
+    // The disk starts on this much while the rest is written. Only the fsync promises anything.
+    if ((writer->unsynced += size) >= WRITE_AHEAD) {
+        sync_file_range(writer->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        writer->unsynced = 0;
+    }
+    return true;
+}
+
+static bool flush(Writer *writer)
+{
+    size_t size = writer->buffered;
+    writer->buffered = 0;
+    return write_through(writer, writer->buffer, size);
+}
+
+static bool write_hashed(Writer *writer, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size; done += CHUNK_SIZE) {
-        size_t chunk = MIN(size - done, CHUNK_SIZE);
-        XXH3_64bits_update(hash, (const char *)bytes + done, chunk);
-        if (!file_write_all(descriptor, (const char *)bytes + done, chunk))
+        const char *chunk = (const char *)bytes + done;
+        size_t length = MIN(size - done, CHUNK_SIZE);
+        XXH3_64bits_update(writer->hash, chunk, length);
+        if (length > BUFFER_SIZE - writer->buffered && !flush(writer))
             return false;
-        // The disk starts on this much while the rest is written. Only the fsync promises anything.
-        if ((done + chunk) % WRITE_AHEAD == 0)
-            sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        if (length <= BUFFER_SIZE) {
+            memcpy(writer->buffer + writer->buffered, chunk, length);
+            writer->buffered += length;
+        } else if (!write_through(writer, chunk, length)) {
+            return false;
+        }
     }
     return true;
 }
 
-static bool
-write_sections(int descriptor, XXH3_state_t *hash, const Bytes *sections, uint64_t checksum)
+static bool write_section(Writer *writer, const Section *section, uint64_t *checksum)
 {
-    for (SectionKind kind = 0; kind < SECTION_COUNT; kind++) {
-        SectionHead head = {.size = sections[kind].size};
-        memcpy(head.tag, tags[kind], sizeof head.tag);
-        XXH3_64bits_reset_withSeed(hash, checksum);
-        if (!write_hashed(descriptor, hash, &head, sizeof head) ||
-            !write_hashed(descriptor, hash, sections[kind].data, sections[kind].size))
-            return false;
-        checksum = XXH3_64bits_digest(hash);
-        if (!file_write_all(descriptor, &checksum, sizeof checksum))
-            return false;
-    }
-    return true;
+    SectionHead head = {.size = section_size(section)};
+    memcpy(head.tag, section->tag, sizeof head.tag);
+    XXH3_64bits_reset_withSeed(writer->hash, *checksum);
+    bool done = write_hashed(writer, &head, sizeof head);
+    for (size_t i = 0; done && i < section->count; i++)
+        done = write_hashed(writer, section->parts[i].data, section->parts[i].size);
+    *checksum = XXH3_64bits_digest(writer->hash);
+    return done && write_hashed(writer, checksum, sizeof *checksum);
 }
 
-bool container_write(int descriptor, const Bytes sections[SECTION_COUNT], uint64_t *size)
+bool container_write(int descriptor, const Section *sections, uint32_t count, uint64_t *size)
 {
     FileHead head = {.format = SAVE_FORMAT, .size = sizeof head};
     memcpy(head.magic, SAVE_MAGIC, sizeof head.magic);
-    for (SectionKind kind = 0; kind < SECTION_COUNT; kind++)
-        head.size += SECTION_FRAME + sections[kind].size;
+    for (uint32_t i = 0; i < count; i++)
+        head.size += SECTION_FRAME + section_size(&sections[i]);
     head.checksum = head_checksum(&head);
     *size = head.size;
-    XXH3_state_t *hash = XXH3_createState();
-    bool done = hash && file_write_all(descriptor, &head, sizeof head) &&
-                write_sections(descriptor, hash, sections, head.checksum);
+    Writer writer = {.descriptor = descriptor, XXH3_createState(), malloc(BUFFER_SIZE)};
+    uint64_t checksum = head.checksum;
+    bool done = writer.hash && writer.buffer && write_through(&writer, &head, sizeof head);
+    for (uint32_t i = 0; done && i < count; i++)
+        done = write_section(&writer, &sections[i], &checksum);
+    done = done && flush(&writer);
     int cause = errno;
-    XXH3_freeState(hash);
+    XXH3_freeState(writer.hash);
+    free(writer.buffer);
     errno = cause;
     return done;
 }
@@ -272,55 +308,44 @@ bool container_leave(ContainerReader *reader)
     return refuse(reader, "the save is damaged: the checksum of section %s is wrong", reader->tag);
 }
 
-// With SECTION_COUNT, goes to the end of the file.
-static bool seek_section(ContainerReader *reader, SectionKind kind)
+static bool refuse_unexpected(ContainerReader *reader)
 {
-    while (reader->offset < reader->size) {
+    return container_leave(reader) &&
+           refuse(reader,
+                  "the save is newer than this rehull, which expects no section %s there",
+                  reader->tag);
+}
+
+// Enters the next section that is not optional, unless the file ends first.
+static bool look_ahead(ContainerReader *reader)
+{
+    while (!reader->is_ahead && reader->offset < reader->size) {
         SectionHead head;
         if (!enter_any(reader, &head))
             return false;
-        if (kind < SECTION_COUNT && !head.flags && strcmp(reader->tag, tags[kind]) == 0)
-            return true;
-        if (!container_leave(reader))
+        if (head.flags > SECTION_OPTIONAL)
+            return refuse_unexpected(reader);
+        reader->is_ahead = !head.flags;
+        if (head.flags && !container_leave(reader))
             return false;
-        if (head.flags != SECTION_OPTIONAL)
-            return refuse(reader,
-                          "the save is newer than this rehull, which expects no section %s there",
-                          reader->tag);
     }
-    return kind == SECTION_COUNT ||
-           refuse(reader, "the save is damaged: it lacks section %s", tags[kind]);
+    return true;
 }
 
-bool container_enter(ContainerReader *reader, SectionKind kind)
+bool container_enter(ContainerReader *reader, const char *tag, bool required, bool *found)
 {
-    return seek_section(reader, kind);
+    if (!look_ahead(reader))
+        return false;
+    *found = reader->is_ahead && strcmp(reader->tag, tag) == 0;
+    if (*found)
+        reader->is_ahead = false;
+    if (*found || !required)
+        return true;
+    return reader->is_ahead ? refuse_unexpected(reader)
+                            : refuse(reader, "the save is damaged: it lacks section %s", tag);
 }
 
 bool container_finish(ContainerReader *reader)
 {
-    return seek_section(reader, SECTION_COUNT);
-}
-
-bool container_read_section(ContainerReader *reader, SectionKind kind, Text *contents)
-{
-    text_clear(contents);
-    if (!container_enter(reader, kind))
-        return false;
-    if (!text_reserve(contents, reader->left))
-        return diag_no_memory(reader->diag);
-    contents->length = reader->left;
-    contents->bytes[contents->length] = '\0';
-    return container_read(reader, contents->bytes, contents->length) && container_leave(reader);
-}
-
-bool container_verify(int descriptor, Diag *diag)
-{
-    ContainerReader reader;
-    bool whole = container_open_descriptor(&reader, descriptor, diag);
-    for (SectionKind kind = 0; whole && kind < SECTION_COUNT; kind++)
-        whole = container_enter(&reader, kind) && container_leave(&reader);
-    whole = whole && container_finish(&reader);
-    container_close(&reader);
-    return whole;
+    return look_ahead(reader) && (!reader->is_ahead || refuse_unexpected(reader));
 }

@@ -3,8 +3,8 @@
 #ifndef PERSIST_CONTAINER_H
 #define PERSIST_CONTAINER_H
 
+#include "base/bytes.h"
 #include "base/diag.h"
-#include "base/text.h"
 
 enum {
     SAVE_FORMAT = 1,
@@ -13,26 +13,17 @@ enum {
 
 #define SAVE_MAGIC "\x89RHSAVE\n"
 
-// In the order that they have in a file.
-typedef enum SectionKind {
-    SECTION_HOST,
-    SECTION_KEYS,
-    SECTION_WORLDS,
-    SECTION_TABLES,
-    SECTION_ROWS,
-    SECTION_FREE,
-    SECTION_NAMES,
-    SECTION_TIMERS,
-    SECTION_COUNT,
-} SectionKind;
+// Its contents are its parts, one after another.
+typedef struct Section {
+    const char *tag;
+    const Bytes *parts;
+    size_t count;
+} Section;
 
-typedef struct Bytes {
-    const void *data;
-    size_t size;
-} Bytes;
+uint64_t section_size(const Section *section);
 
 // Writes a whole file, and gives its size. Fails with errno set.
-bool container_write(int descriptor, const Bytes sections[SECTION_COUNT], uint64_t *size);
+bool container_write(int descriptor, const Section *sections, uint32_t count, uint64_t *size);
 
 // Makes the header's size and every checksum right, as far as the sections can be followed, so that
 // a test or a fuzzer that changes a save reaches the checks behind them.
@@ -50,6 +41,7 @@ typedef struct ContainerReader {
     uint64_t checksum; // The latest, which seeds the next.
     char tag[5];       // Of the current section.
     uint64_t left;     // In the current section.
+    bool is_ahead;     // The current section is one that nobody has asked for yet.
     Diag *diag;
 } ContainerReader;
 
@@ -58,18 +50,13 @@ bool container_open_descriptor(ContainerReader *reader, int descriptor, Diag *di
 bool container_open_bytes(ContainerReader *reader, const void *bytes, size_t size, Diag *diag);
 void container_close(ContainerReader *reader);
 
-// Enters the next section that is not optional, which must be of this kind.
-bool container_enter(ContainerReader *reader, SectionKind kind);
+// Enters the next section that is not optional, if it has this tag. It must if it is `required`.
+bool container_enter(ContainerReader *reader, const char *tag, bool required, bool *found);
 // At most `left` bytes. They are not to be trusted until the section is left.
 bool container_read(ContainerReader *reader, void *to, size_t size);
 // Passes over the rest of the section, and checks its checksum.
 bool container_leave(ContainerReader *reader);
-// All three. Replaces the text with the section's bytes.
-bool container_read_section(ContainerReader *reader, SectionKind kind, Text *contents);
 // Checks that only optional sections remain.
 bool container_finish(ContainerReader *reader);
-
-// Checks the frame and every checksum of a file, but not what its sections say.
-bool container_verify(int descriptor, Diag *diag);
 
 #endif

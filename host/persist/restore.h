@@ -6,6 +6,7 @@
 #ifndef PERSIST_RESTORE_H
 #define PERSIST_RESTORE_H
 
+#include "persist/container.h"
 #include "state/state.h"
 
 // The message names the path and, if the save is bad and the previous one exists, that too.
@@ -13,5 +14,7 @@ bool restore_file(State *state, const char *path, Diag *diag);
 // For a file that is open already. `path` is for messages.
 bool restore_descriptor(State *state, int descriptor, const char *path, Diag *diag);
 bool restore_bytes(State *state, const void *bytes, size_t size, Diag *diag);
+// `sections` has one for each row of section_formats.
+bool restore_checkpoint(State *state, const Section *sections, Diag *diag);
 
 #endif

@@ -10,6 +10,7 @@
 
 #define PREVIOUS_SUFFIX ".prev"
 #define KEPT_SUFFIX ".kept-"
+#define BEFORE_SUFFIX ".before-"
 
 enum {
     // What the names of the files beside a save add to its own, at most.
@@ -107,10 +108,25 @@ static void remove_temporaries(const SaveFile *file)
     unlink(hidden_beside(file->path, "old").text);
 }
 
+static bool check_not_mounted(const char *path, Diag *diag)
+{
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, 0, &status) != 0 ||
+        !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+        return true;
+    return diag_fail(diag,
+                     RH_ERROR_IO,
+                     "%s: the file is a mount point, so a save could never replace it\n"
+                     "  mount its folder instead",
+                     path);
+}
+
 bool save_file_lock(SaveFile *file, const char *path, Diag *diag)
 {
     *file = (SaveFile){.lock = -1};
     path_format(file->path, "%s", path);
+    if (!check_not_mounted(path, diag))
+        return false;
     Path lock_path = hidden_beside(path, "lock");
     while (file->lock < 0) {
         int lock = open(lock_path.text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
@@ -134,9 +150,48 @@ void save_file_unlock(SaveFile *file)
 {
     if (file->lock < 0)
         return;
-    unlink(hidden_beside(file->path, "lock").text);
+    // A lock file that has taken the place of ours is another host's.
+    Path lock_path = hidden_beside(file->path, "lock");
+    bool current = false;
+    Diag ignored;
+    if (lock_is_current(file->lock, lock_path.text, &current, &ignored) && current)
+        unlink(lock_path.text);
     close(file->lock);
     file->lock = -1;
+}
+
+bool save_file_relock(SaveFile *file, bool *was_lost, Diag *diag)
+{
+    bool current = false;
+    *was_lost = false;
+    if (!lock_is_current(file->lock, hidden_beside(file->path, "lock").text, &current, diag))
+        return false;
+    if (current)
+        return true;
+    *was_lost = true;
+    SaveFile fresh;
+    if (!save_file_lock(&fresh, file->path, diag))
+        return false;
+    close(file->lock);
+    file->lock = fresh.lock;
+    return true;
+}
+
+// Checks the frame and every checksum of a file, but not what its sections say.
+static bool verify(int descriptor, Diag *diag)
+{
+    ContainerReader reader;
+    bool whole = container_open_descriptor(&reader, descriptor, diag);
+    for (uint32_t i = 0; whole && i < section_count; i++) {
+        const SectionFormat *format = &section_formats[i];
+        bool found;
+        whole = format->use == ONLY_IN_CHECKPOINTS ||
+                (container_enter(&reader, format->tag, format->use == IN_EVERY_SAVE, &found) &&
+                 (!found || container_leave(&reader)));
+    }
+    whole = whole && container_finish(&reader);
+    container_close(&reader);
+    return whole;
 }
 
 static bool is_trusted(const SaveFile *file, const struct stat *status)
@@ -145,6 +200,12 @@ static bool is_trusted(const SaveFile *file, const struct stat *status)
     return is_same_file(trusted, status) && trusted->st_size == status->st_size &&
            trusted->st_mtim.tv_sec == status->st_mtim.tv_sec &&
            trusted->st_mtim.tv_nsec == status->st_mtim.tv_nsec;
+}
+
+bool save_file_is_ours(const SaveFile *file)
+{
+    struct stat status;
+    return stat(file->path, &status) != 0 || is_trusted(file, &status);
 }
 
 bool save_file_check(const SaveFile *file, Diag *diag)
@@ -157,7 +218,7 @@ bool save_file_check(const SaveFile *file, Diag *diag)
     int descriptor = file_open(file->path);
     if (descriptor < 0)
         return diag_errno(diag, "cannot read the file that is there");
-    bool whole = container_verify(descriptor, diag);
+    bool whole = verify(descriptor, diag);
     close(descriptor);
     return whole;
 }
@@ -206,7 +267,7 @@ static bool duplicate(const char *path, const char *name, Diag *diag)
 }
 
 // The previous save is replaced last, so that a failure before that leaves both as they were.
-static bool replace(SaveFile *file, const Bytes *sections, uint64_t *size, Diag *diag)
+static bool replace(SaveFile *file, const Snapshot *snapshot, uint64_t *size, Diag *diag)
 {
     Path new_file = hidden_beside(file->path, "new");
     Path old_file = hidden_beside(file->path, "old");
@@ -218,7 +279,7 @@ static bool replace(SaveFile *file, const Bytes *sections, uint64_t *size, Diag 
     int descriptor = file_begin(new_file.text, exists ? &old : NULL);
     if (descriptor < 0)
         return diag_errno(diag, "cannot make a file in its folder");
-    bool whole = container_write(descriptor, sections, size) && fstat(descriptor, &written) == 0;
+    bool whole = snapshot_write(snapshot, descriptor, size) && fstat(descriptor, &written) == 0;
     if (!file_finish(descriptor, new_file.text, whole))
         return diag_errno(diag, "cannot write");
     if (exists && !duplicate(file->path, old_file.text, diag))
@@ -232,9 +293,9 @@ static bool replace(SaveFile *file, const Bytes *sections, uint64_t *size, Diag 
     return sync_folder(file, diag) && kept;
 }
 
-bool save_file_replace(SaveFile *file, const Bytes *sections, uint64_t *size, Diag *diag)
+bool save_file_replace(SaveFile *file, const Snapshot *snapshot, uint64_t *size, Diag *diag)
 {
-    bool done = replace(file, sections, size, diag);
+    bool done = replace(file, snapshot, size, diag);
     remove_temporaries(file);
     return done;
 }
@@ -249,6 +310,49 @@ bool save_file_keep(const SaveFile *file, int descriptor, char kept[PATH_MAX], D
         if (errno != EEXIST)
             return diag_errno(diag, "cannot write %s", kept);
     }
+}
+
+// Fails with errno set: EEXIST if there is a file of that name.
+static bool write_beside(const SaveFile *file, const Snapshot *snapshot, const char *path)
+{
+    struct stat model;
+    uint64_t size;
+    int descriptor = file_begin(path, stat(file->path, &model) == 0 ? &model : NULL);
+    return descriptor >= 0 &&
+           file_finish(descriptor, path, snapshot_write(snapshot, descriptor, &size));
+}
+
+bool save_file_keep_snapshot(const SaveFile *file,
+                             const Snapshot *snapshot,
+                             char kept[PATH_MAX],
+                             Diag *diag)
+{
+    for (uint32_t number = 1;; number++) {
+        path_format(kept, "%s" KEPT_SUFFIX "%u", file->path, number);
+        if (write_beside(file, snapshot, kept))
+            return sync_folder(file, diag);
+        if (errno != EEXIST)
+            return diag_errno(diag, "cannot write %s", kept);
+    }
+}
+
+bool save_file_keep_before(const SaveFile *file,
+                           const Snapshot *snapshot,
+                           char kept[PATH_MAX],
+                           Diag *diag)
+{
+    Path new_file = hidden_beside(file->path, "new");
+    path_format(kept, "%s" BEFORE_SUFFIX "%d", file->path, MAX_BEFORE_LOAD_FILES);
+    bool done = write_beside(file, snapshot, new_file.text);
+    for (int number = MAX_BEFORE_LOAD_FILES - 1; done && number > 0; number--) {
+        Path younger;
+        path_format(younger.text, "%s" BEFORE_SUFFIX "%d", file->path, number);
+        done = rename(younger.text, kept) == 0 || errno == ENOENT;
+        path_format(kept, "%s", younger.text);
+    }
+    done = (done && rename(new_file.text, kept) == 0) || diag_errno(diag, "cannot write %s", kept);
+    remove_temporaries(file);
+    return done && sync_folder(file, diag);
 }
 
 bool save_file_set_aside(const SaveFile *file, char kept[PATH_MAX], Diag *diag)

@@ -2,6 +2,8 @@
 #ifndef PLUGINS_DATA_FILES_H
 #define PLUGINS_DATA_FILES_H
 
+#include "base/array.h"
+#include "base/bytes.h"
 #include "base/log.h"
 #include "plan/declaration.h"
 
@@ -16,6 +18,15 @@ typedef struct DataFile {
     Text good;     // The text that the value came from.
     uint64_t seen; // A hash of what was last found there, good or bad.
 } DataFile;
+
+// The text of a data file, kept apart from its plugin.
+typedef struct DataText {
+    const char *plugin;
+    const char *name;
+    Bytes text;
+} DataText;
+
+typedef ARRAY(DataText) DataTexts;
 
 typedef enum DataChange {
     DATA_SAME,

@@ -122,13 +122,20 @@ static void add_cure(Text *text, const Transaction *transaction, const PlanItem 
         const Plugin *plugin = transaction->incoming.items[i];
         can_roll_back |= plugin->previous && key_is_owned_by(item->key, plugin_name(plugin));
     }
+    if (transaction->checkpoint)
+        text_format(text,
+                    "\n  `rehull ctl recover %s %" PRIu64
+                    "` brings the old values back, also after "
+                    "later edits",
+                    item->key,
+                    transaction->checkpoint);
     if (can_roll_back)
         text_format(
             text,
             "\n  `rehull ctl rollback %.*s` brings the old values back, until its next reload",
             length,
             item->key);
-    else
+    else if (!transaction->programs)
         text_add(text, "\n  there is no earlier build to `rollback` to");
     if (plan_item_may_hide_rename(item))
         text_add(text, "\n  " RENAME_ADVICE);
@@ -222,6 +229,34 @@ static HistoryEvent *record_success(const Transaction *transaction, const char *
     return event;
 }
 
+static void say_items(const Transaction *transaction, Text *line, Text *whole)
+{
+    for (uint32_t i = 0; i < transaction->plan.items.count; i++) {
+        const PlanItem *item = &transaction->plan.items.items[i];
+        say(transaction,
+            describe_item(line, transaction, item, transaction->counts[i]),
+            line,
+            whole);
+    }
+}
+
+void load_report_swap(const Transaction *transaction, const char *heading)
+{
+    Text line = {0};
+    Text whole = {0};
+    text_add(&line, heading ? heading : "");
+    say(transaction, RH_LOG_INFO, &line, &whole);
+    for (uint32_t i = 0; !heading && i < transaction->incoming.count; i++) {
+        add_plugin_line(&line, transaction, transaction->incoming.items[i]);
+        say(transaction, RH_LOG_INFO, &line, &whole);
+    }
+    say_items(transaction, &line, &whole);
+    if (heading)
+        record(transaction, (HistoryEntry){.kind = HISTORY_REWIND, .message = text_string(&whole)});
+    text_free(&line);
+    text_free(&whole);
+}
+
 HistoryEvent *load_report_success(const Transaction *transaction)
 {
     Text line = {0};
@@ -234,13 +269,7 @@ HistoryEvent *load_report_success(const Transaction *transaction)
         text_format(&line, "%s: unloaded", transaction->leaving[i]);
         say(transaction, RH_LOG_INFO, &line, &whole);
     }
-    for (uint32_t i = 0; i < transaction->plan.items.count; i++) {
-        rh_log_level level = describe_item(&line,
-                                           transaction,
-                                           &transaction->plan.items.items[i],
-                                           transaction->counts[i]);
-        say(transaction, level, &line, &whole);
-    }
+    say_items(transaction, &line, &whole);
     for (uint32_t i = 0; i < transaction->plan.warnings.list.count; i++) {
         text_add(&line, transaction->plan.warnings.list.items[i]);
         say(transaction, RH_LOG_WARNING, &line, &whole);

@@ -62,7 +62,21 @@ static void free_data(DataFile *files, const Build *build)
     free(files);
 }
 
-static bool fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, Diag *diag)
+static bool
+find_saved_data(const DataTexts *saved, const PluginDecl *decl, uint32_t index, Text *text)
+{
+    for (uint32_t i = 0; saved && i < saved->count; i++) {
+        const DataText *found = &saved->items[i];
+        if (!strcmp(found->plugin, decl->name) && !strcmp(found->name, decl->data[index].name)) {
+            *text = (Text){.bytes = (char *)found->text.data, .length = found->text.size};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool
+fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, const DataTexts *saved, Diag *diag)
 {
     const Image *image = plugin->image;
     const Build *build = image->build;
@@ -74,6 +88,9 @@ static bool fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, Diag
         return diag_no_memory(diag);
     for (uint32_t i = 0; i < decl->data_count; i++) {
         const DataFile *before = find_data(earlier, build, i);
+        DataFile stand_in = {0};
+        if (!before && find_saved_data(saved, decl, i, &stand_in.good))
+            before = &stand_in;
         if (!data_file_open(&plugin->data[i],
                             &decl->data[i],
                             build->folder,
@@ -86,7 +103,11 @@ static bool fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, Diag
     return true;
 }
 
-Plugin *plugin_open(Schedule *schedule, Build *build, const Plugin *earlier, Diag *diag)
+Plugin *plugin_open(Schedule *schedule,
+                    Build *build,
+                    const Plugin *earlier,
+                    const DataTexts *saved,
+                    Diag *diag)
 {
     Plugin *plugin = diag_allocated(diag, calloc(1, sizeof *plugin));
     if (!plugin)
@@ -95,7 +116,7 @@ Plugin *plugin_open(Schedule *schedule, Build *build, const Plugin *earlier, Dia
     if (run_guarded(&mapping, map_image, "a constructor") == ENDING_FAULT)
         diag_set(diag, RH_ERROR_LOAD_FAILED, "%s: a constructor faulted", build->origin);
     plugin->image = mapping.image;
-    if (plugin->image && fill(schedule, plugin, earlier, diag))
+    if (plugin->image && fill(schedule, plugin, earlier, saved, diag))
         return plugin;
     plugin_close(schedule, plugin);
     return NULL;
@@ -203,4 +224,26 @@ bool plugin_stop(Schedule *schedule, Plugin *plugin)
     module->suspended = suspended;
     schedule_settle(schedule);
     return true;
+}
+
+void plugin_resume(Schedule *schedule, Plugin *plugin)
+{
+    Module *module = plugin->module;
+    if (plugin->started || !module_is_running(module))
+        return;
+    Diag diag;
+    for (uint32_t id = 1; id <= module->plugin->key_count; id++)
+        module->verdicts[id] = RH_VERDICT_KEEP;
+    EcsMark mark = ecs_begin(schedule->ecs);
+    schedule_hold_observers(schedule);
+    bool started = plugin_start(schedule, plugin, RH_LOAD_RESUMED, &diag);
+    schedule_release_observers(schedule);
+    if (started) {
+        ecs_commit(schedule->ecs);
+        return;
+    }
+    ecs_undo(schedule->ecs, mark);
+    log_error(schedule->log, "%s: cannot resume: %s", plugin_name(plugin), diag.message);
+    module->probation_end = 0;
+    module->faulted = schedule->has_faulted = true;
 }

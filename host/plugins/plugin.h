@@ -34,7 +34,12 @@ static inline const char *plugin_name(const Plugin *plugin)
 }
 
 // Maps the build and reads its data files. `earlier` is the build that it will replace, or NULL.
-Plugin *plugin_open(Schedule *schedule, Build *build, const Plugin *earlier, Diag *diag);
+// Its texts, or else those of `saved`, stand in for data files that are bad. `saved` may be NULL.
+Plugin *plugin_open(Schedule *schedule,
+                    Build *build,
+                    const Plugin *earlier,
+                    const DataTexts *saved,
+                    Diag *diag);
 
 // For one that is not wired. NULL does nothing.
 void plugin_close(Schedule *schedule, Plugin *plugin);
@@ -45,6 +50,9 @@ bool plugin_start(Schedule *schedule, Plugin *plugin, rh_load_reason reason, Dia
 // Runs the unload hook if the plugin has started, even if it is suspended, and settles. A fault
 // there is reported, and has no other effect. False if there was no hook to run.
 bool plugin_stop(Schedule *schedule, Plugin *plugin);
+
+// Starts a plugin again whose unload hook ran for a change that then failed.
+void plugin_resume(Schedule *schedule, Plugin *plugin);
 
 // Keeps what a rollback to `old` needs. `old` must be closed next.
 void plugin_succeed(Plugin *plugin, Plugin *old);

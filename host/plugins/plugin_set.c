@@ -201,6 +201,10 @@ void plugin_set_handle_faults(PluginSet *plugin_set)
             !roll_back_group(plugin_set, plugin->group, NULL, &diag))
             suspend(plugin_set, plugin);
     }
+    if (plugin_set->can_rewind_load)
+        log_info(plugin_set->log,
+                 "if the world was spoilt, `rehull ctl rewind load` goes back to before the latest "
+                 "load, and `rewind 10s` ten seconds");
     plugin_set->schedule->has_faulted = false;
 }
 

@@ -11,11 +11,21 @@
 
 typedef struct PluginSetOptions {
     LayoutPolicy policy;
-    // If not NULL, is called before a load drops or narrows values that were orphans, as those of
-    // a save are until their plugin loads. False fails the load.
-    bool (*before_losing_orphans)(void *user, Diag *diag);
-    void *user;
 } PluginSetOptions;
+
+struct Transaction;
+
+// Hears of loads, unloads and rollbacks. Set all of it or none.
+typedef struct LoadListener {
+    // The plan is accepted, and no code has run for it. Gives the id of a checkpoint, or zero.
+    uint64_t (*before)(void *user, const struct Transaction *transaction);
+    // It is about to drop or narrow values that were orphans, as those of a save are until their
+    // plugin loads. False fails the load.
+    bool (*before_losing_orphans)(void *user, Diag *diag);
+    // It has succeeded or been undone.
+    void (*after)(void *user, const struct Transaction *transaction);
+    void *user;
+} LoadListener;
 
 typedef ARRAY(Plugin *) PluginList;
 
@@ -23,7 +33,9 @@ typedef struct PluginSet {
     Schedule *schedule;
     const Log *log;
     PluginSetOptions options;
-    PluginList plugins; // By dependency, then by name.
+    LoadListener listener;
+    bool can_rewind_load; // The listener has a checkpoint from before a load into a running world.
+    PluginList plugins;   // By dependency, then by name.
     History history;
     uint64_t changes; // Counts the loads, unloads and rollbacks that succeeded.
     // After a plugin_set_load that failed: the one of its builds whose image, data file, conversion

@@ -76,15 +76,16 @@ static bool count_values(Transaction *transaction, Diag *diag)
     if (!transaction->counts)
         return diag_no_memory(diag);
     bool loses_orphans = false;
+    const LoadListener *listener = &plugin_set->listener;
     for (uint32_t i = 0; i < plan->items.count; i++) {
         const PlanItem *item = &plan->items.items[i];
         const Component *component = component_find(plugin_set->schedule->ecs, item->key);
         transaction->counts[i] = component ? component_count(component) : 0;
         loses_orphans |= item->was_orphan && item->loses && transaction->counts[i];
     }
-    const PluginSetOptions *options = &plugin_set->options;
-    return !loses_orphans || !options->before_losing_orphans ||
-           options->before_losing_orphans(options->user, diag);
+    // The orphans of a state that replaces another are still in its checkpoint.
+    return !loses_orphans || transaction->programs || !listener->before_losing_orphans ||
+           listener->before_losing_orphans(listener->user, diag);
 }
 
 // ---- Opening the new builds ----
@@ -102,9 +103,14 @@ static void append(PluginList *plugins, Plugin *plugin)
     plugins->items[plugins->count++] = plugin;
 }
 
-// Lists all the plugins that there will be, in `next`.
-static bool open_builds(Transaction *transaction, PluginList *next, Diag *diag)
+static Plugin *program_named(const Transaction *transaction, const char *name)
 {
+    return transaction->programs ? find_in(transaction->programs, name) : NULL;
+}
+
+bool transaction_open(Transaction *transaction, Diag *diag)
+{
+    PluginList *next = &transaction->next;
     PluginSet *plugin_set = transaction->plugin_set;
     const Plan *plan = &transaction->plan;
     StringMap loaded = {0};
@@ -123,7 +129,10 @@ static bool open_builds(Transaction *transaction, PluginList *next, Diag *diag)
         Build *build = build_of(transaction, decl);
         Plugin *plugin = string_map_get(&loaded, decl->name);
         if (build) {
-            plugin = plugin_open(plugin_set->schedule, build, plugin, diag);
+            Plugin *program = program_named(transaction, decl->name);
+            plugin =
+                program ? program
+                        : plugin_open(plugin_set->schedule, build, plugin, transaction->data, diag);
             if (!plugin) {
                 plugin_set->blamed = build;
                 break;
@@ -180,13 +189,11 @@ static bool rewire(Transaction *transaction, const PluginList *next, Wiring *wir
     return true;
 }
 
-// Without a plan, all is kept.
 static void set_verdicts(Module *module, const Plan *plan)
 {
     for (uint32_t i = 0; i < module->plugin->key_count; i++) {
         const char *key = module->plugin->keys[i].key;
-        const PlanItem *item =
-            plan ? find_by(key, plan->items.items, plan->items.count, key) : NULL;
+        const PlanItem *item = find_by(key, plan->items.items, plan->items.count, key);
         module->verdicts[i + 1] = item ? item->verdict : RH_VERDICT_KEEP;
     }
 }
@@ -272,28 +279,6 @@ static bool exchange(Transaction *transaction, const PluginList *next, Diag *dia
 
 // ---- Afterwards ----
 
-// Starts a plugin again whose unload hook ran for a load that then failed.
-static void resume(Schedule *schedule, Plugin *plugin)
-{
-    Module *module = plugin->module;
-    if (plugin->started || !module_is_running(module))
-        return;
-    Diag diag;
-    set_verdicts(module, NULL);
-    EcsMark mark = ecs_begin(schedule->ecs);
-    schedule_hold_observers(schedule);
-    bool started = plugin_start(schedule, plugin, RH_LOAD_RESUMED, &diag);
-    schedule_release_observers(schedule);
-    if (started) {
-        ecs_commit(schedule->ecs);
-        return;
-    }
-    ecs_undo(schedule->ecs, mark);
-    log_error(schedule->log, "%s: cannot resume: %s", plugin_name(plugin), diag.message);
-    module->probation_end = 0;
-    module->faulted = schedule->has_faulted = true;
-}
-
 static void adopt(Transaction *transaction, PluginList *next)
 {
     PluginSet *plugin_set = transaction->plugin_set;
@@ -338,12 +323,11 @@ static bool spares_the_program(const Transaction *transaction, Diag *diag)
     return true;
 }
 
-bool transaction_run(Transaction *transaction, Diag *diag)
+bool transaction_prepare(Transaction *transaction, Diag *diag)
 {
-    Schedule *schedule = transaction->plugin_set->schedule;
     transaction->start = clock_now();
     transaction->plugin_set->blamed = NULL;
-    schedule_settle(schedule);
+    schedule_settle(transaction->plugin_set->schedule);
     bool planned = transaction_plan(transaction, &transaction->plan);
     // Only its component holds an orphan's layout, and lets go of it at the commit.
     for (uint32_t i = 0; i < transaction->plan.items.count; i++)
@@ -353,19 +337,32 @@ bool transaction_run(Transaction *transaction, Diag *diag)
         return diag_no_memory(diag);
     if (!spares_the_program(transaction, diag))
         return false;
-    if (transaction->plan.refused)
-        return diag_fail(diag, RH_ERROR_REFUSED, "%s", text_string(&transaction->plan.refusal));
+    return !transaction->plan.refused ||
+           diag_fail(diag, RH_ERROR_REFUSED, "%s", text_string(&transaction->plan.refusal));
+}
 
-    PluginList next = {0};
-    if (open_builds(transaction, &next, diag)) {
-        stop_in_reverse(schedule, &transaction->outgoing);
-        if (count_values(transaction, diag) && exchange(transaction, &next, diag))
-            adopt(transaction, &next);
-    }
+bool transaction_apply(Transaction *transaction, Diag *diag)
+{
+    Schedule *schedule = transaction->plugin_set->schedule;
+    stop_in_reverse(schedule, &transaction->outgoing);
+    if (count_values(transaction, diag) && exchange(transaction, &transaction->next, diag))
+        adopt(transaction, &transaction->next);
     for (uint32_t i = 0; !transaction->done && i < transaction->outgoing.count; i++)
-        resume(schedule, transaction->outgoing.items[i]);
-    array_free(&next);
+        plugin_resume(schedule, transaction->outgoing.items[i]);
     return transaction->done;
+}
+
+bool transaction_run(Transaction *transaction, Diag *diag)
+{
+    const LoadListener *listener = &transaction->plugin_set->listener;
+    if (!transaction_prepare(transaction, diag))
+        return false;
+    if (listener->before)
+        transaction->checkpoint = listener->before(listener->user, transaction);
+    bool done = transaction_open(transaction, diag) && transaction_apply(transaction, diag);
+    if (listener->after)
+        listener->after(listener->user, transaction);
+    return done;
 }
 
 void transaction_end(Transaction *transaction)
@@ -375,8 +372,11 @@ void transaction_end(Transaction *transaction)
     for (uint32_t i = 0; i < transaction->plan.items.count; i++)
         layout_release(transaction->plan.items.items[i].old_layout);
     plan_free(&transaction->plan);
-    for (uint32_t i = closing->count; i-- > 0;)
-        plugin_close(schedule, closing->items[i]);
+    for (uint32_t i = closing->count; i-- > 0;) {
+        if (!program_named(transaction, plugin_name(closing->items[i])))
+            plugin_close(schedule, closing->items[i]);
+    }
+    array_free(&transaction->next);
     array_free(&transaction->incoming);
     array_free(&transaction->outgoing);
     schedule_settle(schedule);

@@ -3,6 +3,7 @@
 #include "ecs/change_tracker.h"
 #include "ecs/entity.h"
 #include "ecs/table.h"
+#include "plan/keys.h"
 #include "schedule/invoke.h"
 #include "schedule/report.h"
 #include "types/migrate.h"
@@ -14,7 +15,7 @@ typedef struct Carrier {
     rh_invocation invocation;
     Schedule *schedule;
     const PlanItem *item;
-    const Migration *migration;
+    Migration *migration;
     const Callback *conversion; // Or NULL.
     Context context;
     const rh_entity *entities;
@@ -78,36 +79,70 @@ static void prepare_conversion(Carrier *carrier, Module *module)
     };
 }
 
-static bool
-migrate(Schedule *schedule, const PlanItem *item, Plugin *owner, bool backwards, Diag *diag)
+static bool begin_carrying(Carrier *carrier,
+                           Schedule *schedule,
+                           const PlanItem *item,
+                           Module *owner,
+                           bool backwards)
 {
-    Migration *migration = migration_create(item->old_layout, item->new_layout, backwards);
-    Carrier carrier = {.schedule = schedule,
-                       .item = item,
-                       .migration = migration,
-                       .ending = ENDING_TRUE};
+    *carrier = (Carrier){
+        .schedule = schedule,
+        .item = item,
+        .migration = migration_create(item->old_layout, item->new_layout, backwards),
+        .ending = ENDING_TRUE,
+    };
     if (item->converts)
-        prepare_conversion(&carrier, owner->module);
-    Loss *loss = owner->losses;
-    bool migrated = migration && component_migrate(schedule->ecs,
-                                                   loss->component,
-                                                   item->new_layout,
-                                                   carry,
-                                                   &carrier,
-                                                   &loss->removed);
-    migration_free(migration);
-    if (carrier.ending == ENDING_TRUE)
+        prepare_conversion(carrier, owner);
+    return carrier->migration != NULL;
+}
+
+static bool end_carrying(Carrier *carrier, bool migrated, Diag *diag)
+{
+    migration_free(carrier->migration);
+    if (carrier->ending == ENDING_TRUE)
         return migrated || diag_no_memory(diag);
     char handle[HANDLE_TEXT_SIZE];
-    handle_format(carrier.invocation.entity, handle);
-    const char *what = carrier.ending == ENDING_FAULT ? "faulted" : "returned false";
+    handle_format(carrier->invocation.entity, handle);
+    const char *what = carrier->ending == ENDING_FAULT ? "faulted" : "returned false";
     return diag_fail(diag,
                      RH_ERROR_LOAD_FAILED,
                      "the conversion '%s' of %s %s for entity %s",
-                     carrier.conversion->decl->name,
-                     item->key,
+                     carrier->conversion->decl->name,
+                     carrier->item->key,
                      what,
                      handle);
+}
+
+static bool
+migrate(Schedule *schedule, const PlanItem *item, Plugin *owner, bool backwards, Diag *diag)
+{
+    Carrier carrier;
+    Loss *loss = owner->losses;
+    bool migrated = begin_carrying(&carrier, schedule, item, owner->module, backwards) &&
+                    component_migrate(schedule->ecs,
+                                      loss->component,
+                                      item->new_layout,
+                                      carry,
+                                      &carrier,
+                                      &loss->removed);
+    return end_carrying(&carrier, migrated, diag);
+}
+
+bool transfer_values(const PluginSet *plugin_set,
+                     const PlanItem *item,
+                     const rh_entity *entities,
+                     const void *from,
+                     void *to,
+                     uint32_t count,
+                     Diag *diag)
+{
+    Plugin **owner = plugin_set->plugins.items;
+    while (!key_is_owned_by(item->key, plugin_name(*owner)))
+        owner++;
+    Carrier carrier;
+    bool migrated = begin_carrying(&carrier, plugin_set->schedule, item, (*owner)->module, false) &&
+                    carry(&carrier, entities, from, to, count);
+    return end_carrying(&carrier, migrated, diag);
 }
 
 // ---- One key ----

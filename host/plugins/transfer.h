@@ -2,7 +2,7 @@
 #ifndef PLUGINS_TRANSFER_H
 #define PLUGINS_TRANSFER_H
 
-#include "plugins/plugin.h"
+#include "plugins/plugin_set.h"
 
 // Defines, keeps, drops, migrates or orphans one key. `owner` is the incoming plugin that declares
 // it, if any, and gets what is lost. With `backwards`, a migration undoes renames.
@@ -11,6 +11,16 @@ bool transfer_item(Schedule *schedule,
                    Plugin *owner,
                    bool backwards,
                    Diag *diag);
+
+// Carries values that are in no world from the item's old layout to its new one, as a migration
+// would. The item's owner must be loaded.
+bool transfer_values(const PluginSet *plugin_set,
+                     const PlanItem *item,
+                     const rh_entity *entities,
+                     const void *from,
+                     void *to,
+                     uint32_t count,
+                     Diag *diag);
 
 // For a rollback, once the layouts are the old ones again: puts back what the plugin's load dropped
 // or migrated, and tells no observer. `heir` is the build that replaces it. Counts the values

@@ -32,7 +32,7 @@ static bool may_enter(rh_host *host)
 rh_host *rh_host_create(const rh_host_options *options, rh_error *error)
 {
     Diag diag;
-    rh_host *host = host_create(options, &diag);
+    rh_host *host = host_create(options, NULL, &diag);
     if (error)
         *error = host ? RH_OK : diag.code;
     if (!host) {
@@ -90,7 +90,7 @@ static Context *attach(rh_host *host, Build *build, Diag *diag)
         return NULL;
     return diag_allocated(
         diag,
-        module_context(plugin_set_find(&host->plugin_set, name)->module, host->state->ecs.main));
+        module_context(plugin_set_find(&host->plugin_set, name)->module, host->schedule.ecs->main));
 }
 
 rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest)
@@ -103,6 +103,7 @@ rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest)
     Context *context = build ? attach(host, build, &diag) : NULL;
     build_release(build);
     host->last_load_failed = !context;
+    host->has_program |= context != NULL;
     host_settle(host);
     if (context)
         return &context->head;
@@ -140,7 +141,7 @@ bool rh_host_run_phase(rh_host *host, rh_phase phase)
         return false;
     host_settle(host);
     schedule_run_phase(&host->schedule, phase);
-    host->has_worked = true;
+    host_note_work(host);
     host_settle(host);
     return true;
 }
@@ -176,7 +177,7 @@ bool rh_host_save(rh_host *host, const char *path)
         return false;
     host_settle(host);
     Diag diag;
-    SaveTicket *ticket = saver_request(host->saver, path, &diag);
+    SaveTicket *ticket = saver_request(host->saver, FILE_SAVE, path, &diag);
     if (!ticket)
         return keep_diag(host, &diag);
     saver_wait(host->saver);

@@ -3,9 +3,11 @@
 
 #include "os/clock.h"
 #include "persist/scene.h"
+#include "rewind/rewind.h"
 #include "runtime/settings.h"
 
 #include <math.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static void forward_log(void *user, rh_log_level level, const char *message)
@@ -20,26 +22,38 @@ static void forward_log(void *user, rh_log_level level, const char *message)
 // pushes out the previous save, nor leaves an empty one that would keep its scene from applying.
 static bool has_begun(const rh_host *host)
 {
-    return host->has_worked ||
+    return host->timeline.has_worked ||
            (host->plugin_set.changes && !host->start && !host->last_load_failed);
 }
 
 static void set_alarm(rh_host *host)
 {
-    int64_t load = loader_deadline(host->loader);
-    int64_t save = has_begun(host) ? saver_deadline(host->saver) : NEVER;
-    alarm_set(&host->alarm, load < save ? load : save);
+    int64_t deadline = loader_deadline(host->loader);
+    if (has_begun(host))
+        deadline =
+            MIN(deadline, MIN(saver_deadline(host->saver), timeline_deadline(&host->timeline)));
+    alarm_set(&host->alarm, deadline);
 }
 
-static void after_work(void *user)
+void host_note_work(rh_host *host)
 {
-    rh_host *host = user;
-    host->has_worked = true;
+    host->timeline.has_worked = host->timeline.may_have_changed = true;
+    host->console.ecs = host->schedule.ecs; // A rewind replaces it.
     set_alarm(host);
 }
 
-static bool open_worlds(rh_host *host, const rh_host_options *settings, Diag *diag)
+static void after_work(void *host)
 {
+    host_note_work(host);
+}
+
+static bool open_schedule(rh_host *host, const rh_host_options *settings, Diag *diag)
+{
+    static const LayoutPolicy policies[] = {
+        [RH_LAYOUT_DROP] = POLICY_DROP,
+        [RH_LAYOUT_MIGRATE] = POLICY_MIGRATE,
+        [RH_LAYOUT_REFUSE] = POLICY_REFUSE,
+    };
     ScheduleOptions schedule = {
         .dt = settings->dt,
         .catch_signals = settings->catch_signals,
@@ -47,87 +61,115 @@ static bool open_worlds(rh_host *host, const rh_host_options *settings, Diag *di
         .probation = settings->probation_ticks,
         .threads = settings->threads,
     };
-    SaverOptions saver = {
-        .path = settings->save_file,
-        .autosave = (int64_t)((double)settings->autosave_seconds * SECOND),
-    };
-    host->state = state_create(settings->checked);
-    if (!host->state)
-        return diag_no_memory(diag);
-    host->console.ecs = &host->state->ecs;
-    host->console.schedule = &host->schedule;
-    if (!schedule_init(&host->schedule, host->state, &host->log, schedule, diag))
+    State *state = diag_allocated(diag, state_create(settings->checked));
+    if (!state || !schedule_init(&host->schedule, state, &host->log, schedule, diag))
         return false;
-    host->saver = saver_create(host->state, &host->log, saver, diag);
+    PluginSetOptions plugin_set = {.policy = policies[settings->on_layout_change]};
+    plugin_set_init(&host->plugin_set, &host->schedule, &host->log, plugin_set);
+    return true;
+}
+
+static bool take_for_saver(void *user, CheckpointReason reason, CheckpointInfo *info, Diag *diag)
+{
+    return timeline_take(user, reason, NULL, info, diag);
+}
+
+// Takes over *socket, or with a negative one runs a store of its own.
+static bool open_store(rh_host *host, const rh_host_options *settings, int *socket, Diag *diag)
+{
+    StoreOptions store = {.save_file = settings->save_file, settings->checkpoint_memory << 20};
+    if (*socket < 0 && (host->own_store = store_server_create(store, diag)))
+        *socket = store_server_connect(host->own_store, diag);
+    int taken = *socket;
+    *socket = -1;
+    if (taken < 0 ||
+        !timeline_open(&host->timeline, taken, &host->plugin_set, store.budget != 0, diag))
+        return false;
+    SaverOptions saver = {
+        .autosave = (int64_t)((double)settings->autosave_seconds * SECOND),
+        .take_checkpoint = take_for_saver,
+        .user = &host->timeline,
+    };
+    host->saver = diag_allocated(diag, saver_create(&host->timeline.store, saver));
     return host->saver != NULL;
 }
 
-static bool open_plugin_set(rh_host *host, const rh_host_options *settings, Diag *diag)
+static bool open_loader(rh_host *host, const rh_host_options *settings, Diag *diag)
 {
-    static const LayoutPolicy policies[] = {
-        [RH_LAYOUT_DROP] = POLICY_DROP,
-        [RH_LAYOUT_MIGRATE] = POLICY_MIGRATE,
-        [RH_LAYOUT_REFUSE] = POLICY_REFUSE,
-    };
-    PluginSetOptions plugin_set = {
-        .policy = policies[settings->on_layout_change],
-        .before_losing_orphans = saver_keep_opened,
-        .user = host->saver,
-    };
     LoaderOptions loader = {
         .include_folder = settings->sdk_include,
         .trial_program = settings->trial_program,
     };
-    plugin_set_init(&host->plugin_set, &host->schedule, &host->log, plugin_set);
-    host->console.plugin_set = &host->plugin_set;
     host->loader = loader_create(&host->plugin_set, &loader, diag);
-    return host->loader != NULL;
+    if (!host->loader)
+        return false;
+    int descriptors[] = {loader_descriptor(host->loader), host->timeline.store.socket};
+    return alarm_open(&host->alarm, descriptors, LENGTH(descriptors), diag);
 }
 
-static bool assemble(rh_host *host, const rh_host_options *settings, Diag *diag)
+static bool
+open_world(rh_host *host, const rh_host_options *settings, const HostLink *link, Diag *diag)
+{
+    if (!link->resume) {
+        bool done = saver_open(host->saver, host->schedule.state, settings->save_file, diag);
+        host->has_opened = host->schedule.state->restored;
+        return done;
+    }
+    bool done = rewind_resume(&host->timeline, link->resume, !link->without_builds, diag);
+    host->has_opened = host->timeline.has_worked || host->schedule.state->tick;
+    return done;
+}
+
+static bool assemble(rh_host *host, const rh_host_options *settings, HostLink *link, Diag *diag)
 {
     host->caller_log = settings_log(settings);
     host->log = (Log){settings->log ? forward_log : NULL, host};
+    if (!open_schedule(host, settings, diag) || !open_store(host, settings, &link->store, diag) ||
+        !open_loader(host, settings, diag) || !open_world(host, settings, link, diag))
+        return false;
     host->console = (Console){
+        .ecs = host->schedule.ecs,
+        .schedule = &host->schedule,
+        .plugin_set = &host->plugin_set,
+        .loader = host->loader,
+        .saver = host->saver,
+        .timeline = &host->timeline,
         .after_work = after_work,
         .user = host,
         .draws = !settings->manual_draw,
         .rate = round(1000.0 / settings->dt) / 1000, // A float's 1/60 is not quite that.
     };
-    if (!open_worlds(host, settings, diag) || !open_plugin_set(host, settings, diag))
-        return false;
-    host->console.saver = host->saver;
-    host->console.loader = host->loader;
-    int descriptors[] = {loader_descriptor(host->loader), saver_descriptor(host->saver)};
-    return alarm_open(&host->alarm, descriptors, LENGTH(descriptors), diag);
+    return true;
 }
 
-rh_host *host_create(const rh_host_options *options, Diag *diag)
+rh_host *host_create(const rh_host_options *options, const HostLink *given, Diag *diag)
 {
+    HostLink link = given ? *given : (HostLink){.store = -1};
     rh_host_options settings;
-    if (!settings_read(options, &settings, diag))
-        return NULL;
-    rh_host *host = diag_allocated(diag, calloc(1, sizeof *host));
-    if (!host)
-        return NULL;
-    if (assemble(host, &settings, diag))
+    rh_host *host = settings_read(options, &settings, diag)
+                        ? diag_allocated(diag, calloc(1, sizeof *host))
+                        : NULL;
+    if (host && assemble(host, &settings, &link, diag))
         return host;
+    if (link.store >= 0)
+        close(link.store);
     host_discard(host);
     return NULL;
 }
 
-// The console is given each part as it is made, so it knows which there are to free.
 void host_discard(rh_host *host)
 {
     if (!host)
         return;
     loader_destroy(host->loader);
     saver_free(host->saver);
-    if (host->console.plugin_set)
-        plugin_set_free(&host->plugin_set);
-    if (host->console.schedule)
+    plugin_set_free(&host->plugin_set);
+    timeline_close(&host->timeline);
+    store_server_destroy(host->own_store);
+    State *state = host->schedule.state;
+    if (state)
         schedule_free(&host->schedule);
-    state_destroy(host->state);
+    state_destroy(state);
     alarm_close(&host->alarm);
     text_free(&host->answer);
     text_free(&host->error_text);
@@ -148,6 +190,8 @@ void host_settle(rh_host *host)
 {
     schedule_settle(&host->schedule);
     plugin_set_handle_faults(&host->plugin_set);
+    // A program writes through its own rh_world whenever it likes.
+    host->timeline.may_have_changed |= host->has_program;
     set_alarm(host);
 }
 
@@ -155,16 +199,33 @@ void host_poll(rh_host *host)
 {
     host_settle(host);
     loader_poll(host->loader);
-    if (has_begun(host))
-        saver_poll(host->saver, clock_now());
+    store_client_poll(&host->timeline.store);
+    if (has_begun(host)) {
+        int64_t now = clock_now();
+        saver_poll(host->saver, now);
+        timeline_poll(&host->timeline, now);
+    }
     host_settle(host);
+}
+
+bool host_checkpoint(rh_host *host, uint64_t *id, Diag *diag)
+{
+    host_settle(host);
+    CheckpointInfo info;
+    bool done = timeline_take(&host->timeline, CHECKPOINT_MANUAL, NULL, &info, diag) &&
+                store_client_confirm(&host->timeline.store, diag);
+    *id = info.id;
+    return done;
 }
 
 void host_finish_request(rh_host *host, Request *request)
 {
     while (!request_poll(request)) {
-        if (request_is_eager(request))
+        if (request_is_eager(request)) {
+            store_client_poll(&host->timeline.store);
+            timeline_poll(&host->timeline, clock_now());
             continue;
+        }
         alarm_wait(&host->alarm);
         host_poll(host);
     }
@@ -207,12 +268,12 @@ StartState host_start_state(rh_host *host)
 
 bool host_apply_first_scene(rh_host *host, const char *path, Diag *diag)
 {
-    if (saver_opened(host->saver))
+    if (host->has_opened)
         return true;
     SceneCounts counts;
-    if (!scene_apply_file(&host->state->ecs, host->state->ecs.main, path, &counts, diag))
+    if (!scene_apply_file(host->schedule.ecs, host->schedule.ecs->main, path, &counts, diag))
         return false;
-    host->has_worked = true;
+    host_note_work(host);
     host_settle(host);
     return true;
 }

@@ -10,8 +10,19 @@
 
 #include <rehull/host.h>
 
-// As rh_host_create, but a failure is not logged.
-rh_host *host_create(const rh_host_options *options, Diag *diag);
+// For a host whose checkpoint store is in another process.
+typedef struct HostLink {
+    int store;           // From store_server_connect. The host closes it, also if it fails.
+    uint64_t resume;     // The checkpoint to start from, in place of the save. Zero: none.
+    bool without_builds; // Its plugins are not loaded.
+} HostLink;
+
+// As rh_host_create, but a failure is not logged. With a NULL link it runs its own store. With one,
+// options->save_file serves only to name the store's save in messages.
+rh_host *host_create(const rh_host_options *options, const HostLink *link, Diag *diag);
+
+// Takes a checkpoint, and waits until the store has it.
+bool host_checkpoint(rh_host *host, uint64_t *id, Diag *diag);
 
 // For requests, and for `paused`, `quitting`, `rate`, the tick's number and the slowest system.
 Console *host_console(rh_host *host);
@@ -33,7 +44,8 @@ StartState host_start_state(rh_host *host);
 // Polls the request, and the host if need be, until the request is done.
 void host_finish_request(rh_host *host, Request *request);
 
-// Applies the scene to the main world, unless a save was opened. A failure is not logged.
+// Applies the scene to the main world, unless a save was opened or the world has run. A failure is
+// not logged.
 bool host_apply_first_scene(rh_host *host, const char *path, Diag *diag);
 
 // Makes the final save, if one is due. A failure is logged.

@@ -1,14 +1,17 @@
 #include "runtime/settings.h"
 
+#include "checkpoints/checkpoint_info.h"
 #include "schedule/schedule.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum {
     DEFAULT_RATE = 60,
     DEFAULT_BUDGET_MS = 2000,
     DEFAULT_CHECKED_BUDGET_MS = 10000, // Checking makes structural changes slow.
     DEFAULT_PROBATION_TICKS = 60,
+    FIRST_OPTIONS_SIZE = 72, // In release 1.0.0. What a caller's struct lacks is zero.
     MAX_OPTIONS_SIZE = 4096,
     MAX_AUTOSAVE_SECONDS = 1000 * 1000 * 1000, // Its nanoseconds must fit in 63 bits.
 };
@@ -17,12 +20,12 @@ enum {
 
 static bool copy_known(const rh_host_options *given, rh_host_options *settings, Diag *diag)
 {
-    if (given->struct_size < sizeof *given || given->struct_size > MAX_OPTIONS_SIZE)
+    if (given->struct_size < FIRST_OPTIONS_SIZE || given->struct_size > MAX_OPTIONS_SIZE)
         return refuse(diag, "struct_size must be sizeof(rh_host_options)");
-    *settings = *given;
+    memcpy(settings, given, MIN(given->struct_size, sizeof *settings));
     const unsigned char *bytes = (const unsigned char *)given;
-    for (size_t at = offsetof(rh_host_options, reserved); at < given->struct_size; at++) {
-        if (bytes[at])
+    for (size_t at = 0; at < given->struct_size; at++) {
+        if ((at == offsetof(rh_host_options, reserved) || at >= sizeof *settings) && bytes[at])
             return refuse(diag,
                           "reserved, or a later member, is set at offset %zu; librehull %s is too "
                           "old to know that option",
@@ -46,6 +49,8 @@ static bool check(const rh_host_options *options, Diag *diag)
         return refuse(diag, "save_file must not be empty");
     if (options->budget_ms && options->budget_ms != RH_HOST_NONE && !options->catch_signals)
         return refuse(diag, "budget_ms needs catch_signals");
+    if (options->checkpoint_memory > RH_HOST_NONE)
+        return refuse(diag, "checkpoint_memory is in MiB, and must be below %u", RH_HOST_NONE);
     if (options->threads > MAX_THREADS)
         return refuse(diag, "threads must be at most %d", MAX_THREADS);
     return true;
@@ -67,6 +72,8 @@ bool settings_read(const rh_host_options *given, rh_host_options *settings, Diag
         settings->dt = 1.0F / DEFAULT_RATE;
     uint32_t budget_ms = settings->checked ? DEFAULT_CHECKED_BUDGET_MS : DEFAULT_BUDGET_MS;
     settings->budget_ms = or_default(settings->budget_ms, settings->catch_signals ? budget_ms : 0);
+    settings->checkpoint_memory =
+        or_default((uint32_t)settings->checkpoint_memory, DEFAULT_CHECKPOINT_MEGABYTES);
     settings->probation_ticks = or_default(settings->probation_ticks, DEFAULT_PROBATION_TICKS);
     return true;
 }

@@ -53,6 +53,13 @@ void schedule_free(Schedule *schedule)
     *schedule = (Schedule){0};
 }
 
+void schedule_use_state(Schedule *schedule, State *state)
+{
+    schedule->state = state;
+    schedule->ecs = &state->ecs;
+    schedule->quiet_until = 0;
+}
+
 bool schedule_is_busy(const Schedule *schedule)
 {
     return guard_depth(schedule->guard) || ecs_is_deferring(schedule->ecs) || schedule->holding;

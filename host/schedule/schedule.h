@@ -41,6 +41,7 @@ typedef struct Schedule {
     bool out_of_memory; // A plugin's call or a flush has failed for want of it.
     bool runaway;       // Events or services nest too deeply, and all fail until they have unwound.
     bool timing;        // Systems are timed in this tick.
+    bool systems_ran;   // Since systems_count_writes.
     bool rewired;       // Since the last tick.
     uint32_t holding;   // While not zero, observers are not told.
     uint64_t quiet_until; // The tick before which runaway observers are not reported again.
@@ -61,6 +62,9 @@ bool schedule_init(Schedule *schedule,
                    ScheduleOptions options,
                    Diag *diag);
 void schedule_free(Schedule *schedule);
+
+// Has it work on another state. The wiring must be that state's before any callback runs.
+void schedule_use_state(Schedule *schedule, State *state);
 
 // One tick: posted tasks, timers, then each phase in each world. The drawing phase is optional.
 void schedule_tick(Schedule *schedule, bool draw);

@@ -141,4 +141,28 @@ void systems_run(Schedule *schedule, rh_phase phase)
             run_in_world(schedule, systems, world);
     if (schedule->timing)
         take_samples(systems);
+    schedule->systems_ran = true;
+}
+
+static void count_writes(const Callback *system)
+{
+    const Module *module = system->module;
+    for (rh_id id = 1; system->query && id <= module->plugin->key_count; id++) {
+        const TableList *tables = &system->query->matches;
+        for (uint32_t i = 0; system->access[id] & ACCESS_WRITE && i < tables->count; i++) {
+            Column *column = table_column(tables->items[i], module->bindings[id].component_id);
+            if (column)
+                column->writes++;
+        }
+    }
+}
+
+void systems_count_writes(Schedule *schedule)
+{
+    for (rh_phase phase = RH_PHASE_PRE_TICK; schedule->systems_ran && phase <= RH_PHASE_DRAW;
+         phase++) {
+        for (uint32_t i = 0; i < schedule->wiring.systems[phase].count; i++)
+            count_writes(schedule->wiring.systems[phase].items[i]);
+    }
+    schedule->systems_ran = false;
 }

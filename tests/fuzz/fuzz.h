@@ -52,7 +52,7 @@ rh_host *empty_host(void);
 rh_host *zoo_host(void);
 
 // Adds the bytes of a save.
-void save_to_text(const State *state, Text *bytes);
+void save_to_text(State *state, Text *bytes);
 
 // The worlds are equal after a save and after a dump, and saving again gives the same bytes.
 void require_worlds_survive(State *state);

@@ -37,14 +37,13 @@ rh_host *zoo_host(void)
     return host;
 }
 
-void save_to_text(const State *state, Text *bytes)
+void save_to_text(State *state, Text *bytes)
 {
     Snapshot snapshot;
-    Bytes sections[SECTION_COUNT];
     uint64_t size = 0;
     int file = memfd_create("save", MFD_CLOEXEC);
-    require(snapshot_take(&snapshot, state) && snapshot_finish(&snapshot, sections));
-    require(container_write(file, sections, &size) && text_reserve(bytes, size));
+    require(snapshot_take(&snapshot, state, NULL));
+    require(snapshot_write(&snapshot, file, &size) && text_reserve(bytes, size));
     require(pread(file, bytes->bytes + bytes->length, size, 0) == (ssize_t)size);
     bytes->length += size;
     snapshot_free(&snapshot);
@@ -58,7 +57,7 @@ static State *bare_state(void)
     return state;
 }
 
-static void require_save_survives(const State *state, uint64_t hash)
+static void require_save_survives(State *state, uint64_t hash)
 {
     Text first = {0};
     Text second = {0};

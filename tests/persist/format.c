@@ -1,5 +1,5 @@
 // What a save holds, and that no bytes at all can harm the host that opens them.
-#include "stage.h"
+#include "support/stage.h"
 
 #include "ecs/table.h"
 #include "persist/dump.h"

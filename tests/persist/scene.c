@@ -1,5 +1,5 @@
 // Scenes as people type them, and dumps.
-#include "stage.h"
+#include "support/stage.h"
 
 #include "persist/dump.h"
 #include "support/inject.h"

@@ -11,8 +11,10 @@ TestSuite(layers, .init = scratch_enter, .fini = scratch_leave);
 
 // clang-format off
 static const char *const layers[] = {
-    "base", "os", "json", "types", "plan", "ecs", "state", "persist", "guard", "schedule", "api",
-    "manifest", "compile", "image", "plugins", "loader", "console", "runtime", "control", "cli",
+    "base", "os", "json", "types", "plan", "ecs", "state", "persist", "checkpoints",
+    "guard", "schedule", "api",
+    "manifest", "compile", "image", "plugins", "loader", "rewind",
+    "console", "runtime", "control", "cli",
 };
 // clang-format on
 

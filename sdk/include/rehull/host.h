@@ -27,7 +27,7 @@ enum {
     RH_LAYOUT_REFUSE = 2,  // Refuses any load that would lose data.
 };
 
-// For budget_ms and probation_ticks, where zero means the default: none at all.
+// For the options in which zero means the default: none at all.
 #define RH_HOST_NONE UINT32_MAX
 
 // Zero it, set struct_size, and then set what should differ from the defaults. It may grow at its
@@ -64,6 +64,10 @@ typedef struct rh_host_options {
     bool checked;     // Makes the use of a stale component pointer fault at once. It is slow.
     bool manual_draw; // rh_host_tick leaves out RH_PHASE_DRAW: run it with rh_host_run_phase.
     bool reserved;    // False.
+
+    // The memory that checkpoints may take, in MiB. Default: 256. RH_HOST_NONE: none is taken
+    // unasked. The console's `checkpoint`, `rewind` and `recover` use them; see rh_host_command.
+    uint64_t checkpoint_memory;
 } rh_host_options;
 
 // Makes a host, and opens its save. Null options are all defaults. On failure it logs the cause,
@@ -94,8 +98,9 @@ RH_HOST_API rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest)
 // epoll. It is the same for as long as the host lives. Never read or close it. It cannot fail.
 RH_HOST_API int rh_host_descriptor(const rh_host *host);
 
-// Does what is ready, without waiting: takes in builds and data files, starts and finishes saves.
-// Call it once a frame, or when the descriptor is readable. Their failures are only logged.
+// Does what is ready, without waiting: takes in builds and data files, takes checkpoints, starts
+// and finishes saves. Call it once a frame, or when the descriptor is readable. Their failures are
+// only logged.
 RH_HOST_API bool rh_host_poll(rh_host *host);
 
 // Advances every world by one tick, unless the console's `pause` holds. A plugin's fault is logged

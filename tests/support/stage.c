@@ -1,4 +1,4 @@
-#include "stage.h"
+#include "support/stage.h"
 
 #include "ecs/journal.h"
 #include "ecs/table.h"
@@ -200,11 +200,10 @@ void stage_stir(Stage *stage, uint64_t seed, uint32_t steps)
 void stage_save(const Stage *stage, Text *bytes)
 {
     Snapshot snapshot;
-    Bytes sections[SECTION_COUNT];
     uint64_t size = 0;
     int file = memfd_create("save", MFD_CLOEXEC);
-    cr_assert(snapshot_take(&snapshot, stage->state) && snapshot_finish(&snapshot, sections) &&
-              container_write(file, sections, &size) && text_reserve(bytes, size) &&
+    cr_assert(snapshot_take(&snapshot, stage->state, NULL) &&
+              snapshot_write(&snapshot, file, &size) && text_reserve(bytes, size) &&
               pread(file, bytes->bytes + bytes->length, size + 1, 0) == (ssize_t)size);
     bytes->length += size;
     snapshot_free(&snapshot);

@@ -1,6 +1,6 @@
 // A host's data without the host, for tests of saves and scenes. A step that fails, fails the test.
-#ifndef PERSIST_STAGE_H
-#define PERSIST_STAGE_H
+#ifndef SUPPORT_STAGE_H
+#define SUPPORT_STAGE_H
 
 #include "base/log.h"
 #include "ecs/component.h"

@@ -1,0 +1,21 @@
+#include "persist/sections.h"
+
+#include "base/array.h"
+
+#include <assert.h>
+
+const SectionFormat section_formats[] = {
+    {"HOST", IN_EVERY_SAVE, write_host, read_host},
+    {"KEYS", IN_EVERY_SAVE, write_keys, read_keys},
+    {"WRLD", IN_EVERY_SAVE, write_worlds, read_worlds},
+    {"TABS", IN_EVERY_SAVE, write_tables, read_tables},
+    {"ROWS", IN_EVERY_SAVE, write_rows, read_rows},
+    {"SLOT", ONLY_IN_CHECKPOINTS, write_slots, read_slots},
+    {"FREE", IN_EVERY_SAVE, write_free, read_free},
+    {"NAME", IN_EVERY_SAVE, write_names, read_names},
+    {"TIME", IN_EVERY_SAVE, write_timers, read_timers},
+};
+
+const uint32_t section_count = LENGTH(section_formats);
+
+static_assert(LENGTH(section_formats) <= MAX_SECTIONS, "raise MAX_SECTIONS");

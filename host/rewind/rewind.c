@@ -1,0 +1,226 @@
+#include "rewind/rewind.h"
+
+#include "checkpoints/checkpoint.h"
+#include "os/clock.h"
+#include "rewind/saved_plugins.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+// ---- Choosing ----
+
+typedef bool Wanted(const CheckpointInfo *info, const void *argument);
+
+// info->id is zero if none is wanted.
+static bool find_newest(Timeline *timeline,
+                        Wanted *wanted,
+                        const void *argument,
+                        CheckpointInfo *info,
+                        Diag *diag)
+{
+    CheckpointList list = {0};
+    *info = (CheckpointInfo){0};
+    bool listed = store_client_list(&timeline->store, &list, NULL, diag);
+    for (uint32_t i = 0; listed && i < list.count; i++) {
+        if (wanted(&list.items[i], argument))
+            *info = list.items[i];
+    }
+    array_free(&list);
+    return listed;
+}
+
+static bool
+check_found(const Timeline *timeline, const CheckpointInfo *info, const char *what, Diag *diag)
+{
+    return info->id || diag_fail(diag,
+                                 RH_ERROR_NOT_FOUND,
+                                 "there is no checkpoint %s; %s",
+                                 what,
+                                 timeline->is_on ? "`checkpoints` lists those that there are"
+                                                 : "this host runs with checkpoints off");
+}
+
+static bool is_before_load(const CheckpointInfo *info, const void *unused)
+{
+    (void)unused;
+    return info->flags & LOAD_DONE;
+}
+
+bool rewind_find_before_load(Timeline *timeline, CheckpointInfo *info, Diag *diag)
+{
+    return find_newest(timeline, is_before_load, NULL, info, diag) &&
+           check_found(timeline, info, "from before a load", diag);
+}
+
+static bool is_before_rewind(const CheckpointInfo *info, const void *unused)
+{
+    (void)unused;
+    return info->reason == CHECKPOINT_REWIND;
+}
+
+bool rewind_find_before_rewind(Timeline *timeline, CheckpointInfo *info, Diag *diag)
+{
+    return find_newest(timeline, is_before_rewind, NULL, info, diag) &&
+           check_found(timeline, info, "from before a rewind", diag);
+}
+
+static bool was_taken_by(const CheckpointInfo *info, const void *time)
+{
+    return (double)info->taken <= *(const double *)time;
+}
+
+bool rewind_find_by_age(Timeline *timeline, double seconds, CheckpointInfo *info, Diag *diag)
+{
+    double time = (double)clock_now() - seconds * SECOND;
+    return find_newest(timeline, was_taken_by, &time, info, diag) &&
+           check_found(timeline, info, "that old", diag);
+}
+
+static bool has_id(const CheckpointInfo *info, const void *id)
+{
+    return info->id == *(const uint64_t *)id;
+}
+
+// ---- Opening ----
+
+// A checkpoint that is ready to be swapped in.
+typedef struct Opened {
+    StateSwap swap;
+    SavedPlugins saved;
+    Arena
+        texts; // The data texts, since the next checkpoint overwrites the buffer that they came in.
+} Opened;
+
+static bool keep_texts(Opened *opened)
+{
+    for (uint32_t i = 0; i < opened->saved.data.count; i++) {
+        DataText *text = &opened->saved.data.items[i];
+        text->plugin = arena_string(&opened->texts, text->plugin);
+        text->name = arena_string(&opened->texts, text->name);
+        text->text.data = arena_substring(&opened->texts, text->text.data, text->text.size);
+        if (!text->plugin || !text->name || !text->text.data)
+            return false;
+    }
+    opened->swap.data = &opened->saved.data;
+    return true;
+}
+
+static bool open_state(Timeline *timeline,
+                       const CheckpointInfo *info,
+                       Opened *opened,
+                       Bytes *plugins,
+                       Diag *diag)
+{
+    Bytes flat;
+    bool checked = timeline->plugin_set->schedule->ecs->checked != NULL;
+    return store_client_fetch(&timeline->store, info, &flat, diag) &&
+           (opened->swap.state = checkpoint_open_flat(flat, checked, plugins, diag));
+}
+
+static bool open_builds(Timeline *timeline, Bytes plugins, Opened *opened, Diag *diag)
+{
+    return saved_plugins_read(&opened->saved, plugins, diag) &&
+           saved_plugins_make_builds(&opened->saved,
+                                     false,
+                                     timeline->plugin_set,
+                                     &timeline->copies,
+                                     &opened->swap.builds,
+                                     diag) &&
+           (keep_texts(opened) || diag_no_memory(diag));
+}
+
+static void close_opened(Opened *opened)
+{
+    state_destroy(opened->swap.state);
+    build_list_free(&opened->swap.builds);
+    saved_plugins_free(&opened->saved);
+    arena_free(&opened->texts);
+}
+
+// ---- Swapping ----
+
+static bool swap_in(Timeline *timeline, Opened *opened, const char *what, Diag *diag)
+{
+    CheckpointInfo before;
+    if (!timeline_take(timeline, CHECKPOINT_REWIND, NULL, &before, diag) ||
+        !store_client_confirm(&timeline->store, diag))
+        return false;
+    char heading[256];
+    snprintf(heading,
+             sizeof heading,
+             "rewound from tick %" PRIu64 " to tick %" PRIu64 " (%s)\n"
+             "  `rehull ctl rewind undo` goes back; that world is checkpoint %" PRIu64,
+             before.tick,
+             opened->swap.state->tick,
+             what,
+             before.id);
+    opened->swap.heading = heading;
+    if (!plugin_set_swap_state(timeline->plugin_set, &opened->swap, diag))
+        return false;
+    store_client_forget_pieces(&timeline->store);
+    // A crash must not undo the rewind.
+    timeline->may_have_changed = true;
+    timeline->next_periodic = 0;
+    return true;
+}
+
+static bool finish(Opened *opened, bool done, Diag *diag)
+{
+    close_opened(opened);
+    if (!done)
+        diag_prefix(diag,
+                    "the rewind failed, and the world goes on as it was\n%s",
+                    *diag->message == ' ' ? "" : "  ");
+    return done;
+}
+
+bool rewind_to(Timeline *timeline, const CheckpointInfo *info, RewindBuilds builds, Diag *diag)
+{
+    char what[80];
+    snprintf(what,
+             sizeof what,
+             "checkpoint %" PRIu64 "%s",
+             info->id,
+             builds == SAVED_BUILDS ? ", with its builds" : "");
+    Opened opened = {.swap.keeps_builds = builds == PRESENT_BUILDS};
+    Bytes plugins;
+    bool done = open_state(timeline, info, &opened, &plugins, diag) &&
+                (builds == PRESENT_BUILDS || open_builds(timeline, plugins, &opened, diag)) &&
+                swap_in(timeline, &opened, what, diag);
+    return finish(&opened, done, diag);
+}
+
+bool rewind_to_state(Timeline *timeline, State *state, const char *what, Diag *diag)
+{
+    Opened opened = {.swap = {.state = state, .keeps_builds = true}};
+    return finish(&opened, swap_in(timeline, &opened, what, diag), diag);
+}
+
+static bool resume(Timeline *timeline, const CheckpointInfo *info, bool with_builds, Diag *diag)
+{
+    Opened opened = {0};
+    Bytes plugins;
+    bool done = open_state(timeline, info, &opened, &plugins, diag) &&
+                (!with_builds || open_builds(timeline, plugins, &opened, diag)) &&
+                plugin_set_swap_state(timeline->plugin_set, &opened.swap, diag);
+    close_opened(&opened);
+    return done;
+}
+
+bool rewind_resume(Timeline *timeline, uint64_t id, bool with_builds, Diag *diag)
+{
+    CheckpointInfo info;
+    if (!find_newest(timeline, has_id, &id, &info, diag) ||
+        !check_found(timeline, &info, "to resume from", diag))
+        return false;
+    timeline->has_worked = !(info.flags & BEFORE_START);
+    timeline->next_periodic = clock_now() + SECOND;
+    if (with_builds && resume(timeline, &info, true, diag))
+        return true;
+    if (with_builds)
+        log_error(timeline->plugin_set->log,
+                  "the builds of checkpoint %" PRIu64 " do not load: %s",
+                  id,
+                  diag->message);
+    return resume(timeline, &info, false, diag);
+}

@@ -1,0 +1,198 @@
+#include "rewind/timeline.h"
+
+#include "base/nearest.h"
+#include "os/clock.h"
+#include "plugins/transaction.h"
+#include "rewind/saved_plugins.h"
+#include "schedule/systems.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#define CHECKPOINT_INTERVAL SECOND
+
+typedef struct Taking {
+    CheckpointRequest request;
+    bool whole;
+    Build *const *incoming;
+    uint32_t incoming_count;
+} Taking;
+
+static void add_cost(CheckpointCosts *costs, int64_t pause, uint64_t copied)
+{
+    costs->count++;
+    costs->last_copied = copied;
+    costs->last_pause = pause;
+    costs->total_pause += pause;
+    costs->longest_pause = MAX(costs->longest_pause, pause);
+}
+
+// *id is zero if none was needed.
+static bool take(Timeline *timeline, Taking taking, uint64_t *id, Diag *diag)
+{
+    Schedule *schedule = timeline->plugin_set->schedule;
+    int64_t start = clock_now();
+    Snapshot snapshot;
+    CheckpointBuilds builds = {0};
+    uint64_t copied;
+    taking.request.builds = &builds;
+    taking.request.flags |= timeline->has_worked ? 0 : BEFORE_START;
+    systems_count_writes(schedule);
+    bool done =
+        store_client_begin(&timeline->store, schedule->state, taking.whole, &snapshot, diag) &&
+        (saved_plugins_write(&snapshot,
+                             timeline->plugin_set,
+                             taking.incoming,
+                             taking.incoming_count,
+                             &builds) ||
+         diag_no_memory(diag)) &&
+        store_client_send(&timeline->store, &snapshot, &taking.request, id, &copied, diag);
+    snapshot_free(&snapshot);
+    array_free(&builds);
+    timeline->may_have_changed = !done;
+    timeline->next_periodic = start + CHECKPOINT_INTERVAL;
+    if (done && *id)
+        add_cost(&timeline->costs, clock_now() - start, copied);
+    if (!done)
+        store_client_report_failure(&timeline->store, diag);
+    return done;
+}
+
+bool timeline_take(Timeline *timeline,
+                   CheckpointReason reason,
+                   const char *name,
+                   CheckpointInfo *info,
+                   Diag *diag)
+{
+    *info = (CheckpointInfo){.tick = timeline->plugin_set->schedule->state->tick};
+    return take(timeline, (Taking){{reason, .name = name}, .whole = true}, &info->id, diag);
+}
+
+int64_t timeline_deadline(const Timeline *timeline)
+{
+    bool is_wanted = timeline->is_on && timeline->may_have_changed && !timeline->store.is_taking;
+    return is_wanted ? timeline->next_periodic : NEVER;
+}
+
+void timeline_poll(Timeline *timeline, int64_t now)
+{
+    uint64_t id;
+    Diag ignored;
+    if (now >= timeline_deadline(timeline))
+        take(timeline,
+             (Taking){.request = {CHECKPOINT_PERIODIC, .only_if_changed = true}},
+             &id,
+             &ignored);
+}
+
+// ---- Loads ----
+
+static bool is_load(const Transaction *transaction)
+{
+    return transaction->build_count && !transaction->rollback;
+}
+
+// A host that cannot take checkpoints, as for want of memory, must still be able to take a fix.
+static uint64_t before_change(void *user, const Transaction *transaction)
+{
+    Timeline *timeline = user;
+    Taking taking = {.request = {.reason = CHECKPOINT_LOAD}};
+    if (is_load(transaction))
+        taking = (Taking){.request = {.reason = CHECKPOINT_LOAD, BEFORE_LOAD},
+                          false,
+                          transaction->builds,
+                          transaction->build_count};
+    uint64_t id = 0;
+    Diag ignored;
+    bool taken = timeline->is_on && take(timeline, taking, &id, &ignored);
+    timeline->may_have_changed = true;
+    return taken ? id : 0;
+}
+
+static void after_change(void *user, const Transaction *transaction)
+{
+    Timeline *timeline = user;
+    if (!transaction->done || !is_load(transaction) || !transaction->checkpoint)
+        return;
+    timeline->plugin_set->can_rewind_load = timeline->has_worked;
+    bool lost_values = false;
+    for (uint32_t i = 0; i < transaction->plan.items.count; i++)
+        lost_values |= transaction->plan.items.items[i].loses && transaction->counts[i];
+    timeline->store.awaits_log |= lost_values && *timeline->store.save_path && timeline->has_worked;
+    store_client_tell(
+        &timeline->store,
+        (Message){MESSAGE_LOADED, .id = transaction->checkpoint, .number = lost_values});
+}
+
+static bool before_losing_orphans(void *user, Diag *diag)
+{
+    StoreClient *store = &((Timeline *)user)->store;
+    Message message = {.kind = MESSAGE_KEEP_OPENED};
+    return !*store->save_path || store_client_ask(store, message, &message, diag);
+}
+
+bool timeline_open(Timeline *timeline, int socket, PluginSet *plugin_set, bool is_on, Diag *diag)
+{
+    timeline->plugin_set = plugin_set;
+    timeline->is_on = is_on;
+    plugin_set->listener =
+        (LoadListener){before_change, before_losing_orphans, after_change, timeline};
+    return store_client_open(&timeline->store, socket, plugin_set->log, diag);
+}
+
+void timeline_close(Timeline *timeline)
+{
+    store_client_close(&timeline->store);
+    copies_release(timeline->copies);
+}
+
+// ---- Names ----
+
+static bool is_number(const char *word)
+{
+    return *word && !word[strspn(word, "0123456789")];
+}
+
+bool checkpoint_name_check(const char *name, Diag *diag)
+{
+    size_t length = strlen(name);
+    if (length > MAX_CHECKPOINT_NAME)
+        return diag_fail(diag,
+                         RH_ERROR_LIMIT,
+                         "a checkpoint's name has at most %d bytes",
+                         MAX_CHECKPOINT_NAME);
+    if (!length || !utf8_is_printable(name, length))
+        return diag_fail(diag,
+                         RH_ERROR_BAD_VALUE,
+                         "a checkpoint's name must be printable UTF-8, and not empty");
+    return !is_number(name) ||
+           diag_fail(diag,
+                     RH_ERROR_BAD_VALUE,
+                     "a checkpoint's name cannot be a number, which would pass for an id");
+}
+
+bool timeline_find(Timeline *timeline, const char *word, CheckpointInfo *info, Diag *diag)
+{
+    CheckpointList list = {0};
+    bool listed = store_client_list(&timeline->store, &list, NULL, diag);
+    uint64_t id = is_number(word) ? strtoull(word, NULL, 10) : 0;
+    Nearest nearest = {.typed = word};
+    bool found = false;
+    for (uint32_t i = 0; listed && !found && i < list.count; i++) {
+        *info = list.items[i];
+        found = info->id == id || (*word && strcmp(info->name, word) == 0);
+        if (*info->name)
+            nearest_offer(&nearest, list.items[i].name);
+    }
+    if (listed && !found) {
+        if (id && id < timeline->store.next_id)
+            diag_set(diag, RH_ERROR_NOT_FOUND, "checkpoint %" PRIu64 " is no longer kept", id);
+        else
+            diag_set(diag, RH_ERROR_NOT_FOUND, "there is no checkpoint '%.100s'", word);
+        nearest_suggest(&nearest, diag);
+        if (!nearest.best)
+            diag_append(diag, "; `checkpoints` lists them");
+    }
+    array_free(&list);
+    return found;
+}

@@ -1,0 +1,51 @@
+// When a host takes checkpoints: before each change of its plugins, each second in which anything
+// changed, and on request. Call these between ticks, outside any callback or transaction.
+#ifndef REWIND_TIMELINE_H
+#define REWIND_TIMELINE_H
+
+#include "checkpoints/store_client.h"
+#include "plugins/plugin_set.h"
+
+typedef struct CheckpointCosts {
+    uint64_t count;
+    uint64_t last_copied; // Bytes.
+    int64_t last_pause;   // Nanoseconds.
+    int64_t longest_pause;
+    int64_t total_pause;
+} CheckpointCosts;
+
+typedef struct Timeline {
+    StoreClient store;
+    PluginSet *plugin_set;
+    bool is_on;            // If not, only saves and requests take checkpoints.
+    bool has_worked;       // The host has ticked, or run a phase or a command.
+    bool may_have_changed; // Since the last checkpoint. Whoever may have changed a world sets it.
+    int64_t next_periodic;
+    Copies *copies; // For builds that come back from checkpoints. NULL until one does.
+    CheckpointCosts costs;
+} Timeline;
+
+// Takes over the connection to the store, and has the plugin set tell it of loads. Close it either
+// way.
+bool timeline_open(Timeline *timeline, int socket, PluginSet *plugin_set, bool is_on, Diag *diag);
+void timeline_close(Timeline *timeline);
+
+// Takes a checkpoint of everything, and fills in its id and tick. `name` may be NULL. To learn that
+// the store has it, call store_client_confirm.
+bool timeline_take(Timeline *timeline,
+                   CheckpointReason reason,
+                   const char *name,
+                   CheckpointInfo *info,
+                   Diag *diag);
+
+// Takes the periodic checkpoint if it is due.
+void timeline_poll(Timeline *timeline, int64_t now);
+// When that is, or NEVER.
+int64_t timeline_deadline(const Timeline *timeline);
+
+// Finds a checkpoint by its id or its name, as a user typed it.
+bool timeline_find(Timeline *timeline, const char *word, CheckpointInfo *info, Diag *diag);
+// Whether a checkpoint may be given this name.
+bool checkpoint_name_check(const char *name, Diag *diag);
+
+#endif
