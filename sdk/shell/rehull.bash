@@ -26,7 +26,7 @@ _rehull() {
         _rehull_words 'drop migrate refuse' "$word"
         return
         ;;
-    --rate | --ticks | --budget | --probation | --autosave | --threads)
+    --rate | --ticks | --budget | --checkpoint-memory | --probation | --autosave | --threads)
         compopt +o default 2>/dev/null
         return
         ;;
@@ -35,7 +35,7 @@ _rehull() {
 
     verb=${COMP_WORDS[1]}
     if [[ $word == -* ]]; then
-        local options='' settings='--on-layout-change --checked --budget --probation --threads'
+        local options='' settings='--on-layout-change --checked --budget --checkpoint-memory --probation --threads'
         case $verb in
         run)
             options="--rate --ticks --paused --no-watch --socket --save --autosave --scene --web
