@@ -28,8 +28,6 @@ void entity_index_trim(EntityIndex *index)
 {
     enum {
         WORTH_TRIMMING = 1024, // Slots.
-        // A slot this old stays, since every new slot would inherit its age.
-        OLD_GENERATION = 1 << 24,
     };
     index->needs_trim = false;
     EntitySlot *slots = index->slots;

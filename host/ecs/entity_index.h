@@ -13,6 +13,9 @@
 // A slot that reaches this generation is never used again, and is not on the free list.
 #define LAST_GENERATION UINT32_MAX
 
+// A slot this old is never trimmed, since every new slot would inherit its age.
+#define OLD_GENERATION (1u << 24)
+
 // The bits of EntitySlot.table.
 #define SLOT_QUEUED 0x80000000u // `row` is the entity's latest command; see ecs/queue.h.
 #define SLOT_NAMED 0x40000000u

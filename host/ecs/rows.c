@@ -30,8 +30,7 @@ void rows_move_plainly(EntitySlot *slots,
             shift_values(NULL, 0, source, row, last);
             continue;
         }
-        if (UNLIKELY(column->component == component))
-            column = OPAQUE(column + 1); // A branch is cheaper here than arithmetic.
+        column += column->component == component;
         shift_values(column++, new_row, source, row, last);
     }
 }

@@ -24,7 +24,7 @@ bool restore_blame(Restore *restore)
 
 bool restore_ecs_failed(Restore *restore)
 {
-    diag_set(restore->diag, restore->ecs->error, "%s", error_meaning(restore->ecs->error));
+    diag_set(restore->diag, restore->ecs->error, "%s", ecs_error_text(restore->ecs));
     return restore_blame(restore);
 }
 

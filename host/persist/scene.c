@@ -49,7 +49,7 @@ typedef struct Scene {
 
 static bool ecs_failed(const Scene *scene)
 {
-    return diag_fail(scene->diag, scene->ecs->error, "%s", error_meaning(scene->ecs->error));
+    return diag_fail(scene->diag, scene->ecs->error, "%s", ecs_error_text(scene->ecs));
 }
 
 static bool blame(const Scene *scene, const Placed *placed, const char *pointer)
@@ -217,10 +217,7 @@ static bool claim_listed(Scene *scene, World **worlds, rh_entity *handles)
     }
     if (!count || entity_claim(scene->ecs, worlds, handles, count))
         return true;
-    if (scene->ecs->error == RH_ERROR_LIMIT)
-        diag_set(scene->diag, RH_ERROR_LIMIT, "the handle's index is beyond the limit");
-    else
-        ecs_failed(scene);
+    ecs_failed(scene);
     return blame(scene, farthest, "/handle");
 }
 
@@ -266,7 +263,7 @@ static bool make_entity(Scene *scene, Placed *placed, const char *name)
 
 static bool make_entities(Scene *scene)
 {
-    uint32_t notices = scene->ecs->notices.list.count;
+    Silence silence = notices_silence(scene->ecs);
     if (scene->has_handles && (!claim_handles(scene) || !keep_dead_handles_dead(scene)))
         return false;
     for (uint32_t i = 0; i < scene->file.lists.count; i++) {
@@ -279,7 +276,7 @@ static bool make_entities(Scene *scene)
             scene->counts.merged += !placed->is_new;
         }
     }
-    scene->ecs->notices.list.count = notices;
+    notices_end_silence(scene->ecs, silence);
     return true;
 }
 
@@ -317,21 +314,6 @@ static bool remove_unlisted(const Scene *scene, const Placed *placed, json_t *co
     return true;
 }
 
-static bool announce(Scene *scene, const Placed *placed)
-{
-    Ecs *ecs = scene->ecs;
-    Table *table = entity_table(ecs, placed->entity);
-    if (!notices_wanted(ecs->tables.items[0], table))
-        return true;
-    unsigned char *packed = notices_reserve(ecs, table, 1);
-    if (!packed)
-        return ecs_failed(scene);
-    Notice like = {.cause = scene->file.replace ? RH_CAUSE_RESTORED : RH_CAUSE_SPAWNED};
-    uint32_t row = entity_index_find(&ecs->index, placed->entity)->row;
-    notices_add_arrivals(ecs, table, row, 1, like, packed);
-    return true;
-}
-
 static bool fill_entity(void *user, uint32_t index, json_t *components, Text *pointer)
 {
     Scene *scene = user;
@@ -341,7 +323,7 @@ static bool fill_entity(void *user, uint32_t index, json_t *components, Text *po
         return false;
     if (scene->file.replace && !remove_unlisted(scene, placed, components))
         return diag_no_memory(scene->diag);
-    uint32_t notices = ecs->notices.list.count;
+    Silence silence = notices_silence(ecs);
     ValueReader reader = {.resolve = resolve, .user = scene};
     scene->reading = placed->world;
     if (!entity_merge_json(ecs,
@@ -356,8 +338,9 @@ static bool fill_entity(void *user, uint32_t index, json_t *components, Text *po
     }
     if (!placed->is_new)
         return true;
-    ecs->notices.list.count = notices;
-    return announce(scene, placed);
+    notices_end_silence(ecs, silence);
+    rh_cause cause = scene->file.replace ? RH_CAUSE_RESTORED : RH_CAUSE_SPAWNED;
+    return notices_announce(ecs, placed->entity, cause) || ecs_failed(scene);
 }
 
 static bool change_worlds(Scene *scene, World *world)

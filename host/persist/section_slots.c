@@ -1,4 +1,4 @@
-// The sections that give the entity index its free slots: FREE, and in a checkpoint perhaps SLOT.
+// The sections that give the entity index its free slots: FREE, GENS and a checkpoint's SLOT.
 //
 // Following the free list misses the cache at each step. So when the list is long, a checkpoint
 // copies the whole index as SLOT and leaves FREE empty. The list is followed when it is opened.
@@ -145,5 +145,27 @@ bool read_free(Restore *restore)
             return bad_handle(restore, next);
         entity_index_recycle(index, entity_slot_number(next));
     }
+    return true;
+}
+
+// ---- GENS ----
+
+bool write_generation(Snapshot *snapshot)
+{
+    if (snapshot->ecs->index.first_generation != 1)
+        put_u32(snapshot->text, snapshot->ecs->index.first_generation);
+    return true;
+}
+
+bool read_generation(Restore *restore)
+{
+    if (!restore->left)
+        return true;
+    if (!restore_load(restore))
+        return false;
+    uint32_t generation = take_u32(&restore->in);
+    if (restore->in.overrun || restore->in.left || generation < 2 || generation >= OLD_GENERATION)
+        return restore_damaged(restore, "the generation of new slots is out of range");
+    restore->ecs->index.first_generation = generation;
     return true;
 }

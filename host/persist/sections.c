@@ -14,6 +14,7 @@ const SectionFormat section_formats[] = {
     {"FREE", IN_EVERY_SAVE, write_free, read_free},
     {"NAME", IN_EVERY_SAVE, write_names, read_names},
     {"TIME", IN_EVERY_SAVE, write_timers, read_timers},
+    {"GENS", ONLY_WITH_DATA, write_generation, read_generation},
 };
 
 const uint32_t section_count = LENGTH(section_formats);

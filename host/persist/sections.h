@@ -37,8 +37,8 @@ extern const SectionFormat section_formats[];
 extern const uint32_t section_count;
 
 SectionWriter write_host, write_keys, write_worlds, write_tables, write_rows, write_slots,
-    write_free, write_names, write_timers;
+    write_free, write_names, write_timers, write_generation;
 SectionReader read_host, read_keys, read_worlds, read_tables, read_rows, read_slots, read_free,
-    read_names, read_timers;
+    read_names, read_timers, read_generation;
 
 #endif

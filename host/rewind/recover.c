@@ -69,7 +69,7 @@ static bool set_values(Recovery *recovery, const Table *table, unsigned char *va
                              ecs->error,
                              "cannot recover %s: %s",
                              component->key,
-                             error_meaning(ecs->error));
+                             ecs_error_text(ecs));
         recovery->count++;
     }
     return true;

@@ -140,7 +140,7 @@ Test(limits, a_scene_that_asks_for_too_much_changes_nothing)
     text_free(&crowd);
 
     Live *host = capped_host(big_plugin());
-    assert_refused(host, "scene far.json", "beyond the limit");
+    assert_refused(host, "scene far.json", "at most 33,554,432 beyond");
     assert_refused(host, "scene crowd.json", "no_memory: ");
     live_do(host, "spawn {\"big:map\": {}}");
     live_quit(host);

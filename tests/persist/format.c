@@ -1,6 +1,8 @@
 // What a save holds, and that no bytes at all can harm the host that opens them.
 #include "support/stage.h"
 
+#include "ecs/entity.h"
+#include "ecs/journal.h"
 #include "ecs/table.h"
 #include "persist/dump.h"
 #include "persist/restore.h"
@@ -412,4 +414,20 @@ Test(format, a_summary_needs_no_plugin)
     json_decref(json);
     text_free(&text);
     summary_free(&summary);
+}
+
+Test(format, undone_spawns_leave_no_slots_and_their_handles_stay_dead)
+{
+    Stage *stage = stage_defined();
+    Ecs *ecs = stage->ecs;
+    EcsMark mark = ecs_begin(ecs);
+    rh_entity undone = entity_spawn(ecs, ecs->main, NULL, 0);
+    cr_assert(entity_spawn_many(ecs, ecs->main, NULL, 0, 100000, NULL));
+    ecs_undo(ecs, mark);
+    Stage *opened = reopened(stage);
+    cr_assert_eq(opened->ecs->index.count, 0);
+    rh_entity next = entity_spawn(opened->ecs, opened->ecs->main, NULL, 0);
+    cr_assert(next != undone && next == entity_spawn(ecs, ecs->main, NULL, 0));
+    stage_free(opened);
+    stage_free(stage);
 }

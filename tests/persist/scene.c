@@ -70,7 +70,7 @@ Test(scene, a_mistake_is_placed_and_named_and_changes_nothing)
         {"[{'handle': '@0.2'}]", ":1:3:", "in use by another entity, @0.1"},
         {"[{'handle': '@70.1', 'name': 'ann'}]", ":1:22:", "named 'ann'"},
         {"[{'handle': '@9.1'},\n {'handle': '@9.2'}]", ":2:3:", "same index"},
-        {"[{'handle': '@1000000000.1'}]", ":1:3:", "limit"},
+        {"[{'handle': '@1000000000.1'}]", ":1:3:", "at most 33,554,432"},
         {"[{'handle': '@1.0'}]", ":1:3:", "generation 0"},
         {"[{'handle': 1}]", ":1:3:", "@INDEX.GENERATION"},
         {"{'replace': true, 'entities': [{'handle': '@0.2'},\n {'a:b': {}}]}", ":2:3:", "a:b"},
