@@ -32,6 +32,8 @@ int verb_check(int count, char **words);
 int verb_ctl(int count, char **words);
 int verb_test(int count, char **words);
 int verb_new(int count, char **words);
+// The host process of `run`, which only its supervisor starts.
+int verb_supervised_run(int count, char **words);
 // `trial-load`, which the help leaves out: a host runs it to try a build in another process.
 int verb_trial_load(int count, char **words);
 

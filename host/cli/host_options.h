@@ -38,9 +38,15 @@ typedef struct HostOptions {
      .least = 1, .most = MAX_THREADS, .help = "how many threads share parallel systems (1)"}
 // clang-format on
 
+// With the defaults filled in. A budget or an amount of memory of zero is then none.
+rh_host_options host_options_resolve(const HostOptions *settings);
+
 // Makes a host that catches faults, tries builds with this program and logs to standard error, as
 // JSON lines if asked. `options` gives what the settings do not: the step and the save.
-rh_host *
-host_from_options(const HostOptions *settings, rh_host_options options, bool json, Diag *diag);
+rh_host *host_from_options(const HostOptions *settings,
+                           rh_host_options options,
+                           const HostLink *link,
+                           bool json,
+                           Diag *diag);
 
 #endif

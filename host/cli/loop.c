@@ -1,8 +1,8 @@
 #include "cli/loop.h"
 
 #include "base/limits.h"
-#include "cli/stop.h"
 #include "os/wait.h"
+#include "supervisor/stop.h"
 
 #include <stdio.h>
 
@@ -12,6 +12,7 @@
 enum {
     STOP_SLOT,
     HOST_SLOT,
+    STORE_SLOT, // Only for its end: the store hangs up on a host that sends it junk.
     FIRST_SERVER_SLOT,
 };
 
@@ -20,12 +21,18 @@ void loop_serve(Loop *loop, int64_t deadline)
     struct pollfd slots[FIRST_SERVER_SLOT + MAX_SERVERS] = {
         [STOP_SLOT] = {.fd = stop_descriptor(), .events = POLLIN},
         [HOST_SLOT] = {.fd = rh_host_descriptor(loop->host), .events = POLLIN},
+        [STORE_SLOT] = {.fd = loop->supervised ? loop->supervised->store : -1, .events = POLLRDHUP},
     };
     struct pollfd *server_slots = slots + FIRST_SERVER_SLOT;
     deadline = servers_prepare(&loop->servers, server_slots, deadline);
     // An interrupted wait is only a short one.
+    supervised_note(loop->supervised, ACTIVITY_IDLE);
     wait_until(deadline, slots, FIRST_SERVER_SLOT + loop->servers.count);
+    bool is_closed = (slots[STOP_SLOT].revents | slots[HOST_SLOT].revents) & POLLNVAL;
+    if (loop->supervised && (is_closed || slots[STORE_SLOT].revents))
+        supervised_die_of_closed_descriptor();
 
+    supervised_note(loop->supervised, ACTIVITY_POLL);
     if (slots[HOST_SLOT].revents)
         rh_host_poll(loop->host);
     servers_serve(&loop->servers, server_slots);
@@ -50,10 +57,16 @@ static void report_slowness(const Loop *loop, const Console *console)
                 blame);
 }
 
+uint64_t loop_ticks_left(const Loop *loop)
+{
+    uint64_t done = host_console(loop->host)->times.count;
+    return loop->tick_limit > done ? loop->tick_limit - done : 0;
+}
+
 static bool is_over(const Loop *loop, const Console *console)
 {
-    return stop_is_asked() || console->quitting ||
-           console->schedule->state->tick >= loop->last_tick;
+    return stop_is_asked() || console->quitting || console->times.count >= loop->tick_limit ||
+           (loop->supervised && loop->supervised->wants_restart);
 }
 
 static void run_due_ticks(Loop *loop, const Console *console)
@@ -62,6 +75,7 @@ static void run_due_ticks(Loop *loop, const Console *console)
     int64_t end = now + TICK_SLICE;
     while (loop->pace.due <= now && now < end && !is_over(loop, console)) {
         int64_t start = now;
+        supervised_note(loop->supervised, ACTIVITY_TICK);
         rh_host_tick(loop->host);
         now = clock_now();
         if (pace_tick(&loop->pace, start, now, console->schedule->timing))

@@ -6,18 +6,22 @@
 #include "cli/pace.h"
 #include "control/servers.h"
 #include "runtime/runtime.h"
+#include "supervisor/supervised.h"
 
 typedef struct Loop {
     rh_host *host;
     Servers servers;
-    uint64_t last_tick; // It ends once the schedule's tick has this number.
+    Supervised *supervised; // May be NULL.
+    uint64_t tick_limit;    // It ends once this process has run so many.
     Pace pace;
 } Loop;
 
 // Sleeps until the deadline, which may be NEVER, or until something wants attention, and gives it.
 void loop_serve(Loop *loop, int64_t deadline);
 
-// Returns after the last tick, `quit` or a signal to stop. The console has the rate.
+uint64_t loop_ticks_left(const Loop *loop);
+
+// Returns after the last tick, `quit`, `restart` or a signal to stop. The console has the rate.
 void loop_run(Loop *loop);
 
 #endif

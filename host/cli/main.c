@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/nearest.h"
+#include "supervisor/protocol.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ static const Verb verbs[] = {
     {"build", verb_build, "SOURCE... -o FILE", "compile a plugin as run would"},
     {"inspect", verb_inspect, "FILE", "show a plugin or a save"},
     {"check", verb_check, "OLD NEW...", "say what loading NEW over OLD would do"},
+    {HOST_VERB, verb_supervised_run, NULL, NULL},
     {"trial-load", verb_trial_load, NULL, NULL},
 };
 

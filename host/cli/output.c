@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/text.h"
+#include "os/files.h"
 #include "json/write.h"
 
 #include <stdlib.h>
@@ -15,6 +16,8 @@ static const char *const escapes[] = {
     [STYLE_WARNING] = "\x1b[1;33m",
     [STYLE_ERROR] = "\x1b[1;31m",
 };
+
+static int errors = STDERR_FILENO;
 
 const Log output_errors = {.write = output_log};
 
@@ -35,16 +38,31 @@ static void add_styled(Text *text, FILE *stream, Style style, const char *string
     text_add(text, is_styled ? escapes[STYLE_PLAIN] : "");
 }
 
-// In one write, and after what went to standard output, since both may lead to one place.
+void output_send_errors_to(int descriptor)
+{
+    errors = descriptor;
+}
+
+// In one write, and after what went to standard output, since both may lead to one place. It never
+// waits for a stream's lock, which a plugin's thread may hold.
+static void print_error(const char *string)
+{
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    file_write_all(errors, string, strlen(string));
+}
+
 static bool print_and_free(Text *text, FILE *stream)
 {
     bool is_whole = !text->failed;
-    if (stream != stdout || !is_whole)
-        fflush(stdout);
-    if (is_whole)
-        fputs(text_string(text), stream);
+    if (!is_whole)
+        print_error("error: out of memory\n");
+    else if (stream == stderr)
+        print_error(text_string(text));
     else
-        fputs("error: out of memory\n", stderr);
+        fputs(text_string(text), stream);
     text_free(text);
     return is_whole;
 }

@@ -29,6 +29,9 @@ PRINTF(3) void output_styled(FILE *stream, Style style, const char *format, ...)
 // it. False if `json` is NULL or memory runs out, which it has then reported.
 bool output_json(json_t *json, unsigned indent);
 
+// What is printed to standard error goes there instead, and still has standard error's colours.
+void output_send_errors_to(int descriptor);
+
 // A Log's `write`, for standard error. It needs no `user`.
 void output_log(void *user, rh_log_level level, const char *message);
 extern const Log output_errors;

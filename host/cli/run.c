@@ -1,39 +1,25 @@
-// `rehull run`: hosts and watches plugins.
+// `rehull run`: hosts and watches plugins, in this process or under a supervisor.
+#include "cli/run.h"
+
 #include "cli/cli.h"
-
-#include "cli/host_options.h"
-#include "cli/loop.h"
-#include "cli/stop.h"
-#include "control/local_executor.h"
 #include "os/socket.h"
+#include "supervisor/log_relay.h"
+#include "supervisor/stop.h"
+#include "supervisor/supervisor.h"
 
-#define DEFAULT_RATE 60.0
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 #define LEAST_RATE 0.001
 #define LEAST_AUTOSAVE 0.001
-
-typedef struct Run {
-    CommandLine command;
-    HostOptions settings;
-    double rate;
-    double autosave;
-    uint64_t ticks;
-    uint64_t web_port; // Zero is any that is free.
-    const char *socket;
-    const char *save;
-    const char *scene;
-    bool has_ticks;
-    bool has_web;
-    bool paused;
-    bool no_watch;
-    Loop loop;
-    LocalExecutor executor;
-} Run;
 
 static const char description[] =
     "Hosts plugins, and reloads each when its files change. A PATH is a shared\n"
     "object, a C or C++ source, or a folder of these. The log goes to standard error.";
 
 static const char epilogue[] =
+    "If the process that runs the plugins dies, a new one goes on from a checkpoint.\n"
     "It stops, with a final save, on SIGINT, SIGTERM, SIGHUP or 'rehull ctl quit'.\n"
     "\n"
     "Exit status: 0 after a clean stop; 1 if the final save failed or, with\n"
@@ -59,6 +45,8 @@ static bool check_options(const Run *run, Diag *diag)
 
 static bool parse(Run *run, int count, char **words)
 {
+    *run = (Run){.rate = DEFAULT_RATE, .ticks = UINT64_MAX};
+    uint64_t web_port = 0;
     // clang-format off
     const Option options[] = {
         {.name = "rate", .value = "HZ", .read = option_real, .into = &run->rate, .most = 1e6,
@@ -69,7 +57,9 @@ static bool parse(Run *run, int count, char **words)
          .help = "start paused: only 'tick' and 'resume' move the clock"},
         {.name = "no-watch", .read = option_flag, .into = &run->no_watch,
          .help = "reload only on the console's 'load'"},
-        {.name = "socket", .value = "PATH", .read = option_text, .into = &run->socket,
+        {.name = "no-supervisor", .read = option_flag, .into = &run->no_supervisor,
+         .help = "run as one process, which is not restarted if it dies"},
+        {.name = "socket", .value = "PATH", .read = option_text, .into = &run->servers.socket,
          .help = "listen here (where 'rehull ctl' looks from this folder)"},
         {.name = "save", .value = "FILE", .read = option_text, .into = &run->save,
          .help = "open this save if it exists, and write it at the end"},
@@ -79,7 +69,7 @@ static bool parse(Run *run, int count, char **words)
          .help = "spawn this scene, unless a save was opened"},
         HOST_OPTION_ROWS(&run->settings),
         {.name = "web", .value = "PORT", .implied = "0", .read = option_integer,
-         .into = &run->web_port, .most = UINT16_MAX, .given = &run->has_web,
+         .into = &web_port, .most = UINT16_MAX, .given = &run->servers.has_web,
          .help = "serve the web inspector on loopback (any free port)"},
     };
     // clang-format on
@@ -92,107 +82,104 @@ static bool parse(Run *run, int count, char **words)
         .least = 1,
         .most = ANY_NUMBER,
     };
-    return command_parse(&run->command, count, words);
-}
-
-static bool make_host(Run *run, Diag *diag)
-{
-    rh_host_options options = {
-        .dt = (float)(1 / (run->rate > 0 ? run->rate : DEFAULT_RATE)),
-        .save_file = run->save,
-        .autosave_seconds = (float)run->autosave,
-    };
-    run->loop.host = host_from_options(&run->settings, options, run->command.json, diag);
-    if (!run->loop.host)
+    if (!command_parse(&run->command, count, words))
         return false;
-    Console *console = host_console(run->loop.host);
-    local_executor_init(&run->executor, console);
-    console->rate = run->rate;
-    console->paused = run->paused;
-    run->loop.last_tick = run->has_ticks ? console->schedule->state->tick + run->ticks : UINT64_MAX;
-    return true;
+    run->servers.web_port = (uint16_t)web_port;
+    Diag diag;
+    if (check_options(run, &diag))
+        return true;
+    run->command.status = command_misused(&run->command, "%s", diag.message);
+    return false;
 }
 
-static Status load_plugins(Run *run, Diag *diag)
+static SupervisorOptions describe_supervisor(const Run *run, char *const *arguments, const Log *log)
 {
-    rh_host *host = run->loop.host;
-    const char *const *paths = (const char *const *)run->command.arguments;
-    if (!host_start(host, paths, (uint32_t)run->command.argument_count, !run->no_watch, diag))
-        return STATUS_USAGE;
-    while (host_start_state(host) == START_PENDING && !stop_is_asked())
-        loop_serve(&run->loop, NEVER);
-    // Otherwise the next build may mend it.
-    if (host_start_state(host) != START_PARTIAL || !(run->no_watch || run->has_ticks))
-        return STATUS_OK;
-    diag_set(diag, RH_ERROR_LOAD_FAILED, "stopping, because a plugin did not load");
-    return STATUS_FAILED;
+    rh_host_options settings = host_options_resolve(&run->settings);
+    return (SupervisorOptions){
+        .arguments = arguments,
+        .orders = {.ticks_left = run->ticks, .paused = run->paused},
+        .store = {run->save, settings.checkpoint_memory << 20, log},
+        .servers = run->servers,
+        .log = log,
+        .log_descriptor = NO_DESCRIPTOR,
+        .budget = settings.budget_ms * MILLISECOND,
+        .death_ends_run = run->has_ticks || !settings.checkpoint_memory,
+        .must_start = run->no_watch,
+    };
 }
 
-// The socket comes last: whoever finds it finds the world ready.
-static Status start(Run *run, Diag *diag)
+static int run_supervisor(const Run *run, char *const *arguments)
 {
-    Status status = load_plugins(run, diag);
-    if (status != STATUS_OK || stop_is_asked())
-        return status;
-    if (run->scene && !host_apply_first_scene(run->loop.host, run->scene, diag))
-        return STATUS_USAGE;
-    ServerOptions options = {run->socket, run->has_web, (uint16_t)run->web_port};
-    Loop *loop = &run->loop;
-    if (!servers_open(&loop->servers,
-                      &options,
-                      &run->executor.executor,
-                      host_log(loop->host),
-                      diag))
-        return STATUS_USAGE;
-    return STATUS_OK;
+    Log log = {.write = run->command.json ? output_log_json : output_log};
+    SupervisorOptions options = describe_supervisor(run, arguments, &log);
+    char program[PATH_MAX];
+    options.program = paths_own_program(program);
+    Diag diag;
+    LogRelay *relay = NULL;
+    if (log_relay_is_needed() && !(relay = log_relay_start(run->command.json, &diag)))
+        return command_fail(&run->command, STATUS_USAGE, &diag);
+    if (relay && isatty(STDERR_FILENO)) {
+        options.log_descriptor = log_relay_input(relay);
+        output_send_errors_to(options.log_descriptor);
+    }
+    RunOutcome outcome = {0};
+    bool has_run = stop_catch_signals(relay ? log_relay_output(relay) : STDERR_FILENO, &diag) &&
+                   supervisor_run(&options, &outcome, &diag);
+    output_send_errors_to(STDERR_FILENO);
+    log_relay_finish(relay, run->has_ticks);
+    if (!has_run)
+        return command_fail(&run->command, STATUS_USAGE, &diag);
+    if (!outcome.signal)
+        return outcome.status;
+    // The host has left the core that is worth having, and this one would replace it.
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    stop_die(outcome.signal);
 }
 
-// A `quit` can be refused, so that the only copy of the world does not end with the process.
-static bool save_or_refuse_quit(Run *run)
+// `arguments` are the words as they came, since parsing reorders them.
+static int run_with_arguments(int count, char **words, char *const *arguments)
 {
-    rh_host *host = run->loop.host;
-    bool is_saved = !run->save || rh_host_save(host, NULL);
-    Diag refusal;
-    if (!is_saved)
-        diag_set(&refusal,
-                 rh_host_last_error(host),
-                 "the host runs on, because the final save failed: %s\n"
-                 "mend that and quit again, or 'save' to another file and send SIGTERM",
-                 rh_host_last_error_text(host));
-    local_executor_answer_quit(&run->executor, is_saved ? NULL : &refusal);
-    return is_saved;
-}
-
-// Gives whether the world was saved.
-static bool run_until_stopped(Run *run)
-{
-    do {
-        loop_run(&run->loop);
-        if (!run->executor.executor.is_stopping)
-            return host_save_last(run->loop.host);
-    } while (!save_or_refuse_quit(run));
-    return true;
+    Run run;
+    if (!parse(&run, count, words))
+        return run.command.status;
+    Diag diag;
+    if (run.servers.socket && !socket_is_free(run.servers.socket, &diag))
+        return command_fail(&run.command, STATUS_USAGE, &diag);
+    if (!run.no_supervisor && supervisor_is_possible())
+        return run_supervisor(&run, arguments);
+    if (!stop_catch_signals(STDERR_FILENO, &diag))
+        return command_fail(&run.command, STATUS_USAGE, &diag);
+    return run_host(&run, NULL);
 }
 
 int verb_run(int count, char **words)
 {
-    Run run = {.rate = DEFAULT_RATE};
-    if (!parse(&run, count, words))
-        return run.command.status;
-    Diag diag;
-    if (!check_options(&run, &diag))
-        return command_misused(&run.command, "%s", diag.message);
-    if (!stop_catch_signals(&diag) || (run.socket && !socket_is_free(run.socket, &diag)) ||
-        !make_host(&run, &diag))
-        return command_fail(&run.command, STATUS_USAGE, &diag);
-
-    Status status = start(&run, &diag);
-    // A world that never got going is not saved: its save would keep the scene from the next start.
-    bool is_saved = status != STATUS_OK || stop_is_asked() || run_until_stopped(&run);
-    servers_stop(&run.loop.servers);
-    host_discard(run.loop.host);
-    servers_destroy(&run.loop.servers);
-    if (!is_saved)
+    char **arguments = (char **)calloc((size_t)count + 1, sizeof *arguments);
+    if (!arguments) {
+        log_error(&output_errors, "out of memory");
         return STATUS_FAILED;
-    return status == STATUS_OK ? STATUS_OK : command_fail(&run.command, status, &diag);
+    }
+    memcpy((void *)arguments, (void *)words, (size_t)count * sizeof *arguments);
+    arguments[0] = program_invocation_name;
+    int status = run_with_arguments(count, words, arguments);
+    free((void *)arguments);
+    return status;
+}
+
+int verb_supervised_run(int count, char **words)
+{
+    Supervised supervised;
+    Diag diag;
+    int socket = count > 1 ? (int)strtol(words[1], NULL, 10) : NO_DESCRIPTOR;
+    if (!supervised_open(&supervised, socket, &diag) || !stop_catch_signals(NO_DESCRIPTOR, &diag)) {
+        log_error(&output_errors, "%s", diag.message);
+        return STATUS_USAGE;
+    }
+    if (supervised.log >= 0)
+        output_send_errors_to(supervised.log);
+    Run run;
+    words[1] = "run";
+    if (!parse(&run, count - 1, words + 1))
+        return run.command.status;
+    return run_host(&run, &supervised);
 }

@@ -62,7 +62,7 @@ static Status run_stream(FILE *stream,
                          bool json,
                          ScriptOutcome *outcome)
 {
-    rh_host *host = host_from_options(settings, (rh_host_options){0}, json, &outcome->diag);
+    rh_host *host = host_from_options(settings, (rh_host_options){0}, NULL, json, &outcome->diag);
     if (!host)
         return STATUS_FAILED;
     host_console(host)->paused = true;

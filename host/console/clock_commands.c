@@ -3,6 +3,8 @@
 #include "console/render.h"
 #include "os/clock.h"
 
+#include <unistd.h>
+
 // How long `tick N` runs before other clients and signals get their turn.
 #define TICK_SLICE (2 * MILLISECOND)
 
@@ -61,6 +63,14 @@ static bool run_quit(CommandCall *call)
     return true;
 }
 
+// A supervisor takes the line itself, so that it works also when the host hangs.
+static bool run_restart(CommandCall *call)
+{
+    return diag_fail(call->diag,
+                     RH_ERROR_USAGE,
+                     "restart must be a line of its own, to a 'rehull run' that has a supervisor");
+}
+
 static bool run_status(CommandCall *call)
 {
     const Console *console = call->console;
@@ -68,6 +78,8 @@ static bool run_status(CommandCall *call)
     json_put(&status, "tick", json_integer((json_int_t)console->schedule->state->tick));
     json_put(&status, "paused", json_boolean(console->paused));
     json_put(&status, "rate", json_real(console->rate));
+    json_put(&status, "pid", json_integer(getpid()));
+    json_put(&status, "restarts", json_integer(console->restarts));
     json_put(&status, "version", json_string(REHULL_VERSION));
     return call_answer(call, status);
 }
@@ -91,6 +103,8 @@ const Builtin clock_commands[] = {
     {"resume", "", 0, 0, run_resume, .help = "start the clock again"},
     {"status", "", 0, 0, run_status, .render = render_status,
      .help = "show the tick's number and the state of the clock"},
+    {"restart", "", 0, 0, run_restart, .pattern = "restarted at tick {tick}, as process {pid}\n",
+     .help = "go on in a new process, with the same worlds and builds"},
     {"quit", "", 0, 0, run_quit, .help = "end the host"},
     {0},
 };

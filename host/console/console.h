@@ -34,6 +34,7 @@ typedef struct Console {
     bool draws; // A tick includes the drawing phase.
     bool paused;
     bool quitting;
+    uint32_t restarts; // For `status`: how many processes came before this one.
     double rate; // Ticks a second, for `status`. Zero is flat out. Whoever keeps the clock sets it.
     TickTimes times;
 } Console;

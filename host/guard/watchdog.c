@@ -12,6 +12,12 @@
 #define LONGEST_WAIT (200 * MILLISECOND)
 #define CHASING_WAIT (100 * MICROSECOND)
 #define LONGEST_RECOVERY (5 * SECOND)
+// Short waits take about twice what they ask for, and so do these.
+#define LONGEST_DELIVERY SECOND
+#define LONGEST_CHASE (5 * SECOND)
+
+// Like the signal handlers, this belongs to the process and not to a host.
+static atomic_bool may_end_process;
 
 // An overdue callback is signalled this often in the hope of finding it in its own code.
 enum {
@@ -22,7 +28,9 @@ typedef struct Watched {
     uint64_t serials[MAX_NESTING + 1];
     int64_t ages[MAX_NESTING + 1];
     int64_t recovery_age;
-    uint32_t culprit; // The depth of the frame that is overdue, or zero.
+    int64_t chase_age;
+    int64_t signal_age; // Of the one that has yet to arrive.
+    uint32_t culprit;   // The depth of the frame that is overdue, or zero.
     uint32_t signals;
     uint64_t culprit_serial;
 } Watched;
@@ -69,6 +77,7 @@ static void find_culprit(Guard *guard, Watched *watched, int64_t budget)
         return;
     watched->culprit = depth;
     watched->signals = 0;
+    watched->chase_age = watched->signal_age = 0;
     guard->insistent = false;
     guard->signalled = false;
     watched->culprit_serial = watched->serials[depth];
@@ -80,7 +89,26 @@ static bool has_ended(const Guard *guard, const Watched *watched)
     return serial_at(guard, watched->culprit) != watched->culprit_serial;
 }
 
-static void chase(Guard *guard, Watched *watched)
+void watchdogs_may_end_process(void)
+{
+    may_end_process = true;
+}
+
+// It has blocked the signal or taken it over, or is in a host call that never returns.
+static void check_chase(const Guard *guard, Watched *watched, int64_t waited)
+{
+    watched->chase_age += waited;
+    watched->signal_age = guard->signalled ? watched->signal_age + waited : 0;
+    if (!may_end_process ||
+        (watched->signal_age < LONGEST_DELIVERY && watched->chase_age < LONGEST_CHASE))
+        return;
+    signals_say_last((const char *[]){guard->frames[watched->culprit].code->label,
+                                      " ran past its budget and cannot be interrupted",
+                                      NULL});
+    signals_die(SIGABRT);
+}
+
+static void chase(Guard *guard, Watched *watched, int64_t waited)
 {
     if (has_ended(guard, watched)) {
         watched->culprit = 0;
@@ -88,6 +116,7 @@ static void chase(Guard *guard, Watched *watched)
         memset(watched->ages, 0, sizeof watched->ages);
         return;
     }
+    check_chase(guard, watched, waited);
     guard->insistent = ++watched->signals > POLITE_SIGNALS;
     // Signals queue up for a thread that is not being run, so each waits for the last to arrive.
     if (!atomic_exchange(&guard->signalled, true))
@@ -121,7 +150,7 @@ static int64_t look(Watchdog *watchdog, int64_t waited)
         // While a callee runs, signals are of no use: its return ends the overdue caller.
         if (watched->culprit &&
             (has_ended(guard, watched) || guard_depth(guard) == watched->culprit)) {
-            chase(guard, watched);
+            chase(guard, watched, waited);
             wait = CHASING_WAIT;
         }
     }

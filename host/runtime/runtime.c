@@ -208,14 +208,12 @@ void host_poll(rh_host *host)
     host_settle(host);
 }
 
-bool host_checkpoint(rh_host *host, uint64_t *id, Diag *diag)
+bool host_checkpoint(rh_host *host, CheckpointReason reason, Diag *diag)
 {
     host_settle(host);
     CheckpointInfo info;
-    bool done = timeline_take(&host->timeline, CHECKPOINT_MANUAL, NULL, &info, diag) &&
-                store_client_confirm(&host->timeline.store, diag);
-    *id = info.id;
-    return done;
+    return timeline_take(&host->timeline, reason, NULL, &info, diag) &&
+           store_client_confirm(&host->timeline.store, diag);
 }
 
 void host_finish_request(rh_host *host, Request *request)
@@ -241,6 +239,14 @@ const Log *host_log(const rh_host *host)
     return &host->log;
 }
 
+static bool await_start(rh_host *host, LoadRequest *request)
+{
+    host->start = request;
+    host->start_state = request ? START_PENDING : START_PARTIAL;
+    set_alarm(host);
+    return request != NULL;
+}
+
 bool host_start(rh_host *host, const char *const *paths, uint32_t count, bool watch, Diag *diag)
 {
     for (uint32_t i = 0; i < count; i++) {
@@ -248,10 +254,26 @@ bool host_start(rh_host *host, const char *const *paths, uint32_t count, bool wa
             return diag_errno(diag, "%s", paths[i]);
     }
     unsigned how = LOAD_WHAT_CAN | (watch ? LOAD_WATCH : 0);
-    host->start = loader_request(host->loader, paths, count, how, diag);
-    host->start_state = host->start ? START_PENDING : START_PARTIAL;
+    return await_start(host, loader_request(host->loader, paths, count, how, diag));
+}
+
+bool host_start_again(rh_host *host,
+                      const char *const *paths,
+                      uint32_t count,
+                      const uint64_t *kept_out,
+                      uint32_t kept_out_count,
+                      Diag *diag)
+{
+    return await_start(host,
+                       loader_resume(host->loader, paths, count, kept_out, kept_out_count, diag));
+}
+
+void host_stop_waiting_for_start(rh_host *host)
+{
+    if (host->start)
+        loader_abandon(host->loader, host->start);
+    host->start = NULL;
     set_alarm(host);
-    return host->start != NULL;
 }
 
 StartState host_start_state(rh_host *host)

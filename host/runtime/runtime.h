@@ -6,6 +6,7 @@
 #ifndef RUNTIME_RUNTIME_H
 #define RUNTIME_RUNTIME_H
 
+#include "checkpoints/checkpoint_info.h"
 #include "console/console.h"
 
 #include <rehull/host.h>
@@ -22,7 +23,7 @@ typedef struct HostLink {
 rh_host *host_create(const rh_host_options *options, const HostLink *link, Diag *diag);
 
 // Takes a checkpoint, and waits until the store has it.
-bool host_checkpoint(rh_host *host, uint64_t *id, Diag *diag);
+bool host_checkpoint(rh_host *host, CheckpointReason reason, Diag *diag);
 
 // For requests, and for `paused`, `quitting`, `rate`, the tick's number and the slowest system.
 Console *host_console(rh_host *host);
@@ -40,6 +41,17 @@ typedef enum StartState {
 // poll the host for as long as host_start_state is pending. Call it once.
 bool host_start(rh_host *host, const char *const *paths, uint32_t count, bool watch, Diag *diag);
 StartState host_start_state(rh_host *host);
+
+// As host_start with `watch`, for a host that is not the first of its run. It leaves out the builds
+// that are running or listed, until their files change.
+bool host_start_again(rh_host *host,
+                      const char *const *paths,
+                      uint32_t count,
+                      const uint64_t *kept_out,
+                      uint32_t kept_out_count,
+                      Diag *diag);
+// The loading goes on, but the host counts as started.
+void host_stop_waiting_for_start(rh_host *host);
 
 // Polls the request, and the host if need be, until the request is done.
 void host_finish_request(rh_host *host, Request *request);

@@ -39,7 +39,7 @@ _rehull() {
         case $verb in
         run)
             options="--rate --ticks --paused --no-watch --socket --save --autosave --scene --web
-                     $settings"
+                     --no-supervisor $settings"
             ;;
         test) options=$settings ;;
         build) options='--output' ;;

@@ -47,5 +47,10 @@ add_library(bench_allocations MODULE plugins/allocations.c)
 set_target_properties(bench_allocations PROPERTIES PREFIX "" OUTPUT_NAME allocations)
 add_dependencies(bench bench_allocations)
 
+# The sample game, as ../soak builds it.
+foreach(name combat interactions mana maze motion players view village)
+  add_dependencies(bench soak_${name})
+endforeach()
+
 add_test(NAME bench COMMAND bench --smoke)
 set_tests_properties(bench PROPERTIES TIMEOUT 400)

@@ -124,7 +124,7 @@ Test(clock, a_paused_host_sleeps_without_a_timeout)
 {
     Live *host = live_start("--paused", compile_counter(""));
     live_do(host, "tick");
-    const char *status = formatted("/proc/%d/status", live_pid(host));
+    const char *status = formatted("/proc/%d/status", live_host_pid(host));
     // It has not woken once while we took twenty naps.
     const char *switches = "";
     for (int64_t deadline = live_deadline(), naps = 0; naps < 20; naps++) {

@@ -84,7 +84,8 @@ Test(editing, without_watching_only_load_reloads)
 {
     Live *host = start_with_wizard("--no-watch");
     cr_assert_null(
-        strstr(run_program("ls", "-l", formatted("/proc/%d/fd", live_pid(host))).out, "inotify"));
+        strstr(run_program("ls", "-l", formatted("/proc/%d/fd", live_host_pid(host))).out,
+               "inotify"));
     save_mana("100", "");
     live_do(host, "load game");
     live_do(host, "tick");

@@ -14,7 +14,7 @@ static const char *const layers[] = {
     "base", "os", "json", "types", "plan", "ecs", "state", "persist", "checkpoints",
     "guard", "schedule", "api",
     "manifest", "compile", "image", "plugins", "loader", "rewind",
-    "console", "runtime", "control", "cli",
+    "console", "runtime", "control", "supervisor", "cli",
 };
 // clang-format on
 

@@ -23,7 +23,7 @@ uint64_t usage_count_files(const char *folder)
 
 static Usage usage_now(Live *host, const char *temporary)
 {
-    pid_t pid = live_pid(host);
+    pid_t pid = live_host_pid(host);
     const char *status = read_file(formatted("/proc/%d/status", pid), NULL);
     return (Usage){
         .resident_kib = strtoull(*search_all(status, "^VmRSS:[ \t]*([0-9]+)"), NULL, 10),

@@ -200,6 +200,11 @@ json_t *live_json(Live *live, const char *format, ...)
     return result_of(live, line);
 }
 
+pid_t live_host_pid(Live *live)
+{
+    return (pid_t)json_integer_value(json_object_get(result_of(live, "status"), "pid"));
+}
+
 // Not Jansson's compact form, which would give 0.1 seventeen digits.
 static const char *without_spaces(const json_t *json)
 {

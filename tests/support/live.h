@@ -38,6 +38,8 @@ void live_connect(Live *live, const char *socket);
 Live *live_spawn_on(const int streams[3], const char *const *arguments);
 
 pid_t live_pid(const Live *live);
+// Of the process that runs the plugins.
+pid_t live_host_pid(Live *live);
 // An absolute path, for `ctl --socket` and `check`.
 const char *live_socket(const Live *live);
 

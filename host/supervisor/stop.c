@@ -1,4 +1,4 @@
-#include "cli/stop.h"
+#include "supervisor/stop.h"
 
 #include "os/clock.h"
 #include "os/wait.h"
@@ -12,20 +12,26 @@
 #define ECHO_TIME (100 * MILLISECOND)
 
 static int wake = -1;
+static int report = -1;
 static _Atomic int64_t asked_at;
+
+void stop_ask(void)
+{
+    int64_t never = 0;
+    if (atomic_compare_exchange_strong(&asked_at, &never, clock_now()))
+        bell_ring(wake);
+}
 
 static void on_stop(int number)
 {
     int saved = errno;
-    int64_t now = clock_now();
-    int64_t first = 0;
-    if (atomic_compare_exchange_strong(&asked_at, &first, now)) {
-        bell_ring(wake);
-    } else if (number != SIGHUP && now - first > ECHO_TIME) {
+    bool is_second = stop_is_asked() && number != SIGHUP && clock_now() - asked_at > ECHO_TIME;
+    stop_ask();
+    if (is_second && report >= 0) {
         static const char last[] = "error: stopped by a second signal, without a final save\n";
-        (void)!write(STDERR_FILENO, last, sizeof last - 1);
-        signal(number, SIG_DFL);
-        raise(number);
+        if (poll(&(struct pollfd){.fd = report, .events = POLLOUT}, 1, 0) > 0)
+            (void)!write(report, last, sizeof last - 1);
+        stop_die(number);
     }
     errno = saved;
 }
@@ -48,8 +54,16 @@ static void handle(int number, void (*handler)(int))
     pthread_sigmask(SIG_UNBLOCK, &just_this, NULL);
 }
 
-bool stop_catch_signals(Diag *diag)
+void stop_die(int number)
 {
+    handle(number, SIG_DFL);
+    raise(number);
+    _exit(128 + number); // Process 1 cannot be killed by its own signal.
+}
+
+bool stop_catch_signals(int last_words, Diag *diag)
+{
+    report = last_words;
     wake = bell_open(diag);
     if (wake < 0)
         return false;

@@ -1,0 +1,140 @@
+// The row about the supervisor: a real `rehull run` of the sample game is killed, again and again.
+#include "hosts.h"
+#include "measure.h"
+#include "row.h"
+
+#include "base/array.h"
+#include "os/files.h"
+#include "os/socket.h"
+#include "os/wait.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Longer than the lives after which a supervisor delays the next start.
+#define PLAY_TIME (200 * MILLISECOND)
+
+typedef struct Game {
+    pid_t pid;
+    FILE *answers;
+} Game;
+
+typedef ARRAY(double) Samples;
+
+static void lay_out_game(void)
+{
+    static const char *const names[] =
+        {"combat", "interactions", "mana", "maze", "motion", "players", "view", "village"};
+    require(mkdir("game", 0700) == 0, "mkdir");
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        char from[PATH_MAX];
+        char to[PATH_MAX];
+        require(path_format(from, BENCH_DIR "/../soak/%s.so", names[i]) &&
+                    path_format(to, "game/%s.so", names[i]),
+                names[i]);
+        copy_file(from, to);
+    }
+    copy_file(SOURCE_DIR "/sample_plugins/interactions/chains.json", "game/chains.json");
+}
+
+static Game start_game(void)
+{
+    char *words[] = {REHULL_PROGRAM, "run", "--socket", "control", "game", NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions,
+                                     STDOUT_FILENO,
+                                     "log",
+                                     O_WRONLY | O_CREAT | O_APPEND,
+                                     0600);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    Game game;
+    require(posix_spawn(&game.pid, words[0], &actions, NULL, words, environ) == 0, words[0]);
+    posix_spawn_file_actions_destroy(&actions);
+    Diag diag;
+    int socket;
+    for (int64_t start = clock_now(); (socket = socket_connect("control", &diag)) < 0;) {
+        if (clock_now() - start > PATIENCE)
+            fail("%s", diag.message);
+        wait_until(clock_now() + MILLISECOND / 5, NULL, 0);
+    }
+    game.answers = fdopen(socket, "r");
+    require(game.answers != NULL, "fdopen");
+    return game;
+}
+
+// Gives that number of the result, or the result's length.
+static uint64_t ask(const Game *game, const char *line, const char *key)
+{
+    char *text = NULL;
+    size_t capacity = 0;
+    require(socket_send_all(fileno(game->answers), line, strlen(line)) &&
+                getline(&text, &capacity, game->answers) > 0,
+            line);
+    json_t *answer = json_loads(text, 0, NULL);
+    if (!json_is_true(json_object_get(answer, "ok")))
+        fail("%s%s", line, text);
+    const json_t *result = json_object_get(answer, "result");
+    uint64_t number =
+        key ? (uint64_t)json_integer_value(json_object_get(result, key)) : json_array_size(result);
+    json_decref(answer);
+    free(text);
+    return number;
+}
+
+static void add_time_to_tick(const Game *game, int64_t start, Samples *samples)
+{
+    ask(game, "tick\n", "tick");
+    require(array_push(samples, nanoseconds_since(start) / MILLISECOND), "memory");
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+    double difference = *(const double *)left - *(const double *)right;
+    return (difference > 0) - (difference < 0);
+}
+
+static void measure_restart(Run *run)
+{
+    lay_out_game();
+    Samples starts = {0};
+    Samples restarts = {0};
+    while (next_round(run)) {
+        int64_t start = clock_now();
+        Game game = start_game();
+        add_time_to_tick(&game, start, &starts);
+        uint64_t plugins = ask(&game, "plugins\n", NULL);
+        wait_until(clock_now() + PLAY_TIME, NULL, 0);
+        pid_t host = (pid_t)ask(&game, "status\n", "pid");
+        start = clock_now();
+        require(host > 0 && kill(host, SIGKILL) == 0, "kill");
+        add_time_to_tick(&game, start, &restarts);
+        verify("the number of restarts", ask(&game, "status\n", "restarts"), 1);
+        verify("the number of plugins", ask(&game, "plugins\n", NULL), plugins);
+        ask(&game, "quit\n", NULL);
+        fclose(game.answers);
+        require(waitpid(game.pid, NULL, 0) == game.pid, "waitpid");
+    }
+    if (!starts.count || !restarts.count)
+        fail("no round was run");
+    array_sort(&starts, compare_samples);
+    array_sort(&restarts, compare_samples);
+    run->figures.ours = restarts.items[restarts.count / 2];
+    run->figures.baseline = starts.items[starts.count / 2];
+    add_note(run, "the median; the worst is %.1f ms", restarts.items[restarts.count - 1]);
+    array_free(&starts);
+    array_free(&restarts);
+}
+
+// clang-format off
+const Row restart_rows[] = {
+    {"restart", "from the death of the process to the next tick, sample game", "ms",
+     "its start from shared objects", 2, 1, 15, measure_restart, NULL},
+    {0},
+};
+// clang-format on
