@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "image/build_origin.h"
+#include "image/constructors.h"
 #include "manifest/elf_linkage.h"
 #include "os/files.h"
 
@@ -78,28 +79,37 @@ static bool write_new_file(const Text *path, const Text *contents, Diag *diag)
 {
     if (path->failed)
         return diag_no_memory(diag);
+    // The mirror of the user's folder may have a link of that name.
+    unlink(path->bytes);
     return file_create(path->bytes, S_IRUSR | S_IXUSR, contents->bytes, contents->length) ||
            diag_errno(diag, "cannot write its private copy, %s", path->bytes);
 }
 
 // A failure leaves the build as it was.
-static bool make_copy(Build *build, const Text *contents, Diag *diag)
+static bool make_copy(Build *build, Text *contents, Diag *diag)
 {
     char *folder = copies_make_folder(build->copies, diag);
     if (!folder)
         return false;
     ElfFile file;
     Text path = {0};
+    Strings libraries = {0};
+    Origin origin = {build->folder, folder, copies_folder(build->copies)};
     bool done = elf_file_open(&file, contents->bytes, contents->length, diag) &&
-                origin_link_libraries(&file, build->folder, folder, &path, diag);
+                origin_mirror(&file, origin, &path, &libraries, diag);
+    if (done)
+        constructors_hide(&file, contents->bytes, true);
     elf_file_close(&file);
     text_format(&path, "/%s-%s.so", build->plugin->name, build->label);
     if (!done || !write_new_file(&path, contents, diag)) {
         folder_remove(folder);
         free(folder);
         text_free(&path);
+        strings_free(&libraries);
         return false;
     }
+    strings_free(&build->libraries);
+    build->libraries = libraries;
     free(build->private_folder);
     free(build->copy_path);
     build->private_folder = folder;
@@ -107,11 +117,12 @@ static bool make_copy(Build *build, const Text *contents, Diag *diag)
     return true;
 }
 
-// A mapping keeps a removed file's bytes, and takes neither memory nor a descriptor.
+// A mapping keeps a removed file's bytes, and takes no descriptor and next to no memory.
 static bool map_copy(Build *build, size_t size, Diag *diag)
 {
     int copy = file_open(build->copy_path);
-    void *bytes = copy < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, copy, 0);
+    void *bytes =
+        copy < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, copy, 0);
     if (bytes == MAP_FAILED) {
         diag_set_errno(diag, "cannot map its private copy, %s", build->copy_path);
     } else {
@@ -120,7 +131,12 @@ static bool map_copy(Build *build, size_t size, Diag *diag)
     }
     if (copy >= 0)
         close(copy);
-    return build->bytes != NULL;
+    ElfFile file = {0};
+    bool done = bytes != MAP_FAILED && elf_file_open(&file, bytes, size, diag);
+    if (done)
+        constructors_hide(&file, bytes, false);
+    elf_file_close(&file);
+    return done && (mprotect(bytes, size, PROT_READ) == 0 || diag_no_memory(diag));
 }
 
 static void destroy(Build *build)
@@ -132,6 +148,7 @@ static void destroy(Build *build)
         munmap((void *)build->bytes, build->size);
     copies_release(build->copies);
     manifest_free(build->manifest);
+    strings_free(&build->libraries);
     free(build->private_folder);
     free(build->copy_path);
     free(build->folder);
@@ -225,8 +242,10 @@ char *build_copy_again(Build *build, Diag *diag)
     text_format(&path, "%.*s-%u.so", stem, build->copy_path, build->times_opened);
     bool done = load_contents(build, &contents, diag) &&
                 elf_file_open(&file, contents.bytes, contents.length, diag);
-    if (done)
+    if (done) {
         linkage_weaken_unique_symbols(&file, contents.bytes);
+        constructors_hide(&file, contents.bytes, true);
+    }
     elf_file_close(&file);
     if (!done || !write_new_file(&path, &contents, diag)) {
         diag_prefix(diag, "%s: ", build->origin);
@@ -262,5 +281,13 @@ bool build_explain_dlerror(const Build *build, const char *error, Diag *diag)
     build_append_unmasked(build, error, diag);
     if (strstr(error, "undefined symbol"))
         diag_append(diag, "; define it, or link the library that has it");
+    if (strstr(error, "static TLS"))
+        diag_append(diag,
+                    "\n  that file's thread-local variables use the initial-exec model, and the "
+                    "process has too little room left for such"
+                    "\n  compile it without -ftls-model=initial-exec, or start the host with more "
+                    "room, as in GLIBC_TUNABLES=glibc.rtld.optional_static_tls=1048576"
+                    "\n  if it loaded before, builds that stayed mapped hold the room, and "
+                    "`restart` frees it");
     return false;
 }

@@ -4,6 +4,7 @@
 #define IMAGE_BUILD_H
 
 #include "base/bytes.h"
+#include "base/strings.h"
 #include "image/copies.h"
 #include "manifest/manifest.h"
 
@@ -20,7 +21,8 @@ typedef struct Build {
     atomic_uint references;
 
     Copies *copies;       // Retained, if there is a copy.
-    char *private_folder; // Holds the copy, and links to the libraries that it finds by $ORIGIN.
+    char *private_folder; // Holds the copy, and the libraries that it finds by $ORIGIN.
+    Strings libraries;    // The paths of their copies there.
     // Only images use these, on the host's thread.
     uint32_t times_opened;
     uint32_t times_mapped; // Images that are open, or that stayed mapped.

@@ -1,18 +1,25 @@
 // The copy gets a mirror of the file system, with only the folders that $ORIGIN leads to. Every
-// library that anything needs is linked from every such folder that has it, and the dynamic loader
-// chooses among them by its own rules. A linked library's $ORIGIN is in the mirror too, so its
-// needs are followed in turn.
+// library that anything needs is copied from every such folder that has it, and the dynamic loader
+// chooses among them by its own rules. A copied library's $ORIGIN is in the mirror too, so its
+// needs are followed in turn. Once anything calls dlopen, every library there may be needed. Last,
+// all else in those folders is linked to.
+//
+// Libraries are copied because overwriting a file that is mapped crashes the process.
 #include "image/build_origin.h"
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "manifest/manifest.h"
 #include "os/files.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum {
     MAX_ORIGIN_FOLDERS = 256,
@@ -23,6 +30,7 @@ typedef struct Folder {
     const char *real;
     const char *mirror;
     uint32_t tried; // How many of the needed libraries have been looked for here.
+    bool is_listed; // Its libraries count as needed.
 } Folder;
 
 typedef struct Mirror {
@@ -31,6 +39,9 @@ typedef struct Mirror {
     uint32_t folder_count;
     const char *needed[MAX_NEEDED_LIBRARIES];
     uint32_t needed_count;
+    bool uses_dlopen;
+    const char *shared;
+    Strings *libraries;
     Arena arena;
     Diag *diag;
 } Mirror;
@@ -50,6 +61,17 @@ static const char *after_origin(const char *path)
 static bool is_search_path(Elf64_Dyn entry)
 {
     return entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH;
+}
+
+static bool imports_dlopen(const ElfFile *file)
+{
+    for (uint32_t i = 1; i < file->symbol_count; i++) {
+        Elf64_Sym symbol = elf_file_symbol(file, i);
+        if (symbol.st_shndx == SHN_UNDEF &&
+            strcmp(elf_file_string(file, symbol.st_name), "dlopen") == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool uses_origin(const ElfFile *file)
@@ -116,7 +138,8 @@ static bool add_folder(Mirror *mirror, const Folder *origin, const char *steps, 
     }
     if (mirror->folder_count == MAX_ORIGIN_FOLDERS)
         return too_many(mirror, "folders of libraries", MAX_ORIGIN_FOLDERS);
-    Folder folder = {arena_string(&mirror->arena, real), arena_string(&mirror->arena, path), 0};
+    Folder folder = {.real = arena_string(&mirror->arena, real),
+                     .mirror = arena_string(&mirror->arena, path)};
     mirror->folders[mirror->folder_count++] = folder;
     return (folder.real && folder.mirror) || diag_no_memory(mirror->diag);
 }
@@ -154,6 +177,12 @@ static bool add_needed(Mirror *mirror, const Folder *origin, const char *name)
 
 static bool add_needs(Mirror *mirror, const ElfFile *file, const Folder *origin)
 {
+    // The path that it opens may itself begin with $ORIGIN.
+    if (imports_dlopen(file)) {
+        mirror->uses_dlopen = true;
+        if (!add_folder(mirror, origin, "", 0))
+            return false;
+    }
     for (uint64_t i = 0; i < file->dynamic_count; i++) {
         Elf64_Dyn entry = elf_file_dynamic_entry(file, i);
         const char *text = elf_file_string(file, entry.d_un.d_val);
@@ -165,63 +194,117 @@ static bool add_needs(Mirror *mirror, const ElfFile *file, const Folder *origin)
     return true;
 }
 
-// A library that is no good is the loader's to judge.
-static bool add_needs_of(Mirror *mirror, const char *library, const Folder *origin)
+// Equal contents are one file, so a reload writes nothing again, and the loader maps it once.
+static bool write_library(const Mirror *mirror, const char *path, const Text *contents)
 {
-    int descriptor = file_open(library);
-    if (descriptor < 0)
-        return diag_errno(mirror->diag, "%s", library);
-    ElfFile file;
-    bool done = !elf_file_open_descriptor(&file, descriptor, mirror->diag) ||
-                add_needs(mirror, &file, origin);
-    elf_file_close(&file);
-    close(descriptor);
-    return done;
+    char shared[PATH_MAX];
+    uint64_t hash = XXH3_64bits(contents->bytes, contents->length);
+    if (!path_format(shared, "%s/library-%016" PRIx64, mirror->shared, hash))
+        return false;
+    if (link(shared, path) == 0)
+        return true;
+    if (!file_create(path, S_IRUSR | S_IXUSR, contents->bytes, contents->length))
+        return false;
+    // Another thread may have been quicker.
+    if (link(path, shared) != 0 && errno == EEXIST)
+        return unlink(path) == 0 && link(shared, path) == 0;
+    return true;
 }
 
-static bool link_library(Mirror *mirror, const Folder *folder, const char *name)
+static bool copy_library(Mirror *mirror, const Folder *folder, const char *name)
 {
     char real[PATH_MAX];
     char path[PATH_MAX];
     struct stat status;
-    if (snprintf(real, sizeof real, "%s/%s", folder->real, name) >= PATH_MAX ||
-        snprintf(path, sizeof path, "%s/%s", folder->mirror, name) >= PATH_MAX ||
-        stat(real, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!path_format(real, "%s/%s", folder->real, name) ||
+        !path_format(path, "%s/%s", folder->mirror, name) || stat(real, &status) != 0 ||
+        !S_ISREG(status.st_mode) || status.st_size > MAX_PLUGIN_FILE)
         return true;
-    if (symlink(real, path) != 0)
-        return diag_errno(mirror->diag, "cannot link %s beside its private copy", real);
-    return add_needs_of(mirror, real, folder);
+    Text contents = {0};
+    ElfFile file = {0};
+    bool done = file_read(real, MAX_PLUGIN_FILE, &contents, mirror->diag) &&
+                (write_library(mirror, path, &contents) ||
+                 diag_errno(mirror->diag, "cannot make a private copy of %s", real));
+    strings_add(mirror->libraries, path);
+    // A library that is no good is the loader's to judge.
+    if (done && elf_file_open(&file, contents.bytes, contents.length, mirror->diag))
+        done = add_needs(mirror, &file, folder);
+    elf_file_close(&file);
+    text_free(&contents);
+    return done && (!mirror->libraries->failed || diag_no_memory(mirror->diag));
 }
 
-static bool link_libraries(Mirror *mirror)
+typedef bool Visit(Mirror *mirror, const Folder *folder, const char *name, const char *real);
+
+static bool visit_entries(Mirror *mirror, const Folder *folder, Visit *visit)
+{
+    DIR *entries = opendir(folder->real);
+    if (!entries)
+        return errno == ENOENT || errno == ENOTDIR || errno == EACCES ||
+               diag_errno(mirror->diag, "%s", folder->real);
+    bool done = true;
+    for (const struct dirent *entry; done && (entry = readdir(entries));) {
+        char real[PATH_MAX];
+        if (path_format(real, "%s/%s", folder->real, entry->d_name))
+            done = visit(mirror, folder, entry->d_name, real);
+    }
+    closedir(entries);
+    return done;
+}
+
+// Among very many, a library is only linked to.
+static bool
+need_if_library(Mirror *mirror, const Folder *folder, const char *name, const char *real)
+{
+    return !strstr(name, ".so") || mirror->needed_count >= MAX_NEEDED_LIBRARIES / 2 ||
+           manifest_probe(real) != PROBE_LIBRARY || add_needed(mirror, folder, name);
+}
+
+static bool link_entry(Mirror *mirror, const Folder *folder, const char *name, const char *real)
+{
+    char path[PATH_MAX];
+    return !path_format(path, "%s/%s", folder->mirror, name) || symlink(real, path) == 0 ||
+           errno == EEXIST ||
+           diag_errno(mirror->diag, "cannot link %s beside its private copy", real);
+}
+
+static bool fill_folders(Mirror *mirror)
 {
     for (bool looked = true; looked;) {
         looked = false;
         for (uint32_t i = 0; i < mirror->folder_count; i++) {
             Folder *folder = &mirror->folders[i];
+            if (mirror->uses_dlopen && !folder->is_listed) {
+                looked = folder->is_listed = true;
+                if (!visit_entries(mirror, folder, need_if_library))
+                    return false;
+            }
             while (folder->tried < mirror->needed_count) {
                 looked = true;
-                if (!link_library(mirror, folder, mirror->needed[folder->tried++]))
+                if (!copy_library(mirror, folder, mirror->needed[folder->tried++]))
                     return false;
             }
         }
     }
+    // No folder is made after these, since it might be made through one, in the user's own folder.
+    for (uint32_t i = 0; i < mirror->folder_count; i++)
+        if (!visit_entries(mirror, &mirror->folders[i], link_entry))
+            return false;
     return true;
 }
 
-bool origin_link_libraries(const ElfFile *file,
-                           const char *folder,
-                           const char *root,
-                           Text *place,
-                           Diag *diag)
+bool origin_mirror(const ElfFile *file, Origin origin, Text *place, Strings *libraries, Diag *diag)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s", root);
-    Mirror mirror = {.root_length = strlen(path), .diag = diag};
-    Folder origin = {.real = folder, .mirror = path};
-    bool done =
-        !uses_origin(file) || (walk(&mirror, path, folder) && add_needs(&mirror, file, &origin) &&
-                               link_libraries(&mirror));
+    snprintf(path, sizeof path, "%s", origin.root);
+    Mirror mirror = {.root_length = strlen(path),
+                     .shared = origin.shared,
+                     .libraries = libraries,
+                     .diag = diag};
+    Folder own = {.real = origin.folder, .mirror = path};
+    bool done = !(uses_origin(file) || imports_dlopen(file)) ||
+                (walk(&mirror, path, origin.folder) && add_needs(&mirror, file, &own) &&
+                 fill_folders(&mirror));
     arena_free(&mirror.arena);
     text_add(place, path);
     return done;

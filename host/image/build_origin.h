@@ -2,16 +2,19 @@
 #ifndef IMAGE_BUILD_ORIGIN_H
 #define IMAGE_BUILD_ORIGIN_H
 
+#include "base/strings.h"
 #include "base/text.h"
 #include "manifest/elf_file.h"
 
-// Adds to `place` the folder in which the copy must lie. That is the empty folder `root` itself,
-// unless the file uses $ORIGIN: then it is the original's `folder` under `root`, amid links to the
-// libraries. `folder` is absolute, without links or dots.
-bool origin_link_libraries(const ElfFile *file,
-                           const char *folder,
-                           const char *root,
-                           Text *place,
-                           Diag *diag);
+typedef struct Origin {
+    const char *folder; // The original's. Absolute, without links or dots.
+    const char *root;   // An empty folder for this build.
+    const char *shared; // A folder for all builds, on the same volume.
+} Origin;
+
+// Adds to `place` the folder in which the copy must lie. That is `root` itself, unless the file may
+// use $ORIGIN: then it is `folder` under `root`, amid copies of the libraries. Adds their paths to
+// `libraries`.
+bool origin_mirror(const ElfFile *file, Origin origin, Text *place, Strings *libraries, Diag *diag);
 
 #endif

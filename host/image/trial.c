@@ -3,12 +3,9 @@
 #include "image/trial.h"
 
 #include "image/image.h"
-#include "manifest/elf_linkage.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process.h"
-
-#include <dlfcn.h>
 
 #define MARK "\n[rehull trial] "
 #define STARTED MARK "started\n"
@@ -27,7 +24,7 @@ static bool say(int report, const char *text)
 
 static bool refuse(int report, const char *cause)
 {
-    (void)(say(report, REFUSED) && say(report, cause ? cause : "dlopen failed"));
+    (void)(say(report, REFUSED) && say(report, cause));
     return false;
 }
 
@@ -39,15 +36,15 @@ bool trial_serve(const char *file, int report)
     Build *build = build_create(NULL, (BuildSource){.file = file}, &diag);
     if (!build)
         return refuse(report, diag.message);
-    // A host would not unload it either.
-    bool stays = manifest_linkage(build->manifest)->risk != NULL;
-    void *handle = image_dlopen(build, file);
-    build_release(build);
-    if (!handle)
-        return refuse(report, dlerror());
+    Image image = {.build = build};
+    const char *error = image_open_for_trial(&image, file, &diag);
+    if (error)
+        return refuse(report, error);
+    image_construct(&image);
     say(report, LOADED);
-    if (!stays)
-        dlclose(handle);
+    // A host would not run them either.
+    if (!image_is_still_in_use(&image))
+        image_destruct(&image);
     return say(report, PASSED);
 }
 

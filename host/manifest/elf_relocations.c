@@ -28,8 +28,6 @@ static Relocation resolve(const ElfFile *file, Elf64_Rela entry)
     if (type != ABSOLUTE && type != GOT_DATA && type != GOT_CALL)
         return relocation;
     relocation.symbol = ELF64_R_SYM(entry.r_info);
-    relocation.is_in_got = type != ABSOLUTE;
-    relocation.addend = entry.r_addend;
     Elf64_Sym symbol = elf_file_symbol(file, relocation.symbol);
     if (elf_symbol_is_plain(symbol))
         relocation.value = symbol.st_value + (uint64_t)entry.r_addend;

@@ -15,9 +15,7 @@ enum {
 typedef struct Relocation {
     uint64_t address;
     uint64_t value;  // An address in the file, or UNRESOLVED.
-    int64_t addend;  // Of a pointer to a symbol. `value` includes it.
     uint32_t symbol; // Zero unless the loader writes that symbol's address.
-    bool is_in_got;
 } Relocation;
 
 // By address.

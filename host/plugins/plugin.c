@@ -1,46 +1,10 @@
 #include "plugins/plugin.h"
 
 #include "api/api.h"
+#include "manifest/elf_linkage.h"
+#include "plugins/plugin_image.h"
 #include "schedule/invoke.h"
-#include "schedule/report.h"
-
-// ---- Constructors and destructors ----
-
-// They passed the trial, but may behave otherwise here. A jump out of one leaves the dynamic
-// loader's lock with this thread, which is the only one of ours that takes it.
-typedef struct Mapping {
-    rh_invocation invocation;
-    Schedule *schedule;
-    Build *build;
-    Image *image;
-    Diag *diag;
-} Mapping;
-
-static bool map_image(rh_invocation *invocation)
-{
-    Mapping *mapping = (Mapping *)invocation;
-    guard_exempt(mapping->schedule->guard);
-    mapping->image = image_open(mapping->build, guard_exit, mapping->schedule->log, mapping->diag);
-    return mapping->image != NULL;
-}
-
-static bool unmap_image(rh_invocation *invocation)
-{
-    Mapping *mapping = (Mapping *)invocation;
-    guard_exempt(mapping->schedule->guard);
-    return image_close(mapping->image, mapping->schedule->log);
-}
-
-static Ending run_guarded(Mapping *mapping, bool (*run)(rh_invocation *), const char *what)
-{
-    Schedule *schedule = mapping->schedule;
-    Module module = {.plugin = mapping->build->plugin, .schedule = schedule};
-    Callback callback = {.module = &module, .label = what};
-    Ending ending = guard_run(schedule->guard, &callback, run, &mapping->invocation);
-    if (ending == ENDING_FAULT)
-        report_fault(schedule, &callback, &schedule->guard->fault, false);
-    return ending;
-}
+#include "schedule/plugin_record.h"
 
 // ---- Opening and closing ----
 
@@ -86,6 +50,8 @@ fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, const DataTexts 
     plugin->data = calloc(decl->data_count + 1, sizeof *plugin->data);
     if (!plugin->module || !plugin->data)
         return diag_no_memory(diag);
+    if (manifest_linkage(build->manifest)->may_set_float_mode)
+        module_isolate_float_mode(plugin->module);
     for (uint32_t i = 0; i < decl->data_count; i++) {
         const DataFile *before = find_data(earlier, build, i);
         DataFile stand_in = {0};
@@ -112,10 +78,7 @@ Plugin *plugin_open(Schedule *schedule,
     Plugin *plugin = diag_allocated(diag, calloc(1, sizeof *plugin));
     if (!plugin)
         return NULL;
-    Mapping mapping = {.schedule = schedule, .build = build, .diag = diag};
-    if (run_guarded(&mapping, map_image, "a constructor") == ENDING_FAULT)
-        diag_set(diag, RH_ERROR_LOAD_FAILED, "%s: a constructor faulted", build->origin);
-    plugin->image = mapping.image;
+    plugin->image = plugin_image_open(schedule, build, diag);
     if (plugin->image && fill(schedule, plugin, earlier, saved, diag))
         return plugin;
     plugin_close(schedule, plugin);
@@ -140,28 +103,14 @@ void plugin_forget_losses(Plugin *plugin)
     }
 }
 
-static void close_image(Schedule *schedule, Plugin *plugin)
-{
-    Build *build = build_retain(plugin->image->build);
-    free_data(plugin->data, build);
-    if (plugin->module)
-        module_retire(plugin->module);
-    Mapping mapping = {.schedule = schedule, .build = build, .image = plugin->image};
-    // Code that stays mapped may still hold its worlds.
-    bool unmapped = run_guarded(&mapping, unmap_image, "a destructor") == ENDING_TRUE;
-    if (plugin->module && unmapped)
-        module_free(plugin->module);
-    else if (plugin->module)
-        module_abandon(plugin->module);
-    build_release(build);
-}
-
 void plugin_close(Schedule *schedule, Plugin *plugin)
 {
     if (!plugin)
         return;
-    if (plugin->image)
-        close_image(schedule, plugin);
+    if (plugin->image) {
+        free_data(plugin->data, plugin->image->build);
+        plugin_image_close(schedule, plugin->image, plugin->module, plugin->host_ends);
+    }
     plugin_forget_losses(plugin);
     free_data(plugin->previous_data, plugin->previous);
     build_release(plugin->previous);
@@ -210,16 +159,22 @@ bool plugin_start(Schedule *schedule, Plugin *plugin, rh_load_reason reason, Dia
     return true;
 }
 
-bool plugin_stop(Schedule *schedule, Plugin *plugin)
+bool plugin_stop(Schedule *schedule, Plugin *plugin, rh_unload_reason reason)
 {
     Module *module = plugin->module;
+    plugin->host_ends = reason == RH_UNLOAD_END;
+    // The program's own module goes on after a rewind. Any other has its successor by now.
+    if (!plugin->host_ends && plugin->image->handle && module->record->holders == 1)
+        reason = RH_UNLOAD_REMOVED;
     if (!plugin->started || !module->unload_hook)
         return false;
     plugin->started = false;
     bool faulted = module->faulted;
     bool suspended = module->suspended;
     module->faulted = module->suspended = false;
+    module->unload_reason = reason;
     invoke(schedule, module->unload_hook, schedule->ecs->main, (rh_invocation){0});
+    module->unload_reason = 0;
     module->faulted = faulted;
     module->suspended = suspended;
     schedule_settle(schedule);

@@ -26,6 +26,7 @@ typedef struct Plugin {
     DataFile *data;          // One for each that the build declares.
     DataFile *previous_data; // Those of `previous`, whose files may have changed beyond its grasp.
     bool started;            // Its load hook has run, and its unload hook has not.
+    bool host_ends;
 } Plugin;
 
 static inline const char *plugin_name(const Plugin *plugin)
@@ -49,7 +50,8 @@ bool plugin_start(Schedule *schedule, Plugin *plugin, rh_load_reason reason, Dia
 
 // Runs the unload hook if the plugin has started, even if it is suspended, and settles. A fault
 // there is reported, and has no other effect. False if there was no hook to run.
-bool plugin_stop(Schedule *schedule, Plugin *plugin);
+// The reason becomes RH_UNLOAD_REMOVED if no other build of the plugin has been opened.
+bool plugin_stop(Schedule *schedule, Plugin *plugin, rh_unload_reason reason);
 
 // Starts a plugin again whose unload hook ran for a change that then failed.
 void plugin_resume(Schedule *schedule, Plugin *plugin);

@@ -38,7 +38,7 @@ void plugin_set_free(PluginSet *plugin_set)
         return;
     schedule_settle(schedule);
     for (uint32_t i = plugin_set->plugins.count; i-- > 0;)
-        plugin_stop(schedule, plugin_set->plugins.items[i]);
+        plugin_stop(schedule, plugin_set->plugins.items[i], RH_UNLOAD_END);
     Wiring wiring = {0};
     wiring_swap(schedule, &wiring);
     wiring_free(&wiring, schedule->ecs);

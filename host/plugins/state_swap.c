@@ -111,7 +111,7 @@ static bool apply(Transaction *transaction, Side *old, const Wanted *wanted, Dia
     PluginSet *plugin_set = transaction->plugin_set;
     change_sides(plugin_set, old);
     for (uint32_t i = plugin_set->plugins.count; i-- > 0;)
-        plugin_stop(plugin_set->schedule, plugin_set->plugins.items[i]);
+        plugin_stop(plugin_set->schedule, plugin_set->plugins.items[i], RH_UNLOAD_REWIND);
     wiring_swap(plugin_set->schedule, &old->wiring);
     change_sides(plugin_set, old);
     return (move_programs(wanted) || diag_no_memory(diag)) && transaction_apply(transaction, diag);

@@ -252,7 +252,7 @@ static bool start_incoming(Transaction *transaction, Diag *diag)
 static void stop_in_reverse(Schedule *schedule, const PluginList *plugins)
 {
     for (uint32_t i = plugins->count; i-- > 0;)
-        plugin_stop(schedule, plugins->items[i]);
+        plugin_stop(schedule, plugins->items[i], RH_UNLOAD_RELOAD);
 }
 
 static bool exchange(Transaction *transaction, const PluginList *next, Diag *diag)

@@ -3,6 +3,7 @@
 #include "ecs/query.h"
 #include "schedule/fences.h"
 #include "schedule/mailbox.h"
+#include "schedule/plugin_record.h"
 #include "schedule/route.h"
 #include "schedule/schedule.h"
 
@@ -140,10 +141,12 @@ module_create(Schedule *schedule, const PluginDecl *plugin, const char *build, M
         .api = code.api,
         .mailbox = mailbox_retain(schedule->mailbox),
         .accepts_posts = true,
+        .record = plugin_record_acquire(&schedule->plugin_records, plugin->name),
     };
-    if (fill(module, code.base) && context_create(module, schedule->ecs->main) &&
+    if (module->record && fill(module, code.base) && context_create(module, schedule->ecs->main) &&
         context_create(module, schedule->ecs->freed_world))
         return module;
+    plugin_record_release(module->record);
     module_free(module);
     return NULL;
 }
@@ -191,6 +194,8 @@ void module_retire(Module *module)
     module_bind(module, NULL);
     mailbox_drop_tasks(module->mailbox, module, false);
     contexts_visit(module, retire_context);
+    plugin_record_release(module->record);
+    module->record = NULL;
 }
 
 static void free_indexes(Module *module)

@@ -9,6 +9,14 @@
 
 typedef struct Module Module;
 
+typedef uint32_t rh_unload_reason;
+enum {
+    RH_UNLOAD_RELOAD = 1,
+    RH_UNLOAD_REMOVED,
+    RH_UNLOAD_REWIND,
+    RH_UNLOAD_END
+};
+
 // A system's time is measured in one tick of this many.
 enum {
     TIMING_INTERVAL = 16
@@ -99,7 +107,10 @@ struct Module {
     uintptr_t code_start;
     uintptr_t code_end;
     FloatMode float_mode;
-    Callback *callbacks; // As plugin->callbacks.
+    struct PluginRecord *record;    // Held until it is retired.
+    bool has_kept_pointer;          // It has kept one or been given one.
+    rh_unload_reason unload_reason; // While its unload hook runs.
+    Callback *callbacks;            // As plugin->callbacks.
     Callback *load_hook;
     Callback *unload_hook;
     Callback *world_hook;

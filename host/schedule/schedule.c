@@ -49,6 +49,7 @@ void schedule_free(Schedule *schedule)
     mailbox_release(schedule->mailbox);
     notices_free(&schedule->delivering);
     arena_free(&schedule->scratch);
+    map_free(&schedule->plugin_records);
     free(schedule->guard);
     *schedule = (Schedule){0};
 }

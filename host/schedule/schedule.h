@@ -48,6 +48,7 @@ typedef struct Schedule {
     Notices delivering;
     Text *reply; // Of the command that is running.
     Conversion conversion;
+    StringMap plugin_records; // See schedule/plugin_record.h.
     struct Guard *guard;
     struct Watchdog *watchdog;
     struct Mailbox *mailbox;

@@ -23,7 +23,8 @@ Test(builds, each_has_a_private_path_until_its_last_release)
     Build *second = good_build("p.so");
     cr_assert(first->id == XXH3_64bits(bytes, size) && second->id == first->id);
     cr_assert_str_neq(first->copy_path, second->copy_path);
-    cr_assert_arr_eq(read_file(first->copy_path, NULL), bytes, size);
+    cr_assert_eq(first->size, size);
+    cr_assert_arr_eq(first->bytes, bytes, size);
     struct stat status;
     cr_assert(stat(copies_folder(fixture_copies), &status) == 0);
     cr_assert_eq(status.st_mode & 0777, 0700);
@@ -129,9 +130,11 @@ Test(builds, a_copy_finds_libraries_by_origin)
     Image *image = image_open(build, NULL, &silent, &diag);
     cr_assert(image, "%s", diag.message);
     cr_assert_eq(((int (*)(void))dlsym(image->handle, "sum"))(), 123);
-    cr_assert(image_close(image, &silent));
+    cr_assert_not(image_close(image, &silent), "its libraries may hold its addresses");
     build_release(build);
-    cr_assert_eq(entries_in(copies_folder(fixture_copies)), 0);
+    copies_release(fixture_copies);
+    fixture_copies = NULL;
+    cr_assert_eq(entries_in("tmp"), 0);
     cr_assert(access("lib/deep/libfar.so", R_OK) == 0);
 }
 
@@ -184,5 +187,6 @@ Test(builds, any_one_failure_leaves_nothing_behind)
         }
         cr_assert_gt(failures, 30);
     }
-    cr_assert_null(strstr(read_file("/proc/self/maps", NULL), "rehull-copies-"));
+    // The one with libraries stays mapped.
+    cr_assert_null(strstr(read_file("/proc/self/maps", NULL), "/mana-"));
 }

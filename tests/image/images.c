@@ -33,6 +33,7 @@ static Image *open_build(Build *build)
     Diag diag;
     Image *image = image_open(build, catch_exit, &warnings, &diag);
     cr_assert(image, "%s", diag.message);
+    image_construct(image);
     return image;
 }
 
@@ -217,7 +218,7 @@ Test(images, one_whose_code_might_still_run_is_left_mapped)
             formatted(COUNTER "void %s(void); void use(void) { %s(); }", name, name);
         assert_stays_mapped(compile_counter("gcc", source, "-O0"),
                             formatted("it uses %s, so %s", name, imports[i][1]),
-                            "to avoid it");
+                            "`restart`");
     }
 }
 
