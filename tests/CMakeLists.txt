@@ -61,7 +61,8 @@ find_program(NODE node)
 if(NODE AND NOT REHULL_SANITIZE)
   add_test(NAME web
     COMMAND ${NODE} ${CMAKE_CURRENT_SOURCE_DIR}/web/inspector.mjs $<TARGET_FILE:rehull_cli>)
-  set_tests_properties(web PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77)
+  set_tests_properties(web PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77
+    ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 endif()
 
 foreach(folder bench fuzz soak)

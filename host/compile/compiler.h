@@ -1,4 +1,5 @@
-// Compiles C and C++ sources to a plugin, with $CC and $CXX.
+// Compiles C and C++ sources to a plugin, with $CC and $CXX. Only what has changed since it was
+// last compiled, by any host, is compiled again.
 #ifndef COMPILE_COMPILER_H
 #define COMPILE_COMPILER_H
 
@@ -19,7 +20,7 @@ typedef struct CompilerOptions {
 // Any number of threads may use one at once. It runs as many compilers as there are cores.
 typedef struct Compiler Compiler;
 
-// Copies the options, and reads $CC and $CXX. NULL if out of memory.
+// Copies the options, and reads the environment. NULL if out of memory.
 Compiler *compiler_create(const CompilerOptions *options);
 void compiler_destroy(Compiler *compiler);
 
@@ -27,6 +28,7 @@ typedef struct Compilation {
     Text messages; // What the compiler said: its warnings, or its errors.
     // Every file whose change, or arrival, could change the outcome. Absolute, sorted, each once.
     Strings inputs;
+    Text cache_trouble; // Why the cache does not work. Only one compilation is told.
 } Compilation;
 
 // Compiles the recipe's sources and replaces `output` atomically, with scratch files beside it.

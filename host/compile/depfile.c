@@ -3,7 +3,6 @@
 #include "compile/depfile.h"
 
 #include "base/text.h"
-#include "compile/flags.h"
 #include "os/files.h"
 
 #include <limits.h>
@@ -48,81 +47,35 @@ void depfile_parse(const char *text, Strings *paths)
     text_free(&path);
 }
 
-static void add_input(Strings *inputs, const char *path)
+void depfile_add_absolute(Strings *paths, const char *path)
 {
     char here[PATH_MAX];
     if (path[0] == '/')
-        strings_add(inputs, path);
+        strings_add(paths, path);
     else if (getcwd(here, sizeof here))
-        strings_format(inputs, "%s/%s", here, path);
+        strings_format(paths, "%s/%s", here, path);
+    else
+        paths->failed = true;
 }
 
-static bool read_depfile(const char *depfile, Strings *paths, Diag *diag)
+bool depfile_read(const char *depfile, Strings *read, Strings *missing, Diag *diag)
 {
     // Not every compiler writes one.
     if (access(depfile, F_OK) != 0)
         return true;
     Text text = {0};
-    bool done = file_read(depfile, MAX_DEPFILE, &text, diag);
-    depfile_parse(text_string(&text), paths);
-    text_free(&text);
-    return done && (!paths->failed || diag_no_memory(diag));
-}
-
-static bool is_missing(const char *path)
-{
-    return access(path, F_OK) != 0;
-}
-
-// A header that was not found is listed as the source spells it. It could turn up on the include
-// path, or beside any file that was read.
-static void add_places_of_missing(const Strings *flags, const Strings *listed, Strings *inputs)
-{
-    Strings folders = {0};
-    flags_include_folders(flags, &folders);
-    for (uint32_t i = 0; i < inputs->list.count; i++) {
-        const char *path = inputs->list.items[i];
-        strings_add_bytes(&folders, path, (size_t)(path_name(path) - path - 1));
-    }
-    strings_sort(&folders);
-    Strings places = {.failed = folders.failed};
-    for (uint32_t i = 0; i < listed->list.count; i++) {
-        const char *name = listed->list.items[i];
-        if (name[0] == '/' || !is_missing(name))
-            continue;
-        for (uint32_t k = 0; k < folders.list.count; k++)
-            strings_format(&places, "%s/%s", folders.list.items[k], name);
-    }
-    inputs->failed |= places.failed;
-    for (uint32_t i = 0; i < places.list.count; i++)
-        add_input(inputs, places.list.items[i]);
-    strings_free(&places);
-    strings_free(&folders);
-}
-
-static bool is_systems(const char *path)
-{
-    static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/usr/bin/../lib/"};
-    for (size_t i = 0; i < LENGTH(folders); i++)
-        if (has_prefix(path, folders[i]))
-            return true;
-    return false;
-}
-
-bool depfile_read_inputs(const char *depfile, const Strings *flags, Strings *inputs, Diag *diag)
-{
     Strings listed = {0};
-    bool done = read_depfile(depfile, &listed, diag);
-    bool some_missing = false;
+    bool done = file_read(depfile, MAX_DEPFILE, &text, diag);
+    depfile_parse(text_string(&text), &listed);
     for (uint32_t i = 0; i < listed.list.count; i++) {
         const char *path = listed.list.items[i];
-        if (path[0] != '/' && is_missing(path))
-            some_missing = true;
-        else if (!is_systems(path))
-            add_input(inputs, path);
+        if (path[0] != '/' && access(path, F_OK) != 0)
+            strings_add(missing, path);
+        else
+            depfile_add_absolute(read, path);
     }
-    if (some_missing)
-        add_places_of_missing(flags, &listed, inputs);
+    done = done && ((!listed.failed && !read->failed && !missing->failed) || diag_no_memory(diag));
     strings_free(&listed);
+    text_free(&text);
     return done;
 }

@@ -8,8 +8,11 @@
 // Adds the prerequisites of the first rule, unescaped. Its target has no colon.
 void depfile_parse(const char *text, Strings *paths);
 
-// Adds the absolute path of each file that the depfile lists, but for the system's, and of each
-// place where one that is missing could turn up, given the flags. There need be no depfile.
-bool depfile_read_inputs(const char *depfile, const Strings *flags, Strings *inputs, Diag *diag);
+// Adds the absolute path of each file that the depfile lists to `read`, and each header that was
+// not found to `missing`, as the source spells it. There need be no depfile.
+bool depfile_read(const char *depfile, Strings *read, Strings *missing, Diag *diag);
+
+// Adds the path as depfile_read would.
+void depfile_add_absolute(Strings *paths, const char *path);
 
 #endif

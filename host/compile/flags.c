@@ -15,6 +15,7 @@ enum {
     LINK_ONLY = 16,
     DROPPED = 32,
     INPUT = 64,
+    UNTRACKED = 128, // See flags_allow_caching.
 };
 
 typedef struct Flag {
@@ -27,21 +28,44 @@ static const Flag known_flags[] = {
     {"-iquote", TAKES_VALUE | PATH | INCLUDES},
     {"-isystem", TAKES_VALUE | PATH | INCLUDES},
     {"-idirafter", TAKES_VALUE | PATH | INCLUDES},
+    {"-include-pch", TAKES_VALUE | PATH | UNTRACKED},
     {"-include", TAKES_VALUE | PATH | SEARCHED},
     {"-imacros", TAKES_VALUE | PATH | SEARCHED},
-    {"-isysroot", TAKES_VALUE | PATH},
-    {"--sysroot=", PATH},
-    {"--sysroot", TAKES_VALUE | PATH},
-    {"-B", TAKES_VALUE | PATH},
-    {"@", PATH | INPUT},
+    {"-isysroot", TAKES_VALUE | PATH | UNTRACKED},
+    {"--sysroot=", PATH | UNTRACKED},
+    {"--sysroot", TAKES_VALUE | PATH | UNTRACKED},
+    {"-B", TAKES_VALUE | PATH | UNTRACKED},
+    {"@", PATH | INPUT | UNTRACKED},
     {"-D", TAKES_VALUE},
     {"-U", TAKES_VALUE},
-    {"-target", TAKES_VALUE},
+    {"-target", TAKES_VALUE | UNTRACKED},
     {"--param", TAKES_VALUE},
-    {"-mllvm", TAKES_VALUE},
-    {"-Xclang", TAKES_VALUE},
-    {"-Xpreprocessor", TAKES_VALUE},
-    {"-Xassembler", TAKES_VALUE},
+    {"-mllvm", TAKES_VALUE | UNTRACKED},
+    {"-Xclang", TAKES_VALUE | UNTRACKED},
+    {"-Xpreprocessor", TAKES_VALUE | UNTRACKED},
+    {"-Xassembler", TAKES_VALUE | UNTRACKED},
+    {"-Wp,", UNTRACKED},
+    {"-Wa,", UNTRACKED},
+    {"-M", UNTRACKED},
+    {"-i", UNTRACKED},
+    {"--std=", 0},
+    {"--", UNTRACKED},
+    {"-specs", UNTRACKED},
+    {"-stdlib", UNTRACKED},
+    {"-save-temps", UNTRACKED},
+    {"-fauto-profile", UNTRACKED},
+    {"-fbranch-probabilities", UNTRACKED},
+    {"-fprofile", UNTRACKED},
+    {"-ftest-coverage", UNTRACKED},
+    {"-fplugin", UNTRACKED},
+    {"-fpass-plugin", UNTRACKED},
+    {"-fmodule", UNTRACKED},
+    {"-fdump", UNTRACKED},
+    {"-fsanitize-blacklist", UNTRACKED},
+    {"-fsanitize-ignorelist", UNTRACKED},
+    {"-fsanitize-coverage-", UNTRACKED},
+    // The files of split debug information would be lost with the objects.
+    {"-gsplit-dwarf", DROPPED},
     {"-L", TAKES_VALUE | PATH | LINK_ONLY},
     {"-T", TAKES_VALUE | PATH | LINK_ONLY},
     {"-l", TAKES_VALUE | LINK_ONLY},
@@ -167,6 +191,25 @@ void flags_select(const Strings *flags, Language language, Strings *selected)
     for (uint32_t at = 0; next_argument(flags, &at, &argument);)
         if (suits(&argument, language))
             add_as_written(selected, &argument);
+}
+
+static bool has_trait(const Strings *flags, unsigned trait, unsigned unless)
+{
+    Argument argument;
+    for (uint32_t at = 0; next_argument(flags, &at, &argument);)
+        if (argument.flag->traits & trait && !(argument.flag->traits & unless))
+            return true;
+    return false;
+}
+
+bool flags_allow_caching(const Strings *flags)
+{
+    return !has_trait(flags, UNTRACKED, 0);
+}
+
+bool flags_affect_link(const Strings *flags, bool with_files)
+{
+    return has_trait(flags, LINK_ONLY, with_files ? 0 : INPUT);
 }
 
 static void add_values(const Strings *flags, unsigned trait, Strings *values)

@@ -18,6 +18,11 @@ bool flags_read(const char *path, Strings *flags, Diag *diag);
 // Adds those that are for compiling the language or, with LANGUAGE_NONE, for linking.
 void flags_select(const Strings *flags, Language language, Strings *selected);
 
+// False if a flag makes the compiler read or write a file that it does not list.
+bool flags_allow_caching(const Strings *flags);
+// Whether any is for the linker alone. Words without a dash count only `with_files`.
+bool flags_affect_link(const Strings *flags, bool with_files);
+
 // Adds the folders that the flags put on the include path.
 void flags_include_folders(const Strings *flags, Strings *folders);
 // Adds the files that they name for reading: archives, objects and response files.

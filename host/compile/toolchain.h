@@ -12,13 +12,18 @@
 typedef struct Driver {
     Strings command;
     Strings optional; // The flags that not every compiler has, and this one does.
-    bool probed;
+    Strings system_folders;
+    Strings programs;         // That it runs in its turn.
+    uint64_t description;     // A hash of what it says of itself, or zero.
+    uint64_t programs_digest; // Of its files when it was probed. Zero until then.
 } Driver;
 
 typedef struct Toolchain {
     Driver c;
     Driver cxx;
     bool native;
+    char *search_path;
+    uint64_t environment; // A hash.
     pthread_mutex_t probing;
 } Toolchain;
 
@@ -26,13 +31,18 @@ typedef struct Toolchain {
 bool toolchain_init(Toolchain *toolchain, bool native);
 void toolchain_free(Toolchain *toolchain);
 
-// Adds the compiler's command, and the flags for making a plugin's code. The first call for a
-// language asks the compiler which it has.
-bool toolchain_command(Toolchain *toolchain,
-                       Language language,
-                       int cancel,
-                       Strings *command,
-                       Diag *diag);
+// A language's compiler, as it is now. A zeroed one is empty.
+typedef struct Tool {
+    Strings command;        // With the flags for making a plugin's code.
+    Strings system_folders; // Where it looks for headers unasked.
+    // Differs for any other compiler, version, processor or environment. Zero if the compiler does
+    // not describe itself as gcc and clang do.
+    uint64_t identity;
+} Tool;
+
+// Fills the tool. Free it either way.
+bool toolchain_find(Toolchain *toolchain, Language language, int cancel, Tool *tool, Diag *diag);
+void tool_free(Tool *tool);
 
 // Runs such a command. True if it ran to its end, whatever that was. Free result->output either
 // way.

@@ -128,6 +128,11 @@ static void keep_files(Loader *loader, FileSet *kept, FileSet *files, const File
 static void take_build(Loader *loader, Unit *unit, Job *job)
 {
     LoadRequest *request = unit_request(unit);
+    if (job->compilation.cache_trouble.length)
+        log_write(loader->plugin_set->log,
+                  RH_LOG_INFO,
+                  "compiled objects are not kept for next time: %s",
+                  job->compilation.cache_trouble.bytes);
     if (job->is_stale)
         loader->scan_state = SCAN_NEEDED;
     if (job->is_stale && (!request || request->restarts_left)) {

@@ -71,7 +71,7 @@ static void check_input(Job *job, const char *path, int64_t started_at)
     FileState now = file_state_take(path, before);
     // We learn of a new header only from the compiler, so its time is all there is to go by.
     job->is_stale |= before ? now.hash != before->hash || !stamp_equal(&now.stamp, &before->stamp)
-                            : now.stamp.changed >= started_at;
+                            : stamp_may_be_after(&now.stamp, started_at);
     file_set_add(&job->files, now);
 }
 

@@ -38,6 +38,11 @@ bool stamp_vouches(const FileStamp *then, const FileStamp *now)
     return !then->doubtful && stamp_equal(then, now);
 }
 
+bool stamp_may_be_after(const FileStamp *stamp, int64_t time)
+{
+    return stamp->changed >= time - (stamp->changed % SECOND ? 0 : COARSE_STEP);
+}
+
 int64_t stamp_clock(void)
 {
     struct timespec now;

@@ -25,6 +25,9 @@ bool stamp_equal(const FileStamp *a, const FileStamp *b);
 // Whether the bytes that were read after `then` was taken are certainly still the file's.
 bool stamp_vouches(const FileStamp *then, const FileStamp *now);
 
+// Whether the file may have been changed at or after that stamp_clock.
+bool stamp_may_be_after(const FileStamp *stamp, int64_t time);
+
 // A file that is changed from now on gets at least this time.
 int64_t stamp_clock(void);
 

@@ -184,6 +184,10 @@ static void run_row(const Options *options, Result *result)
     };
     char folder[] = BENCH_DIR "/scratch-XXXXXX";
     require(mkdtemp(folder) && chdir(folder) == 0, folder);
+    // Each row starts with an empty cache of compiled objects, and never touches the user's.
+    char cache[sizeof folder + sizeof "/.cache"];
+    snprintf(cache, sizeof cache, "%s/.cache", folder);
+    setenv("XDG_CACHE_HOME", cache, true);
     result->failed = !in_child(measure_row, &run, sizeof run);
     require(chdir("..") == 0 && nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0, folder);
     if (result->failed)

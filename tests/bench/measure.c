@@ -73,8 +73,11 @@ double compile(const char *const *arguments)
     Strings command = {0};
     Diag diag;
     require(toolchain_init(&toolchain, true), "malloc");
-    if (!toolchain_command(&toolchain, LANGUAGE_C, NO_CANCEL, &command, &diag))
+    Tool tool = {0};
+    if (!toolchain_find(&toolchain, LANGUAGE_C, NO_CANCEL, &tool, &diag))
         fail("%s", diag.message);
+    strings_add_all(&command, &tool.command);
+    tool_free(&tool);
     strings_add_each(&command, "-shared", "-pipe", "-I", SOURCE_DIR "/sdk/include");
     strings_add_list(&command, arguments);
     ProcessResult result;

@@ -114,10 +114,39 @@ Test(compiler, lists_what_it_read)
     write_file("game/other/b c.h", "#define OTHER 2");
     Result result = build("game/my $pell #1/a.c");
     cr_assert(answer_of(result) == 3);
-    cr_assert_str_eq(result.inputs,
-                     "\ngame/my $pell #1/a.c\ngame/my $pell #1/compile_flags.txt\ngame/my $pell "
-                     "#1/own.h\ngame/other/b c.h\n");
+    assert_contains(result.inputs, "\ngame/my $pell #1/a.c\ngame/my $pell #1/compile_flags.txt\n");
+    assert_contains(result.inputs, "\ngame/my $pell #1/own.h\n");
+    assert_contains(result.inputs, "\ngame/other/b c.h\n");
+    // One that appeared here would be found first.
+    assert_contains(result.inputs, "\ngame/my $pell #1/other/b c.h\n");
+    cr_assert_null(strstr(result.inputs, "stdio"));
     assert_no_scratch();
+}
+
+static void assert_system_headers_come_first(void)
+{
+    write_file("game/features.h", "#define RAIN 1\n");
+    write_file("game/p/time.h", "#define DAWN 20\n");
+    write_file("game/sys/types.h", "#error\n");
+    write_file("game/other/x.h", "#warning heard\n#define X 300\n");
+    write_file(
+        "game/p/a.c",
+        "#include <stdlib.h>\n#include <time.h>\n#include <other/x.h>\n"
+        "#include \"features.h\"\n#include \"time.h\"\n" ANSWER("RAIN + DAWN + X + !time(0)"));
+    Result result = build("game/p/a.c");
+    cr_assert(answer_of(result) == 321);
+    assert_contains(result.messages, "game/other/x.h:1:");
+    cr_assert_null(strstr(result.inputs, ".rehull"));
+    write_file("game/other/x.h", "#define X 400\n");
+    cr_assert(answer_of(build("game/p/a.c")) == 421);
+}
+
+Test(compiler, a_file_named_like_a_system_header_is_found_only_in_quotes)
+{
+    assert_system_headers_come_first();
+    require("clang");
+    setenv("CC", "clang", true);
+    assert_system_headers_come_first();
 }
 
 static void assert_missing_header_is_listed(void)

@@ -15,6 +15,13 @@
 static char *folder;
 static ARRAY(void *) kept;
 
+// No test, and no program that one starts, uses the cache of whoever runs the tests.
+__attribute__((constructor)) static void use_own_cache(void)
+{
+    setenv("XDG_CACHE_HOME", BINARY_DIR "/cache", true);
+    setenv("REHULL_CACHE_MB", "64", true);
+}
+
 void *keep_memory(void *memory)
 {
     cr_assert(memory && array_push(&kept, memory));
