@@ -13,7 +13,10 @@
 // clang-format off
 // Each function of rh_api, by where it may be called.
 #define API_ANYWHERE(X) X(post)
-#define API_ALSO_IN_CONVERSIONS(X) X(last_error) X(last_error_text) X(log) X(old_field)
+#define API_ALSO_IN_CONVERSIONS(X) X(last_error) X(last_error_text) X(log) X(chars) X(length) X(items)
+#define API_LISTS(X) \
+    X(text) X(text_format) X(items_mut) X(push) X(insert) X(erase) X(resize) X(old_field) \
+    X(old_length) // In conversions, but not in parallel systems.
 #define API_ALSO_IN_PARALLEL(X) \
     X(find) X(name_of) X(alive) X(has) X(defaults) X(has_tag) X(read) X(write) X(world_name) \
     X(tick) X(data)
@@ -27,7 +30,7 @@
     X(world_at) X(world_of) X(world_destroy) X(verdict) X(reply)
 #define API_ALL(X) \
     API_ANYWHERE(X) API_ALSO_IN_CONVERSIONS(X) API_ALSO_IN_PARALLEL(X) \
-    API_OTHERWISE_IN_PARALLEL(X) API_SERIAL(X)
+    API_OTHERWISE_IN_PARALLEL(X) API_SERIAL(X) API_LISTS(X)
 
 #define API_DECLARE(name) __typeof__(*((rh_api *)0)->name) api_##name;
 #define API_DECLARE_PARALLEL(name) __typeof__(*((rh_api *)0)->name) api_parallel_##name;

@@ -2,7 +2,6 @@
 #include "api/api_calls.h"
 #include "ecs/world.h"
 #include "schedule/worker_buffer.h"
-#include "types/migrate.h"
 
 enum {
     MAX_REPLY = 16 * 1024 * 1024
@@ -114,20 +113,6 @@ rh_verdict api_verdict(rh_world *world, rh_id id)
 {
     Call call = THIS_CALL(world);
     return call_readable(call, id) ? call.context->module->verdicts[id] : 0;
-}
-
-bool api_old_field(rh_world *world, const char *path, rh_kind kind, uint32_t size, void *value)
-{
-    Call call = THIS_CALL(world);
-    Conversion old = call.context->schedule->conversion;
-    if (!old.layout)
-        return call_refuse(call,
-                           RH_ERROR_MISUSE,
-                           "old fields can be read only in an RH_CONVERT function");
-    if (!call_check_text(call, path, "path"))
-        return false;
-    return value_read_path(old.layout, old.value, path, kind, size, value) ||
-           call_fail(call, RH_ERROR_NOT_FOUND);
 }
 
 bool api_reply(rh_world *world, const char *text)

@@ -162,7 +162,7 @@ static bool resolve_field(void *user, const char *text, rh_entity *entity, Diag 
 
 ValueReader call_reader(CommandCall *call)
 {
-    return (ValueReader){.resolve = resolve_field, .user = call};
+    return (ValueReader){.resolve = resolve_field, .user = call, .heap = &call->ecs->heap};
 }
 
 void *call_copy_value(CommandCall *call, const Layout *layout, const void *value)

@@ -2,6 +2,7 @@
 
 #include "console/commands.h"
 #include "os/clock.h"
+#include "plugins/garbage.h"
 #include "json/parse.h"
 #include "json/write.h"
 
@@ -11,6 +12,7 @@ void console_tick(Console *console)
     schedule_tick(console->schedule, console->draws);
     tick_times_add(&console->times, clock_now() - start);
     plugin_set_handle_faults(console->plugin_set);
+    garbage_collect(console->plugin_set);
     console->after_work(console->user);
 }
 
@@ -46,6 +48,7 @@ static void run_line(CommandCall *call, size_t length)
     settle(call->console);
     commands_run(call, 0);
     settle(call->console);
+    garbage_collect(call->console->plugin_set);
     call->console->after_work(call->console->user);
 }
 

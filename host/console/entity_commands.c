@@ -109,7 +109,7 @@ static bool run_get(CommandCall *call)
         return false;
     const void *value = component ? entity_get(call->ecs, call->world, entity, component) : NULL;
     if (value)
-        value_write_json(&writer, component->layout->type, value);
+        value_write_json(&writer, &call->ecs->heap, component->layout->type, value);
     return call_answer_written(call);
 }
 

@@ -38,9 +38,9 @@ compare_value(CommandCall *call, const Layout *layout, const void *value, json_t
         void *merged = call_merged_value(call, layout, value ? value : layout->defaults, expected);
         if (!merged)
             return false;
-        wanted = value_to_json(layout->type, merged);
+        wanted = value_to_json(&call->ecs->heap, layout->type, merged);
     }
-    json_t *found = value ? value_to_json(layout->type, value) : json_null();
+    json_t *found = value ? value_to_json(&call->ecs->heap, layout->type, value) : json_null();
     bool equal = wanted && found
                      ? json_matches(found, wanted) || fail_unequal(call->diag, expected, found)
                      : diag_no_memory(call->diag);

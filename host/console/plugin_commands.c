@@ -35,6 +35,8 @@ static uint32_t required_count(const Callback *command)
 
 static bool is_string(const Field *field)
 {
+    if (field->type->kind == RH_KIND_TEXT)
+        return !field->dimension_count;
     return field->type->kind == RH_KIND_CHAR && field->dimension_count == 1;
 }
 

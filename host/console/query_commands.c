@@ -168,8 +168,8 @@ typedef struct Axis {
 
 static bool axis_read(const Axis *axis, const void *value, double *number)
 {
-    const Layout *layout = axis->component->layout;
-    return value_read_path(layout, value, axis->path, RH_KIND_FLOAT, sizeof *number, number);
+    StoredValue stored = {.layout = axis->component->layout, .bytes = value};
+    return value_read_path(stored, axis->path, RH_KIND_FLOAT, sizeof *number, number);
 }
 
 // A key may have dots of its own, so the longest one that is known wins.

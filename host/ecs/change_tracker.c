@@ -64,7 +64,8 @@ note_change(Ecs *ecs, const Table *table, const Column *column, uint32_t row, co
 {
     Component *component = column->component;
     const void *after = column_at(column, row);
-    if (memcmp(before, after, column->size) == 0 || value_equal(component->layout, before, after))
+    if (memcmp(before, after, column->size) == 0 ||
+        value_equal(&ecs->heap, component->layout, before, after))
         return true;
     Notice notice = {.kind = NOTICE_CHANGE,
                      .entity = table_entities(table)[row],

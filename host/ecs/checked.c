@@ -50,9 +50,9 @@ void checked_free(Ecs *ecs)
     free(checked);
 }
 
-// Takes the range over, and begins the message that explains it.
-static Text *quarantine(Checked *checked, Block block, const Component *component)
+Text *checked_quarantine(Ecs *ecs, Block block, const char *what)
 {
+    Checked *checked = ecs->checked;
     StaleRange *range = &checked->ranges[checked->next++ % CHECKED_RANGES];
     block_free(&range->block);
     range->block = block;
@@ -64,7 +64,7 @@ static Text *quarantine(Checked *checked, Block block, const Component *componen
                -1,
                0);
     text_clear(&range->message);
-    text_format(&range->message, "stale pointer to %s: it was ended by ", component->key);
+    text_format(&range->message, "stale pointer to %s: it was ended by ", what);
     return &range->message;
 }
 
@@ -100,7 +100,7 @@ static void expire_column(Ecs *ecs, Table *table, Column *column, Change change)
     if (!old.mapped || !relocate(&column->block, (size_t)table->count * column->size))
         return;
     table_refresh(table);
-    Text *message = quarantine(ecs->checked, old, column->component);
+    Text *message = checked_quarantine(ecs, old, column->component->key);
     text_add(message, change.verb);
     if (change.component)
         text_format(message, " %s", change.component->key);
@@ -151,7 +151,7 @@ void checked_end_queued_values(Ecs *ecs)
     Checked *checked = ecs->checked;
     for (uint32_t i = 0; i < checked->queued.count; i++) {
         const QueuedBlock *queued = &checked->queued.items[i];
-        Text *message = quarantine(checked, queued->block, queued->component);
+        Text *message = checked_quarantine(ecs, queued->block, queued->component->key);
         text_add(message, "applying the queued add that it came from");
         add_actor(ecs, message);
     }

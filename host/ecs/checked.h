@@ -54,6 +54,10 @@ void checked_end_queued_values(Ecs *ecs);
 uint64_t checked_fence_round(const Ecs *ecs);
 void checked_end_fence_round(Ecs *ecs);
 
+// Takes a mapped block over and makes it fault. Gives the start of the message that explains that,
+// for the caller to finish with what ended it.
+Text *checked_quarantine(Ecs *ecs, Block block, const char *what);
+
 // If the address is in a stale range: what it pointed to, and what ended it. Otherwise NULL.
 const char *checked_explain(const Ecs *ecs, uintptr_t address);
 

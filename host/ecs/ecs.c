@@ -2,6 +2,7 @@
 
 #include "ecs/change_tracker.h"
 #include "ecs/checked.h"
+#include "ecs/checked_lists.h"
 #include "ecs/component.h"
 #include "ecs/names.h"
 #include "ecs/notices.h"
@@ -18,6 +19,7 @@ bool ecs_init(Ecs *ecs, bool checked)
                  .no_component.key = ""};
     if (checked && !checked_init(ecs))
         return false;
+    ecs->heap.policy = checked ? COLLECT_ALWAYS : COLLECT_AS_NEEDED;
     ecs->tag_layout = layout_create_tag();
     if (!ecs->tag_layout || !array_push(&ecs->components, NULL) || !tables_init(ecs))
         return false;
@@ -32,6 +34,8 @@ void ecs_free(Ecs *ecs)
     names_free(ecs);
     change_tracker_free(&ecs->tracker);
     notices_free(&ecs->notices);
+    checked_end_loans(ecs);
+    heap_free(&ecs->heap);
     checked_free(ecs);
     array_free(&ecs->queue.commands);
     arena_free(&ecs->queue.values);

@@ -12,6 +12,7 @@
 #include "ecs/entity_index.h"
 #include "ecs/table.h"
 #include "ecs/world.h"
+#include "types/heap.h"
 
 typedef struct Queue {
     ARRAY(struct Command) commands;
@@ -85,6 +86,9 @@ struct Ecs {
     uint32_t free_world_index;
     uint64_t garbage; // Tables and tags that may have fallen out of use since the last collection.
     StringMap lent_keys; // Copies of string tags' keys; see component_lasting_key.
+
+    Heap heap;           // The contents of texts and lists.
+    struct Loans *loans; // See checked_lists.h.
 };
 
 // Makes the main world and the holder. With `checked`, see ecs/checked.h. Free it either way.

@@ -24,7 +24,7 @@ void entity_write_json(JsonWriter *writer, Ecs *ecs, rh_entity entity, bool with
         writer->text->failed |= !value;
         json_write_key(writer, component->key);
         if (value)
-            value_write_json(writer, component->layout->type, value);
+            value_write_json(writer, &ecs->heap, component->layout->type, value);
     }
     json_write_close(writer, '}');
     array_free(&components);
@@ -176,6 +176,7 @@ bool entity_merge_json(Ecs *ecs,
                        Diag *diag)
 {
     reader->path[0] = '\0';
+    reader->heap = &ecs->heap;
     if (!json_is_object(object))
         return diag_fail(diag, RH_ERROR_BAD_VALUE, "expected an object of components by key");
     Merge merge = {ecs, world, entity, author, reader, diag};

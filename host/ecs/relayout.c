@@ -57,6 +57,8 @@ static void undo_definition(Ecs *ecs, void *data)
 bool component_define(Ecs *ecs, Component *component, Layout *layout, ComponentOptions options)
 {
     static const JournalKind kind = {undo_definition, release_definition};
+    if (!heap_add_literals(&ecs->heap, layout->type->literals))
+        return ecs_fail(ecs, ecs->heap.error);
     Definition *definition = journal_add(ecs, &kind, sizeof *definition);
     if (!definition)
         return false;

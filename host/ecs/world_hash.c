@@ -8,7 +8,7 @@
 
 #include <xxhash.h>
 
-static uint64_t hash_column(const Table *table, const Column *column)
+static uint64_t hash_column(const Ecs *ecs, const Table *table, const Column *column)
 {
     const Component *component = column->component;
     uint64_t sum = 0;
@@ -16,7 +16,7 @@ static uint64_t hash_column(const Table *table, const Column *column)
         uint64_t fact[] = {
             table_entities(table)[row],
             component->key_hash,
-            column->size ? value_hash(component->layout, column_at(column, row), 0) : 0,
+            column->size ? value_hash(&ecs->heap, component->layout, column_at(column, row), 0) : 0,
         };
         sum += XXH3_64bits(fact, sizeof fact);
     }
@@ -35,7 +35,7 @@ static uint64_t hash_table(const Ecs *ecs, const Table *table)
     }
     for (uint32_t i = 0; i < table->column_count; i++)
         if (!table->columns[i].component->options.transient)
-            sum += hash_column(table, &table->columns[i]);
+            sum += hash_column(ecs, table, &table->columns[i]);
     return sum;
 }
 

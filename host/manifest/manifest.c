@@ -266,6 +266,7 @@ static bool read_declarations(Reading *reading, uint64_t address, Manifest *mani
     array_free(&reading->records);
     map_free(&reading->types);
     map_free(&reading->renames);
+    heap_free(&reading->literals);
     arena_free(&reading->scratch);
     return done;
 }

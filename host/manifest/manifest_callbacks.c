@@ -60,6 +60,20 @@ static bool read_command(Reading *reading, const rh_callback *record, CallbackDe
            (callback->arguments = types_read_struct(reading, record->type, "its arguments"));
 }
 
+static bool read_task(Reading *reading, const rh_callback *record, CallbackDecl *callback)
+{
+    callback->payload_size = record->value;
+    if (record->value > MAX_TASK_PAYLOAD)
+        return reading_fail(reading,
+                            "its payload has %u bytes, and the limit is %d",
+                            record->value,
+                            MAX_TASK_PAYLOAD);
+    if (reading->level < 2 || !record->text)
+        return true;
+    const char *name = reading_text(reading, record->text, "its payload's type");
+    return name && types_check_payload(reading, name, record->value);
+}
+
 static bool read_kind_members(Reading *reading, const rh_callback *record, CallbackDecl *callback)
 {
     switch (callback->kind) {
@@ -71,12 +85,7 @@ static bool read_kind_members(Reading *reading, const rh_callback *record, Callb
     case RH_CALLBACK_LEAVE:
         return callback->terms.count || reading_fail(reading, "it needs terms to match");
     case RH_CALLBACK_TASK:
-        callback->payload_size = record->value;
-        return record->value <= MAX_TASK_PAYLOAD ||
-               reading_fail(reading,
-                            "its payload has %u bytes, and the limit is %d",
-                            record->value,
-                            MAX_TASK_PAYLOAD);
+        return read_task(reading, record, callback);
     case RH_CALLBACK_COMMAND:
         return read_command(reading, record, callback);
     default:

@@ -240,7 +240,8 @@ check_copy(Reading *reading, const Keyed *first, const Keyed *other, const Layou
         disagree(reading, "layout", key->key, first->record, other->record);
         return append_diff(reading, key->layout, layout);
     }
-    if (key->owned && !value_equal(layout, layout->defaults, key->layout->defaults))
+    if (key->owned &&
+        !value_equal(&reading->literals, layout, layout->defaults, key->layout->defaults))
         return disagree(reading, "defaults", key->key, first->record, other->record);
     return true;
 }

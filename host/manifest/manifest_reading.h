@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "manifest/elf_relocations.h"
 #include "manifest/manifest.h"
+#include "types/heap.h"
 
 enum {
     MAX_RECORDS = 1 << 20,
@@ -44,6 +45,7 @@ typedef struct Reading {
     ARRAY(Record) records; // By kind, file name, line and sequence; each once.
     Map types;             // TypeCopy, by address.
     StringMap renames;
+    Heap literals; // The default texts of all the types.
     PluginDecl *plugin;
     KeyDecl *keys; // plugin->keys, while they may change.
     IdSlots slots;

@@ -35,7 +35,10 @@ static bool read_head(Reading *reading, const rh_type *pointer, rh_type *record,
     if (!reading_record(reading, ADDRESS(pointer), RH_RECORD_TYPE, record, sizeof *record))
         return false;
     *copy = (TypeCopy){
-        .type = {.kind = record->kind, .size = record->size, .align = record->align},
+        .type = {.kind = record->kind,
+                 .size = record->size,
+                 .align = record->align,
+                 .literals = &reading->literals},
         .role = record->role,
         .slot = ADDRESS(record->id),
     };
@@ -105,6 +108,42 @@ static NOINLINE void attach_old_names(const Reading *reading, TypeCopy *copy, Fi
 
 static TypeCopy *read_type(Reading *reading, const rh_type *pointer, unsigned depth);
 
+// In the manifest, the default of a text is a pointer to a C string. It becomes a literal.
+static bool read_default_handle(Reading *reading, const Type *type, void *field)
+{
+    uint64_t address = handle_load(field);
+    if (!address)
+        return true;
+    if (type->kind == RH_KIND_LIST)
+        return reading_fail(reading, "a list cannot have a default; it starts empty");
+    const char *text = reading_text(reading, (const char *)(uintptr_t)address, "its default");
+    BufferHandle literal;
+    if (!text)
+        return false;
+    if (!heap_literal(&reading->literals, text, strlen(text), &literal))
+        return heap_diag(&reading->literals, reading->diag);
+    handle_store(field, literal);
+    return true;
+}
+
+static bool read_default_handles(Reading *reading, const Type *type, uint32_t count, char *values)
+{
+    if (!type_has_buffers(type))
+        return true;
+    for (char *value = values; value < values + (size_t)count * type->size; value += type->size) {
+        if (type->kind != RH_KIND_STRUCT && !read_default_handle(reading, type, value))
+            return false;
+        if (!reading_charge(reading, type->field_count))
+            return false;
+        for (const Field *field = type->fields; field && field < type->fields + type->field_count;
+             field++) {
+            if (!read_default_handles(reading, field->type, field->count, value + field->offset))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool
 read_default(Reading *reading, TypeCopy *copy, const rh_field *record, const Field *field)
 {
@@ -117,7 +156,8 @@ read_default(Reading *reading, TypeCopy *copy, const rh_field *record, const Fie
         return false;
     char *place = (char *)copy->type.defaults + field->offset;
     if (record->default_value)
-        return reading_bytes(reading, ADDRESS(record->default_value), place, record->size);
+        return reading_bytes(reading, ADDRESS(record->default_value), place, record->size) &&
+               read_default_handles(reading, element, field->count, place);
     for (uint32_t i = 0; i < field->count; i++)
         memcpy(place + (size_t)i * element->size, element->defaults, element->size);
     return reading_charge(reading, record->size);
@@ -139,6 +179,7 @@ static bool describe_field(Reading *reading,
                             element->type.name);
     if ((uint64_t)record->offset + record->size > copy->type.size)
         return reading_fail(reading, "it lies outside its struct");
+    copy->type.span_kinds |= element->type.span_kinds;
     field->type = &element->type;
     field->offset = record->offset;
     field->count = record->size / element->type.size;
@@ -227,6 +268,16 @@ static bool read_constants(Reading *reading, TypeCopy *copy, const rh_type *reco
     return true;
 }
 
+static bool read_item(Reading *reading, TypeCopy *copy, const rh_type *record, unsigned depth)
+{
+    const TypeCopy *item = read_type(reading, record->base, depth + 1);
+    if (!item)
+        return false;
+    copy->type.item = &item->type;
+    copy->weight += item->weight + MEMBER_WEIGHT;
+    return true;
+}
+
 static bool read_body(Reading *reading, TypeCopy *copy, const rh_type *record, unsigned depth)
 {
     if (!type_kind_is_known(&copy->type))
@@ -241,6 +292,13 @@ static bool read_body(Reading *reading, TypeCopy *copy, const rh_type *record, u
                             copy->type.name,
                             record->size,
                             MAX_TYPE_SIZE);
+    if (record->kind == RH_KIND_TEXT || record->kind == RH_KIND_LIST) {
+        if (record->size != sizeof(BufferHandle))
+            return reading_fail(reading, "%s must be a handle of 8 bytes", copy->type.name);
+        copy->type.span_kinds = type_span_kind(&copy->type);
+    }
+    if (record->kind == RH_KIND_LIST)
+        return read_item(reading, copy, record, depth);
     if (record->kind == RH_KIND_ENUM)
         return read_enum_base(reading, copy, record) && read_constants(reading, copy, record);
     return record->kind != RH_KIND_STRUCT || read_fields(reading, copy, record, depth);
@@ -275,6 +333,34 @@ static TypeCopy *read_type(Reading *reading, const rh_type *pointer, unsigned de
 TypeCopy *types_read(Reading *reading, const rh_type *pointer)
 {
     return read_type(reading, pointer, 0);
+}
+
+static bool refuse_payload(Reading *reading, const char *name)
+{
+    return reading_fail(reading,
+                        "its payload, %s, holds a text or a list, and those cannot pass between "
+                        "threads; use a char array or a fixed array",
+                        name);
+}
+
+bool types_check_payload(Reading *reading, const char *name, uint32_t size)
+{
+    if (strcmp(name, "rh_text") == 0)
+        return refuse_payload(reading, name);
+    Records records = reading_records(reading, RH_RECORD_TYPE);
+    for (uint32_t i = 0; i < records.count; i++) {
+        const rh_type *pointer = (const rh_type *)(uintptr_t)records.items[i].address;
+        rh_type record;
+        TypeCopy head;
+        if (!read_head(reading, pointer, &record, &head))
+            return false;
+        if (record.size != size || strcmp(head.type.name, name) != 0)
+            continue;
+        const TypeCopy *copy = types_read(reading, pointer);
+        if (!copy || type_has_buffers(&copy->type))
+            return copy && refuse_payload(reading, name);
+    }
+    return true;
 }
 
 Layout *types_make_layout(Reading *reading, const TypeCopy *copy, uint32_t version)

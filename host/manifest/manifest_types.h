@@ -20,6 +20,9 @@ bool types_note_rename(Reading *reading, const rh_option *option);
 
 TypeCopy *types_read(Reading *reading, const rh_type *pointer);
 
+// Fails if a task's payload is a type that the plugin describes, and holds a text or a list.
+bool types_check_payload(Reading *reading, const char *name, uint32_t size);
+
 // Of a struct or a tag. The caller releases it.
 Layout *types_make_layout(Reading *reading, const TypeCopy *copy, uint32_t version);
 // The same for a type that must be a struct. `what` names its use.

@@ -77,7 +77,7 @@ static void write_entity(Dump *dump, const World *world, rh_entity entity)
         writer->text->failed |= !value;
         json_write_key(writer, component->key);
         if (value)
-            value_write_json(writer, component->layout->type, value);
+            value_write_json(writer, &dump->ecs->heap, component->layout->type, value);
     }
     if (has_tags)
         write_tags(writer, dump->components);

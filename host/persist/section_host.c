@@ -6,6 +6,7 @@
 #include "persist/snapshot.h"
 #include "plan/keys.h"
 #include "types/layout_json.h"
+#include "types/spans.h"
 #include "json/parse.h"
 #include "json/write.h"
 
@@ -65,6 +66,13 @@ static bool is_saved(const Component *component)
     return !key_is_string_tag(component->key) || component_count(component) > 0;
 }
 
+static bool clear_handle(const Span *span, void *field, void *unused)
+{
+    (void)span, (void)unused;
+    handle_store(field, 0);
+    return true;
+}
+
 static void write_key(Text *text, const Component *component)
 {
     put_string(text, component->key);
@@ -76,6 +84,11 @@ static void write_key(Text *text, const Component *component)
     put_string(text, "");
     put_u32(text, component->size);
     text_add_bytes(text, component->layout->defaults, component->size);
+    // Default texts are in the JSON alone, so that the file holds no handle.
+    if (!text->failed) {
+        char *defaults = text->bytes + text->length - component->size;
+        spans_visit_handles(component->layout->type, SPAN_TEXT, defaults, 1, clear_handle, NULL);
+    }
 }
 
 // A load that changes anything about a layout makes a new one, so its address is in the version.

@@ -137,10 +137,17 @@ static bool write_column(Snapshot *snapshot, const Table *table, const Column *c
     // Padding holds whatever was on a plugin's stack, which has no business in a file.
     if (!snapshot->for_checkpoint)
         values_clear_padding(layout->type, column->block.data, table->count);
+    Bytes values = {column->block.data, (size_t)table->count * column->size};
+    if (!snapshot->for_checkpoint && type_has_buffers(layout->type)) {
+        void *packed = arena_copy(&snapshot->arena, values.data, values.size);
+        if (!packed || !packer_pack(&snapshot->packer, layout->type, packed, table->count))
+            return false;
+        values.data = packed;
+    }
     return snapshot_add(snapshot,
                         (uint64_t)table->id << 32 | column->component->id,
                         version_mix(version_mix(table->stamp, column->writes), layout->hash),
-                        (Bytes){column->block.data, (size_t)table->count * column->size});
+                        values);
 }
 
 // Any structural change takes a table's stamp away, and no stamp is drawn twice.

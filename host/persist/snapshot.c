@@ -55,6 +55,7 @@ bool snapshot_take(Snapshot *snapshot, State *state, const Map *versions)
         .ecs = &state->ecs,
         .for_checkpoint = versions != NULL,
         .versions = versions,
+        .packer = {.heap = &state->ecs.heap, .records = &snapshot->buffers},
     };
     for (uint32_t section = 0; section < section_count; section++) {
         if (!take_section(snapshot, section))
@@ -69,6 +70,8 @@ void snapshot_free(Snapshot *snapshot)
         text_free(&snapshot->texts[section]);
     array_free(&snapshot->pieces);
     array_free(&snapshot->tables);
+    packer_free(&snapshot->packer);
+    text_free(&snapshot->buffers);
     arena_free(&snapshot->arena);
 }
 

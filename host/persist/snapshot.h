@@ -10,6 +10,7 @@
 #include "persist/container.h"
 #include "persist/sections.h"
 #include "state/state.h"
+#include "types/packing.h"
 
 typedef struct Piece {
     uint64_t id;      // Names the same thing from one checkpoint to the next. Not zero.
@@ -35,6 +36,8 @@ typedef struct Snapshot {
     uint64_t worlds_version; // Differs if the world numbers do.
     uint64_t tables_version; // Differs if any entity has come, gone or moved.
     TableList tables;        // Those with rows, in the order of the file.
+    Packer packer;           // For a file: numbers the texts and lists of the rows.
+    Text buffers;            // Its records.
     Text texts[MAX_SECTIONS];
     Arena arena;
 } Snapshot;

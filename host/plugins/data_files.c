@@ -1,6 +1,7 @@
 #include "plugins/data_files.h"
 
 #include "os/files.h"
+#include "types/heap.h"
 #include "types/value.h"
 #include "types/value_json.h"
 #include "json/parse.h"
@@ -15,7 +16,7 @@ static bool parse(const DataFile *file, const Text *text, void *value, Diag *dia
     json_t *json = json_text_parse(file->path, text_string(text), text->length, diag);
     if (!json)
         return false;
-    ValueReader reader = {.needs_nul = true};
+    ValueReader reader = {.needs_nul = true, .heap = file->heap};
     memcpy(value, layout->defaults, layout->type->size);
     bool parsed = value_from_json(layout->type, json, value, &reader, diag);
     json_decref(json);
@@ -57,13 +58,17 @@ DataChange data_file_refresh(DataFile *file, Diag *diag)
 
 bool data_file_open(DataFile *file,
                     const DataDecl *decl,
+                    Heap *heap,
                     const char *folder,
                     const DataFile *earlier,
                     const Log *log,
                     Diag *diag)
 {
-    *file = (DataFile){decl, path_join(folder, decl->path), .value = value_allocate(decl->layout)};
-    if (!file->path || !file->value)
+    *file = (DataFile){decl,
+                       heap,
+                       path_join(folder, decl->path),
+                       .value = value_allocate(decl->layout)};
+    if (!file->path || !file->value || !heap_add_literals(heap, decl->layout->type->literals))
         return diag_no_memory(diag);
     if (data_file_refresh(file, diag) == DATA_TAKEN)
         return true;

@@ -13,6 +13,7 @@ enum {
 
 typedef struct DataFile {
     const DataDecl *decl;
+    Heap *heap; // Holds the value's texts and lists.
     char *path;
     void *value;   // Its address never changes.
     Text good;     // The text that the value came from.
@@ -38,6 +39,7 @@ typedef enum DataChange {
 // Free it either way.
 bool data_file_open(DataFile *file,
                     const DataDecl *decl,
+                    Heap *heap,
                     const char *folder,
                     const DataFile *earlier,
                     const Log *log,

@@ -59,6 +59,7 @@ fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, const DataTexts 
             before = &stand_in;
         if (!data_file_open(&plugin->data[i],
                             &decl->data[i],
+                            &schedule->ecs->heap,
                             build->folder,
                             before,
                             schedule->log,

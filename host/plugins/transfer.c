@@ -23,6 +23,7 @@ typedef struct Carrier {
     unsigned char *to;
     uint32_t count;
     Ending ending;
+    bool heap_failed;
 } Carrier;
 
 static bool convert_rows(rh_invocation *invocation)
@@ -46,8 +47,12 @@ static bool carry(void *user, const rh_entity *entities, const void *from, void 
         BLOCK_ROWS = 4096
     };
     Carrier *carrier = user;
-    migration_run(carrier->migration, from, to, count);
     Schedule *schedule = carrier->schedule;
+    Heap *heap = &schedule->ecs->heap;
+    carrier->heap_failed = !heap_add_literals(heap, carrier->item->new_layout->type->literals) ||
+                           !migration_run(carrier->migration, heap, from, to, count);
+    if (carrier->heap_failed)
+        return false;
     for (size_t first = 0; carrier->conversion && carrier->ending == ENDING_TRUE && first < count;
          first += BLOCK_ROWS) {
         carrier->entities = entities + first;
@@ -99,6 +104,11 @@ static bool begin_carrying(Carrier *carrier,
 static bool end_carrying(Carrier *carrier, bool migrated, Diag *diag)
 {
     migration_free(carrier->migration);
+    if (carrier->heap_failed) {
+        heap_diag(&carrier->schedule->ecs->heap, diag);
+        diag_prefix(diag, "cannot migrate %s: ", carrier->item->key);
+        return false;
+    }
     if (carrier->ending == ENDING_TRUE)
         return migrated || diag_no_memory(diag);
     char handle[HANDLE_TEXT_SIZE];

@@ -57,13 +57,26 @@ static Binding bind(const Ecs *ecs, const StringMap *channels, const KeyDecl *ke
     return differs ? (Binding){.layout = key->layout} : binding;
 }
 
+// Makes the default texts of a plugin's keys and commands readable.
+static bool add_literals(Heap *heap, const PluginDecl *plugin)
+{
+    bool added = true;
+    for (uint32_t i = 0; added && i < plugin->key_count; i++)
+        added = heap_add_literals(heap, plugin->keys[i].layout->type->literals);
+    for (uint32_t i = 0; added && i < plugin->callback_count; i++) {
+        const Layout *arguments = plugin->callbacks[i].arguments;
+        added = !arguments || heap_add_literals(heap, arguments->type->literals);
+    }
+    return added;
+}
+
 static bool wire_module(Wiring *wiring, Ecs *ecs, const StringMap *channels, uint32_t index)
 {
     const PluginDecl *plugin = wiring->modules[index]->plugin;
     WiredModule *wired = &wiring->wired[index];
     wired->bindings = arena_new(&wiring->arena, Binding, plugin->key_count + 1);
     wired->queries = arena_new(&wiring->arena, Query *, plugin->callback_count);
-    if (!wired->bindings || !wired->queries)
+    if (!wired->bindings || !wired->queries || !add_literals(&ecs->heap, plugin))
         return false;
     for (uint32_t i = 0; i < plugin->key_count; i++)
         wired->bindings[i + 1] = bind(ecs, channels, &plugin->keys[i]);

@@ -28,6 +28,8 @@ static bool type_keeps(const Type *from, const Type *to, bool *failed)
     if (from->kind != to->kind || from->size != to->size || from->align != to->align ||
         from->is_signed != to->is_signed || from->field_count != to->field_count)
         return false;
+    if (from->kind == RH_KIND_LIST)
+        return type_keeps(from->item, to->item, failed);
     if (from->kind != RH_KIND_STRUCT)
         return constants_keep(from, to);
     FieldMatch match;
@@ -61,7 +63,8 @@ typedef struct Differ {
     Arena *arena;
     ARRAY(const char *) lines;
     uint32_t left_out;
-    const char *path[MAX_TYPE_DEPTH]; // The fields that lead to the types at hand.
+    // The fields that lead to the types at hand, and "[]" for the items of a list on either side.
+    const char *path[2 * MAX_TYPE_DEPTH];
     uint32_t depth;
     Text line; // Its `failed` is also set when any other allocation fails.
 } Differ;
@@ -75,7 +78,7 @@ static Text *begin_line(Differ *differ, char sign, const char *member)
     line->length = 0;
     text_format(line, "%c ", sign);
     for (uint32_t i = 0; i < differ->depth; i++)
-        text_format(line, "%s%s", i ? "." : "", differ->path[i]);
+        text_format(line, "%s%s", i && *differ->path[i] != '[' ? "." : "", differ->path[i]);
     if (member)
         text_format(line, "%s%s", differ->depth ? "." : "", member);
     if (member || differ->depth)
@@ -213,15 +216,32 @@ static void diff_fields(Differ *differ, const Type *from, const Type *to)
     field_match_free(&match);
 }
 
-// What the change of type and bounds may lose, leaving aside fields and constants. NULL if nothing.
+static bool shrinks(const Field *from, const Field *to)
+{
+    for (uint32_t i = 0; i < MAX_DIMENSIONS; i++) {
+        if (element_bound(to, i) < element_bound(from, i))
+            return true;
+    }
+    return false;
+}
+
+// What the change of type and bounds may lose, leaving aside fields, constants and what happens to
+// each item of a list. NULL if nothing.
 static const char *loss_of(const Field *from, const Field *to, Carry carry)
 {
     if (carry == CARRY_NOTHING)
         return "its values";
-    for (uint32_t i = 0; i < MAX_DIMENSIONS; i++) {
-        if (element_bound(to, i) < element_bound(from, i))
+    if (carry == CARRY_ITEMS) {
+        Sequence before = match_sequence(from, to);
+        Sequence after = match_sequence(to, from);
+        if (shrinks(&before.outer, &after.outer))
             return "elements";
+        return after.is_list ? NULL : "the end of a long list";
     }
+    if (shrinks(from, to))
+        return "elements";
+    if (carry == CARRY_TEXT)
+        return field_string_size(to) ? "the end of a long text" : NULL;
     if (field_string_size(to) < field_string_size(from))
         return "the end of a long string";
     bool is_number = carry == CARRY_NUMBER || carry == CARRY_CONSTANT;
@@ -233,6 +253,8 @@ static void print_stored_type(const Field *field, Text *text)
     if (field->type->kind == RH_KIND_TAG || field->type->kind == RH_KIND_STRUCT)
         text_format(text, "%s ", type_storage_name(field->type));
     field_print_type(field, text);
+    if (field->type->item)
+        text_format(text, " (list of %s)", type_label(field->type->item));
     if (field->type->kind == RH_KIND_ENUM)
         text_format(text, " as %s", type_storage_name(field->type));
 }
@@ -240,7 +262,7 @@ static void print_stored_type(const Field *field, Text *text)
 static void diff_field(Differ *differ, const Field *from, const Field *to)
 {
     Carry carry = match_elements(from, to);
-    if (from->type->kind != to->type->kind || !bounds_equal(from, to) ||
+    if (carry == CARRY_NOTHING || from->type->kind != to->type->kind || !bounds_equal(from, to) ||
         strcmp(type_storage_name(from->type), type_storage_name(to->type)) != 0) {
         Text *line = begin_line(differ, '~', NULL);
         print_stored_type(from, line);
@@ -252,6 +274,13 @@ static void diff_field(Differ *differ, const Field *from, const Field *to)
         diff_fields(differ, from->type, to->type);
     if (carry == CARRY_CONSTANT)
         diff_constants(differ, from->type, to->type);
+    if (carry == CARRY_ITEMS) {
+        Sequence before = match_sequence(from, to);
+        Sequence after = match_sequence(to, from);
+        differ->path[differ->depth++] = "[]";
+        diff_field(differ, &before.item, &after.item);
+        differ->depth--;
+    }
 }
 
 static void diff_whole(Differ *differ, const Layout *from, const Layout *to)

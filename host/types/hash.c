@@ -6,16 +6,29 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+// How the form of a struct or a list names a type that it holds.
+static void add_reference(const Type *type, Text *form)
+{
+    if (type_is_scalar(type))
+        text_add(form, type_storage_name(type));
+    else
+        text_format(form, "%016" PRIx64, type->hash);
+}
+
+static void add_list(const Type *type, Text *form)
+{
+    text_add(form, "list ");
+    add_reference(type->item, form);
+    text_add(form, "\n");
+}
+
 static void add_struct(const Type *type, Text *form)
 {
     text_format(form, "struct %u %u\n", type->size, type->align);
     for (uint32_t i = 0; i < type->field_count; i++) {
         const Field *field = &type->fields[i];
         text_format(form, "%s %u ", field->name, field->offset);
-        if (type_is_scalar(field->type))
-            text_add(form, type_storage_name(field->type));
-        else
-            text_format(form, "%016" PRIx64, field->type->hash);
+        add_reference(field->type, form);
         field_print_bounds(field, form);
         text_add(form, "\n");
     }
@@ -39,6 +52,8 @@ static Text form_of(const Type *type)
         add_struct(type, &form);
     else if (type->kind == RH_KIND_ENUM)
         add_enum(type, &form);
+    else if (type->kind == RH_KIND_LIST)
+        add_list(type, &form);
     else
         text_format(&form, "%s\n", type_storage_name(type));
     return form;

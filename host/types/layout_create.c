@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "types/hash.h"
+#include "types/heap.h"
 #include "types/number.h"
 #include "types/spans.h"
 #include "types/value.h"
@@ -15,6 +16,8 @@ typedef struct Copier {
     ARRAY(const Type *) nested;
     const char *path[MAX_TYPE_DEPTH]; // The fields that lead to the type at hand.
     uint32_t depth;
+    const Heap *given_literals;
+    Heap *literals; // Made when the first text is met.
     Diag *diag;
 } Copier;
 
@@ -173,7 +176,7 @@ static bool copy_field(Copier *copier, const Type *parent, uint32_t start, Field
 
 static bool too_deep(Copier *copier)
 {
-    return too_large(copier, "structs nest more than %d deep", MAX_TYPE_DEPTH);
+    return too_large(copier, "structs and lists nest more than %d deep", MAX_TYPE_DEPTH);
 }
 
 // Adds a field to its struct's count of parts and depth, and checks their limits.
@@ -237,6 +240,52 @@ static bool copy_struct(Copier *copier, const Type *type, Type *copy)
     return index_members(copier, copy, count, "fields");
 }
 
+// Keeps the literal of a default text, and empties any other handle.
+static bool copy_literal(const Span *span, void *field, void *user)
+{
+    Copier *copier = user;
+    Contents text = {0};
+    if (span->kind == SPAN_TEXT)
+        text = heap_text(copier->given_literals, handle_load(field));
+    BufferHandle literal = 0;
+    if (text.size && !heap_literal(copier->literals, text.bytes, text.size, &literal))
+        return heap_diag(copier->literals, copier->diag);
+    handle_store(field, literal);
+    return true;
+}
+
+static bool copy_defaults(Copier *copier, const void *given, Type *copy)
+{
+    if (copy->defaults)
+        return true;
+    char *defaults = arena_take(&copier->arena, copy->size, copy->align);
+    if (!defaults)
+        return diag_no_memory(copier->diag);
+    copy->defaults = memset(defaults, 0, copy->size);
+    if (!given)
+        return true;
+    values_clear_padding(copy, memcpy(defaults, given, copy->size), 1);
+    return spans_visit_handles(copy, SPAN_BUFFERS, defaults, 1, copy_literal, copier);
+}
+
+static bool copy_list(Copier *copier, const Type *type, Type *copy)
+{
+    if (copier->depth == MAX_TYPE_DEPTH)
+        return too_deep(copier);
+    copier->path[copier->depth++] = "[]";
+    Type *item;
+    if (!copy_type(copier, type->item, &item))
+        return false;
+    if (item->kind == RH_KIND_TAG)
+        return malformed(copier, "a tag has no data, so it cannot be the item of a list");
+    copy->item = item;
+    Field field = field_of_type(item);
+    if (!count_field(copier, copy, &field) || !copy_defaults(copier, type->item->defaults, item))
+        return false;
+    copier->depth--;
+    return true;
+}
+
 static bool fill_copy(Copier *copier, const Type *type, Type *copy)
 {
     const char *storage = type_storage_name(type);
@@ -257,9 +306,13 @@ static bool fill_copy(Copier *copier, const Type *type, Type *copy)
         return false;
     if (type->kind == RH_KIND_ENUM && !copy_enum(copier, type, copy))
         return false;
+    if (type->kind == RH_KIND_LIST && !copy_list(copier, type, copy))
+        return false;
+    if (type->kind == RH_KIND_TEXT && !copier->literals &&
+        !(copier->literals = diag_allocated(copier->diag, arena_new(&copier->arena, Heap, 1))))
+        return false;
     if (!hash_type(copy, &copy->hash) || !spans_build(copy, &copier->arena))
         return diag_no_memory(copier->diag);
-    copy->is_plain = !(copy->span_kinds & SPAN_PADDING);
     return true;
 }
 
@@ -270,7 +323,7 @@ static bool copy_type(Copier *copier, const Type *type, Type **result)
     const MapEntry *seen = map_find(&copier->copies, (uintptr_t)type);
     if (seen) {
         *result = seen->pointer;
-        return *result || malformed(copier, "a struct contains itself");
+        return *result || malformed(copier, "a struct or a list contains itself");
     }
     Type *copy = arena_new(&copier->arena, Type, 1);
     if (!copy || !map_put(&copier->copies, (uintptr_t)type))
@@ -284,21 +337,21 @@ static bool copy_type(Copier *copier, const Type *type, Type **result)
 }
 
 // NULL if out of memory.
-static Layout *assemble(Copier *copier, Type *root, const void *given, uint32_t version)
+static Layout *assemble(Copier *copier, Type *root, uint32_t version)
 {
     Arena *arena = &copier->arena;
     Layout *layout = arena_new(arena, Layout, 1);
     const Type **nested =
         arena_copy(arena, copier->nested.items, copier->nested.count * sizeof(Type *));
-    char *defaults = arena_take(arena, root->size, root->align);
-    if (!layout || !nested || !defaults || !hash_layout(root, version, &layout->hash))
+    if (!layout || !nested || !hash_layout(root, version, &layout->hash))
         return NULL;
-    memset(defaults, 0, root->size);
-    if (given)
-        values_clear_padding(root, memcpy(defaults, given, root->size), 1);
+    for (uint32_t i = 0; i < copier->copies.capacity; i++) {
+        if (copier->copies.entries[i].key)
+            ((Type *)copier->copies.entries[i].pointer)->literals = copier->literals;
+    }
     layout->type = root;
     layout->version = version;
-    layout->defaults = root->defaults = defaults;
+    layout->defaults = root->defaults;
     layout->nested = nested;
     layout->nested_count = copier->nested.count;
     atomic_init(&layout->references, 1);
@@ -311,19 +364,23 @@ static void name_bad_field(const Copier *copier)
     if (copier->diag->code == RH_ERROR_NO_MEMORY || !copier->depth)
         return;
     diag_prefix(copier->diag, "': ");
-    for (uint32_t i = copier->depth; i-- > 0;)
-        diag_prefix(copier->diag, "%s%s", i ? "." : "field '", copier->path[i]);
+    for (uint32_t i = copier->depth; i-- > 0;) {
+        const char *name = copier->path[i];
+        diag_prefix(copier->diag, "%s%s", !i ? "field '" : *name == '[' ? "" : ".", name);
+    }
 }
 
 Layout *layout_create(const Type *type, uint32_t version, Diag *diag)
 {
-    Copier copier = {.diag = diag};
+    Copier copier = {.given_literals = type ? type->literals : NULL, .diag = diag};
     Layout *layout = NULL;
     Type *root;
     if (!copy_type(&copier, type, &root))
         name_bad_field(&copier);
-    else if (!(layout = assemble(&copier, root, type->defaults, version)))
-        (void)diag_no_memory(diag);
+    else if (copy_defaults(&copier, type->defaults, root))
+        layout = diag_allocated(diag, assemble(&copier, root, version));
+    if (!layout && copier.literals)
+        heap_free(copier.literals);
     if (!layout)
         arena_free(&copier.arena);
     map_free(&copier.copies);

@@ -1,6 +1,7 @@
 // Builds a description from the JSON, and leaves checking it to layout_create. The defaults
 // come last, since reading a value needs a type that has been checked.
 #include "base/limits.h"
+#include "base/map.h"
 #include "types/layout_json.h"
 #include "types/value_json.h"
 #include "json/members.h"
@@ -112,6 +113,9 @@ static void read_type(JsonReader *reader, const json_t *json, const Definitions 
     } else if (strcmp(kind, "enum") == 0) {
         type->kind = RH_KIND_ENUM;
         read_enum(reader, json, type);
+    } else if (strcmp(kind, "list") == 0) {
+        type->kind = RH_KIND_LIST;
+        type->item = read_field_type(reader, json_object_get(json, "item"), known);
     } else if (strcmp(kind, "tag") == 0) {
         type->kind = RH_KIND_TAG;
     } else if (scalar) {
@@ -156,17 +160,17 @@ static bool check_hash(const Layout *layout, const json_t *json, Diag *diag)
 static bool read_default(const Field *field, const json_t *json, char *defaults, Diag *diag)
 {
     const json_t *value = json_object_get(json, "default");
-    if (!value || field_from_json(field, value, defaults + field->offset, NULL, diag))
+    ValueReader reader = {.heap = field->type->literals, .for_default = true};
+    if (!value || field_from_json(field, value, defaults + field->offset, &reader, diag))
         return true;
     diag_prefix(diag, "bad default: ");
     return false;
 }
 
 // Nobody else has the layout yet, so its defaults may still be written.
-static bool read_defaults(Layout *layout, const json_t *json, Diag *diag)
+static bool read_defaults(const Type *type, const json_t *json, Diag *diag)
 {
-    const Type *type = layout->type;
-    char *defaults = (char *)layout->defaults;
+    char *defaults = (char *)type->defaults;
     Field whole = field_of_type(type);
     if (type->kind != RH_KIND_STRUCT)
         return read_default(&whole, json, defaults, diag);
@@ -178,15 +182,69 @@ static bool read_defaults(Layout *layout, const json_t *json, Diag *diag)
     return true;
 }
 
+static const json_t *definition_of(const json_t *reference, const json_t *types)
+{
+    const json_t *index = json_object_get(reference, "definition");
+    return index ? json_array_get(types, (size_t)json_integer_value(index)) : NULL;
+}
+
+// Walks a type and its JSON together, to the structs that are the items of lists. `done` holds the
+// types that have been walked.
+static bool
+read_item_defaults(const Type *type, const json_t *json, const json_t *types, Map *done, Diag *diag)
+{
+    if (!(type->span_kinds & SPAN_LIST) || map_find(done, (uintptr_t)type))
+        return true;
+    if (!map_put(done, (uintptr_t)type))
+        return diag_no_memory(diag);
+    if (type->item) {
+        const json_t *item = definition_of(json_object_get(json, "item"), types);
+        return read_defaults(type->item, item, diag) &&
+               read_item_defaults(type->item, item, types, done, diag);
+    }
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const json_t *field = json_array_get(json_object_get(json, "fields"), i);
+        if (!read_item_defaults(type->fields[i].type,
+                                definition_of(field, types),
+                                types,
+                                done,
+                                diag))
+            return false;
+    }
+    return true;
+}
+
+static bool read_all_defaults(const Layout *layout, const json_t *json, Diag *diag)
+{
+    Map done = {0};
+    bool read = read_defaults(layout->type, json, diag) &&
+                read_item_defaults(layout->type, json, json_object_get(json, "types"), &done, diag);
+    map_free(&done);
+    return read;
+}
+
 Layout *layout_from_json(const json_t *json, Diag *diag)
 {
     Arena arena = {0};
     Layout *layout = read_description(&(JsonReader){.arena = &arena, .diag = diag}, json);
     arena_free(&arena);
-    if (layout && check_hash(layout, json, diag) && read_defaults(layout, json, diag))
+    if (layout && check_hash(layout, json, diag) && read_all_defaults(layout, json, diag))
         return layout;
     layout_release(layout);
     return NULL;
+}
+
+// The item type of each list has a default value too.
+static uint64_t sum_item_sizes(const json_t *types)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < json_array_size(types); i++) {
+        const json_t *item =
+            definition_of(json_object_get(json_array_get(types, i), "item"), types);
+        json_int_t size = json_integer_value(json_object_get(item, "size"));
+        sum += size > 0 && size <= MAX_TYPE_SIZE ? (uint64_t)size : 0;
+    }
+    return sum;
 }
 
 // The parser bounds the depth.
@@ -194,7 +252,7 @@ static uint64_t sum_sizes(json_t *json)
 {
     json_int_t size = json_integer_value(json_object_get(json, "size"));
     bool is_layout = json_object_get(json, "hash") && size > 0 && size <= MAX_TYPE_SIZE;
-    uint64_t sum = is_layout ? (uint64_t)size : 0;
+    uint64_t sum = is_layout ? (uint64_t)size + sum_item_sizes(json_object_get(json, "types")) : 0;
     const char *key;
     json_t *member;
     json_object_foreach (json, key, member)

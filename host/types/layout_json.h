@@ -8,10 +8,13 @@
 //      "holes": [{"offset": 13, "size": 3}],
 //      "types": [{"name": "Vec2", "kind": "struct", "size", "align", "fields", "holes"},
 //                {"name": "School", "kind": "enum", "size", "align", "base": "u8",
-//                 "constants": [{"name", "value"}]}]}
+//                 "constants": [{"name", "value"}]},
+//                {"name": "Path", "kind": "list", "size", "align",
+//                 "item": {"type": "Vec2", "definition": 0}}]}
 //
-// Each nested struct or enum is in "types" once, before any that uses it, and a field of one has
-// its index as "definition". An array field has "dimensions", and a renamed one "old_names".
+// Each nested struct, enum or list is in "types" once, before any that uses it, and a field of one
+// has its index as "definition". An array field has "dimensions", and a renamed one "old_names".
+// The fields of a nested struct have their "default" only if it is the item of a list.
 #ifndef TYPES_LAYOUT_JSON_H
 #define TYPES_LAYOUT_JSON_H
 

@@ -28,9 +28,10 @@ void field_print_type(const Field *field, Text *text)
     field_print_bounds(field, text);
 }
 
-static void print_default(const Field *field, const char *defaults, Text *text)
+static void print_default(const Type *type, const Field *field, Text *text)
 {
-    json_t *json = field_to_json(field, defaults + field->offset);
+    json_t *json =
+        field_to_json(type->literals, field, (const char *)type->defaults + field->offset);
     Text value = {0};
     json_text_write(json, 0, &value);
     text->failed |= value.failed;
@@ -62,7 +63,7 @@ static void print_fields(const Type *type, int indent, Text *text)
         text_format(text, "%*s%6u  %-*s  ", indent, "", field->offset, width, field->name);
         field_print_type(field, text);
         if (field->has_default && type->defaults)
-            print_default(field, type->defaults, text);
+            print_default(type, field, text);
         for (uint32_t j = 0; j < field->old_name_count; j++)
             text_format(text, ", was %s", field->old_names[j]);
         text_add(text, "\n");
@@ -86,6 +87,8 @@ static void print_heading(const Type *type, int indent, Text *text)
         text_format(text, "struct %s: size %u, align %u", type->name, type->size, type->align);
     else if (type->kind == RH_KIND_ENUM)
         text_format(text, "enum %s: %s", type->name, type_storage_name(type));
+    else if (type->kind == RH_KIND_LIST)
+        text_format(text, "list %s: of %s", type->name, type_label(type->item));
     else
         text_add(text, type_storage_name(type));
 }

@@ -26,19 +26,26 @@ static bool is_zero(const char *bytes, uint32_t size)
 static void put_default(json_t **json, const Field *field, const char *defaults)
 {
     if (defaults && (field->has_default || !is_zero(defaults + field->offset, field_size(field))))
-        json_put(json, "default", field_to_json(field, defaults + field->offset));
+        json_put(json,
+                 "default",
+                 field_to_json(field->type->literals, field, defaults + field->offset));
 }
 
 // `indexes` has the place in "types" of each nested type, by its address.
+static void put_reference(json_t **json, const Type *type, const Map *indexes)
+{
+    json_put(json, "type", json_string(type_label(type)));
+    if (!type_is_scalar(type))
+        json_put(json,
+                 "definition",
+                 json_integer((json_int_t)map_find(indexes, (uintptr_t)type)->number));
+}
+
 static json_t *describe_field(const Field *field, const char *defaults, const Map *indexes)
 {
     json_t *json = json_object();
     json_put(&json, "name", json_string(field->name));
-    json_put(&json, "type", json_string(type_label(field->type)));
-    if (!type_is_scalar(field->type))
-        json_put(&json,
-                 "definition",
-                 json_integer((json_int_t)map_find(indexes, (uintptr_t)field->type)->number));
+    put_reference(&json, field->type, indexes);
     json_put(&json, "offset", json_integer(field->offset));
     json_put(&json, "count", json_integer(field->count));
     json_put(&json, "size", json_integer(field_size(field)));
@@ -98,6 +105,11 @@ static json_t *describe_type(const Type *type, const Map *indexes)
     if (is_enum) {
         json_put(&json, "base", json_string(type_storage_name(type)));
         json_put(&json, "constants", describe_constants(type));
+    }
+    if (type->item) {
+        json_t *item = json_object();
+        put_reference(&item, type->item, indexes);
+        json_put(&json, "item", item);
     }
     json_t *fields = json_array();
     for (uint32_t i = 0; i < type->field_count; i++)

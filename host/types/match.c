@@ -67,13 +67,71 @@ static bool has_fields(const Type *type)
     return type->kind == RH_KIND_STRUCT || type->kind == RH_KIND_TAG;
 }
 
+// The dimensions that hold elements. A string is one element, except opposite a list of chars.
+static uint32_t rank_opposite(const Field *field, const Field *other)
+{
+    const Type *item = other->type->item;
+    return field->dimension_count -
+           (field_string_size(field) && !(item && item->kind == RH_KIND_CHAR));
+}
+
+// What is left of the field after that many indexes.
+static Field field_after(const Field *field, uint32_t indexes)
+{
+    Field rest = field_of_type(field->type);
+    for (uint32_t i = indexes; i < field->dimension_count; i++) {
+        rest.dimensions[rest.dimension_count++] = field->dimensions[i];
+        rest.count *= field->dimensions[i];
+    }
+    return rest;
+}
+
+Sequence match_sequence(const Field *field, const Field *other)
+{
+    Sequence sequence = {.outer = *field, .count = 1};
+    uint32_t rank = rank_opposite(field, other);
+    if (other->type->item && rank > other->dimension_count) {
+        rank = other->dimension_count;
+        sequence.count = field->dimensions[rank];
+        sequence.item = field_after(field, rank + 1);
+    } else {
+        sequence.is_list = field->type->item != NULL;
+        sequence.item =
+            sequence.is_list ? field_of_type(field->type->item) : field_after(field, rank);
+    }
+    static const Type opaque = {.kind =
+                                    RH_KIND_STRUCT}; // So that no bound is taken for a string's.
+    sequence.outer.type = &opaque;
+    sequence.outer.dimension_count = rank;
+    return sequence;
+}
+
+static Carry match_items(const Field *from, const Field *to)
+{
+    Sequence a = match_sequence(from, to);
+    Sequence b = match_sequence(to, from);
+    Carry carry = match_elements(&a.item, &b.item);
+    return carry == CARRY_NOTHING ? CARRY_NOTHING : CARRY_ITEMS;
+}
+
+static bool is_string_or_text(const Field *field)
+{
+    return field_string_size(field) || field->type->kind == RH_KIND_TEXT;
+}
+
 Carry match_elements(const Field *from, const Field *to)
 {
     const Type *a = from->type;
     const Type *b = to->type;
+    bool is_same = a->hash == b->hash && !a->has_old_names && !b->has_old_names;
+    if (a->item || b->item)
+        return is_same && from->dimension_count == to->dimension_count ? CARRY_BYTES
+                                                                       : match_items(from, to);
+    if (field_string_size(from) && field_string_size(to))
+        return CARRY_STRING;
     if (field_string_size(from) || field_string_size(to))
-        return field_string_size(from) && field_string_size(to) ? CARRY_STRING : CARRY_NOTHING;
-    if (a->hash == b->hash && !a->has_old_names && !b->has_old_names)
+        return is_string_or_text(from) && is_string_or_text(to) ? CARRY_TEXT : CARRY_NOTHING;
+    if (is_same)
         return CARRY_BYTES;
     if (has_fields(a) && has_fields(b))
         return CARRY_FIELDS;

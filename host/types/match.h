@@ -24,9 +24,23 @@ typedef enum Carry {
     CARRY_CONSTANT,
     CARRY_STRING,
     CARRY_FIELDS,
+    CARRY_TEXT,  // From a string to a text, or back.
+    CARRY_ITEMS, // One or both are lists; see Sequence.
 } Carry;
 
 Carry match_elements(const Field *from, const Field *to);
+
+// One side of a CARRY_ITEMS. The field is an array of sequences, or just one, and the items of each
+// are carried by index. A sequence is a list or, opposite a list, the next dimension of an array. A
+// field that has no further dimension is a sequence of one item.
+typedef struct Sequence {
+    Field outer; // The field, with only the bounds that lead to a sequence.
+    Field item;
+    bool is_list;
+    uint32_t count; // Of its items, unless it is a list.
+} Sequence;
+
+Sequence match_sequence(const Field *field, const Field *other);
 
 // A field's bound in a dimension, or one if it has no such. The length of a string is not a bound.
 uint32_t element_bound(const Field *field, uint32_t dimension);

@@ -6,7 +6,7 @@
 
 typedef struct Compiler {
     bool backwards;
-    Arena *arena;
+    Migration *migration;
 } Compiler;
 
 // Where a part starts in the old value and in the new.
@@ -20,7 +20,7 @@ compile_field(Compiler *compiler, const Field *from, const Field *to, MigrationS
 
 static bool continues(const MigrationStep *last, const MigrationStep *next)
 {
-    return last->kind == next->kind && last->kind != STEP_STRING &&
+    return last->kind == next->kind && last->kind < STEP_STRING &&
            last->from + last->from_size == next->from && last->to + last->to_size == next->to &&
            last->from_type == next->from_type && last->to_type == next->to_type;
 }
@@ -50,7 +50,8 @@ const ConstantRule *constant_rule_find(const ConstantRule *rules, uint32_t count
 // A value with several names follows the first of them that is still there.
 static bool compile_rules(Compiler *compiler, const Type *from, const Type *to, MigrationStep *step)
 {
-    ConstantRule *rules = arena_new(compiler->arena, ConstantRule, from->constant_count);
+    ConstantRule *rules =
+        arena_new(&compiler->migration->arena, ConstantRule, from->constant_count);
     if (!rules)
         return false;
     for (uint32_t i = 0; i < from->constant_count; i++)
@@ -124,6 +125,9 @@ compile_element(Compiler *compiler, const Field *from, const Field *to, Migratio
     case CARRY_STRING:
         step.kind = STEP_STRING;
         return add_step(steps, step.from_size == step.to_size ? copy : step);
+    case CARRY_TEXT:
+        step.kind = field_string_size(from) ? STEP_TO_TEXT : STEP_FROM_TEXT;
+        return add_step(steps, step);
     case CARRY_CONSTANT:
         step.kind = STEP_CONSTANT;
         return compile_rules(compiler, from->type, to->type, &step) &&
@@ -168,12 +172,56 @@ static bool repeat(const Repetition *repetition, uint32_t dimension, Offsets at,
 }
 
 static bool
+compile_program(Compiler *compiler, const Field *from, const Field *to, Program *program);
+
+static uint32_t sequence_size(const Sequence *sequence)
+{
+    return sequence->is_list ? sizeof(BufferHandle) : sequence->count * field_size(&sequence->item);
+}
+
+static bool only_copies(const Program *program)
+{
+    const MigrationStep *step = program->steps.items;
+    return program->steps.count == 1 && step->kind == STEP_COPY && step->from == 0 &&
+           program->from_size == program->to_size;
+}
+
+// The step for one sequence, at offset zero.
+static bool
+compile_items(Compiler *compiler, const Sequence *from, const Sequence *to, MigrationSteps *steps)
+{
+    Migration *migration = compiler->migration;
+    ItemMigration *items = arena_new(&migration->arena, ItemMigration, 1);
+    if (!items)
+        return false;
+    *items = (ItemMigration){.from_list = from->is_list,
+                             .to_list = to->is_list,
+                             .defaults = to->item.type->defaults,
+                             .next = migration->item_migrations};
+    migration->item_migrations = items;
+    if (!compile_program(compiler, &from->item, &to->item, &items->program))
+        return false;
+    bool keeps = from->is_list && to->is_list && only_copies(&items->program);
+    return add_step(steps,
+                    (MigrationStep){.kind = keeps ? STEP_COPY : STEP_ITEMS,
+                                    .from_size = sequence_size(from),
+                                    .to_size = sequence_size(to),
+                                    .items = items});
+}
+
+static bool
 compile_field(Compiler *compiler, const Field *from, const Field *to, MigrationSteps *steps)
 {
-    Repetition repetition = {.from = from, .to = to, .steps = steps};
+    Sequence before = match_sequence(from, to);
+    Sequence after = match_sequence(to, from);
+    bool has_items = match_elements(from, to) == CARRY_ITEMS;
+    Repetition repetition = {.from = has_items ? &before.outer : from,
+                             .to = has_items ? &after.outer : to,
+                             .steps = steps};
     Offsets start = {from->offset, to->offset};
     Offsets sizes = {field_size(from), field_size(to)};
-    bool compiled = compile_element(compiler, from, to, &repetition.element) &&
+    bool compiled = (has_items ? compile_items(compiler, &before, &after, &repetition.element)
+                               : compile_element(compiler, from, to, &repetition.element)) &&
                     repeat(&repetition, 0, start, sizes);
     array_free(&repetition.element);
     return compiled;
@@ -198,6 +246,17 @@ static bool fill_gaps(const MigrationSteps *carried, uint32_t size, MigrationSte
     return add_defaults(steps, written, size);
 }
 
+static bool
+compile_program(Compiler *compiler, const Field *from, const Field *to, Program *program)
+{
+    *program = (Program){.from_size = field_size(from), .to_size = field_size(to)};
+    MigrationSteps carried = {0};
+    bool compiled = compile_field(compiler, from, to, &carried) &&
+                    fill_gaps(&carried, program->to_size, &program->steps);
+    array_free(&carried);
+    return compiled;
+}
+
 Migration *migration_create(const Layout *from, const Layout *to, bool backwards)
 {
     Migration *migration = calloc(1, sizeof *migration);
@@ -205,14 +264,10 @@ Migration *migration_create(const Layout *from, const Layout *to, bool backwards
         return NULL;
     migration->from = from;
     migration->to = to;
-    Compiler compiler = {backwards, &migration->arena};
+    Compiler compiler = {backwards, migration};
     Field before = field_of_type(from->type);
     Field after = field_of_type(to->type);
-    MigrationSteps carried = {0};
-    bool compiled = compile_field(&compiler, &before, &after, &carried) &&
-                    fill_gaps(&carried, to->type->size, &migration->steps);
-    array_free(&carried);
-    if (compiled)
+    if (compile_program(&compiler, &before, &after, &migration->program))
         return migration;
     migration_free(migration);
     return NULL;
@@ -222,7 +277,11 @@ void migration_free(Migration *migration)
 {
     if (!migration)
         return;
-    array_free(&migration->steps);
+    for (ItemMigration *items = migration->item_migrations; items; items = items->next) {
+        array_free(&items->program.steps);
+        map_free(&items->shared);
+    }
+    array_free(&migration->program.steps);
     arena_free(&migration->arena);
     free(migration);
 }

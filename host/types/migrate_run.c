@@ -3,9 +3,12 @@
 #include "types/migrate_steps.h"
 #include "types/value.h"
 
+#include <sys/param.h>
+
 enum {
     BLOCK_ROWS = 64,
     BLOCK_BYTES = 16384,
+    LONG_LIST = 1024, // Bytes. One that several values share is migrated once.
 };
 
 // The same run of bytes in each row of a block.
@@ -113,7 +116,89 @@ static void convert_run(const MigrationStep *step, const char *from, char *to, c
     }
 }
 
-static void run_step(const MigrationStep *step, Rows rows, const char *defaults)
+static bool run_program(const Program *program,
+                        Heap *heap,
+                        const char *from,
+                        char *to,
+                        size_t count,
+                        const char *defaults);
+
+static bool make_list(ItemMigration *migration, Heap *heap, Items items, BufferHandle *list)
+{
+    const Program *program = &migration->program;
+    uint64_t size = (uint64_t)items.count * program->to_size;
+    char *to = heap_allocate(heap, program->to_size, size, size, list);
+    return to && run_program(program, heap, items.first, to, items.count, migration->defaults);
+}
+
+// `old` is the handle of the items, or zero if they are in an array.
+static bool
+convert_to_list(ItemMigration *migration, Heap *heap, BufferHandle old, Items items, char *to)
+{
+    bool is_long = old && (uint64_t)items.count * migration->program.from_size >= LONG_LIST;
+    const MapEntry *known = is_long ? map_find(&migration->shared, old) : NULL;
+    BufferHandle list = known ? known->number : 0;
+    if (items.count && !known && !make_list(migration, heap, items, &list))
+        return false;
+    MapEntry *entry = is_long ? map_put(&migration->shared, old) : NULL;
+    if (entry)
+        entry->number = list;
+    handle_store(to, list);
+    return true;
+}
+
+static bool convert_items(const MigrationStep *step,
+                          Heap *heap,
+                          const char *from,
+                          char *to,
+                          const char *defaults)
+{
+    const Program *program = &step->items->program;
+    BufferHandle old = step->items->from_list ? handle_load(from) : 0;
+    Items items = step->items->from_list
+                      ? heap_items(heap, old, program->from_size)
+                      : (Items){(char *)from, step->from_size / program->from_size};
+    if (step->items->to_list)
+        return convert_to_list(step->items, heap, old, items, to);
+    // Each element of an array may have other defaults.
+    memcpy(to, defaults, step->to_size);
+    for (size_t i = 0; i < MIN(items.count, step->to_size / program->to_size); i++) {
+        size_t at = i * program->to_size;
+        if (!run_program(program,
+                         heap,
+                         items.first + i * program->from_size,
+                         to + at,
+                         1,
+                         defaults + at))
+            return false;
+    }
+    return true;
+}
+
+static bool convert_text(const MigrationStep *step, Heap *heap, const char *from, char *to)
+{
+    if (step->kind == STEP_FROM_TEXT) {
+        string_carry(heap_chars(heap, handle_load(from)), MAX_BUFFER, to, step->to_size);
+        return true;
+    }
+    BufferHandle text = 0;
+    bool added = heap_add_string(heap, from, step->from_size, &text);
+    handle_store(to, text);
+    return added;
+}
+
+static bool
+convert_row(const MigrationStep *step, Heap *heap, const char *from, char *to, const char *defaults)
+{
+    if (step->kind == STEP_ITEMS)
+        return convert_items(step, heap, from, to, defaults);
+    if (step->kind == STEP_TO_TEXT || step->kind == STEP_FROM_TEXT)
+        return convert_text(step, heap, from, to);
+    convert_run(step, from, to, defaults);
+    return true;
+}
+
+static bool run_step(const MigrationStep *step, Heap *heap, Rows rows, const char *defaults)
 {
     rows.from += step->from;
     rows.to += step->to;
@@ -124,32 +209,45 @@ static void run_step(const MigrationStep *step, Rows rows, const char *defaults)
     }
     if (step->kind == STEP_COPY || step->kind == STEP_DEFAULT) {
         copy_rows(rows, step->to_size);
-        return;
+        return true;
     }
-    if (cast_rows(step, rows))
-        return;
-    for (; rows.count--; rows.from += rows.from_stride, rows.to += rows.to_stride)
-        convert_run(step, rows.from, rows.to, defaults);
+    if (step->kind == STEP_NUMBER && cast_rows(step, rows))
+        return true;
+    for (; rows.count--; rows.from += rows.from_stride, rows.to += rows.to_stride) {
+        if (!convert_row(step, heap, rows.from, rows.to, defaults))
+            return false;
+    }
+    return true;
 }
 
-void migration_run(const Migration *migration, const void *from, void *to, size_t count)
+static bool run_program(const Program *program,
+                        Heap *heap,
+                        const char *from,
+                        char *to,
+                        size_t count,
+                        const char *defaults)
 {
-    size_t from_size = migration->from->type->size;
-    size_t to_size = migration->to->type->size;
-    if (!to_size)
-        return;
-    const char *source = from_size ? from : ""; // A tag's values may be at NULL.
-    size_t block = BLOCK_BYTES / (from_size + to_size) + 1;
-    block = block < BLOCK_ROWS ? block : BLOCK_ROWS;
+    size_t block = MIN(BLOCK_BYTES / (program->from_size + program->to_size) + 1, BLOCK_ROWS);
     for (size_t done = 0; done < count; done += block) {
         Rows rows = {
-            .from = source + done * from_size,
-            .to = (char *)to + done * to_size,
-            .from_stride = from_size,
-            .to_stride = to_size,
-            .count = count - done < block ? count - done : block,
+            .from = from + done * program->from_size,
+            .to = to + done * program->to_size,
+            .from_stride = program->from_size,
+            .to_stride = program->to_size,
+            .count = MIN(count - done, block),
         };
-        for (uint32_t i = 0; i < migration->steps.count; i++)
-            run_step(&migration->steps.items[i], rows, migration->to->defaults);
+        for (uint32_t i = 0; i < program->steps.count; i++) {
+            if (!run_step(&program->steps.items[i], heap, rows, defaults))
+                return false;
+        }
     }
+    return true;
+}
+
+bool migration_run(Migration *migration, Heap *heap, const void *from, void *to, size_t count)
+{
+    const Program *program = &migration->program;
+    const char *source = program->from_size ? from : ""; // A tag's values may be at NULL.
+    return !program->to_size ||
+           run_program(program, heap, source, to, count, migration->to->defaults);
 }

@@ -3,6 +3,7 @@
 #define TYPES_MIGRATE_STEPS_H
 
 #include "base/array.h"
+#include "types/heap.h"
 #include "types/migrate.h"
 #include "types/number.h"
 
@@ -11,7 +12,10 @@ typedef enum StepKind {
     STEP_DEFAULT, // Copies from the new layout's defaults.
     STEP_NUMBER,
     STEP_CONSTANT,
-    STEP_STRING,
+    STEP_STRING,  // From here on, a step handles one element, so two are never merged.
+    STEP_TO_TEXT, // From a string.
+    STEP_FROM_TEXT,
+    STEP_ITEMS,
 } StepKind;
 
 // What becomes of one named value of an old enum.
@@ -32,14 +36,33 @@ typedef struct MigrationStep {
     const ConstantRule *rules; // By `from`, each once.
     const Type *from_type;     // Of each number in the run.
     const Type *to_type;
+    struct ItemMigration *items;
 } MigrationStep;
 
 typedef ARRAY(MigrationStep) MigrationSteps;
 
+// Turns each value of one size into one of another.
+typedef struct Program {
+    MigrationSteps steps; // By `to`. Together they write each byte once.
+    uint32_t from_size;
+    uint32_t to_size;
+} Program;
+
+// What a STEP_ITEMS does to one sequence; see match.h.
+typedef struct ItemMigration {
+    Program program;
+    bool from_list;
+    bool to_list;
+    const void *defaults; // Of an item of the new list.
+    Map shared;           // What long lists have become, so that values go on sharing them.
+    struct ItemMigration *next;
+} ItemMigration;
+
 struct Migration {
     const Layout *from;
     const Layout *to;
-    MigrationSteps steps; // By `to`. Together they write each byte once.
+    Program program;
+    ItemMigration *item_migrations; // All of them, to free.
     Arena arena;
 };
 

@@ -73,7 +73,7 @@ static bool add_type(Spans *spans, const Type *type)
 {
     if (type->kind != RH_KIND_STRUCT)
         return !type->size ||
-               add_span(spans, (Span){type_span_kind(type), 0, type->size, 1, 0, NULL});
+               add_span(spans, (Span){type_span_kind(type), 0, type->size, 1, 0, type->item});
     for (uint32_t i = 0; i <= type->field_count; i++) {
         Hole hole = type_hole(type, i);
         if (hole.size && !add_span(spans, (Span){SPAN_PADDING, hole.offset, hole.size, 1, 0, NULL}))
@@ -95,8 +95,11 @@ bool spans_build(Type *type, Arena *arena)
     if (add_type(&spans, type))
         type->spans = arena_copy(arena, spans.items, spans.count * sizeof(Span));
     type->span_count = spans.count;
-    for (uint32_t i = 0; i < spans.count; i++)
-        type->span_kinds |= kinds_in(&spans.items[i]);
+    for (uint32_t i = 0; i < spans.count; i++) {
+        const Span *span = &spans.items[i];
+        type->span_kinds |= kinds_in(span);
+        type->held_kinds |= kinds_in(span) | (span->type ? span->type->held_kinds : 0);
+    }
     array_free(&spans);
     return type->spans != NULL;
 }
@@ -161,4 +164,31 @@ bool spans_visit(const Type *type,
             return false;
     }
     return true;
+}
+
+typedef struct HandleVisitor {
+    bool (*visit)(const Span *span, void *field, void *user);
+    void *user;
+} HandleVisitor;
+
+static bool visit_handles(Runs runs, void *user)
+{
+    const HandleVisitor *visitor = user;
+    for (size_t i = 0; i < runs.count; i++) {
+        for (uint32_t at = 0; at < runs.span->size; at += sizeof(uint64_t)) {
+            if (!visitor->visit(runs.span, runs.first + i * runs.stride + at, visitor->user))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool spans_visit_handles(const Type *type,
+                         SpanKinds kinds,
+                         const void *values,
+                         size_t count,
+                         bool (*visit)(const Span *span, void *field, void *user),
+                         void *user)
+{
+    return spans_visit(type, kinds, values, count, visit_handles, &(HandleVisitor){visit, user});
 }

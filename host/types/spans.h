@@ -14,10 +14,10 @@ typedef struct Span {
     uint32_t size; // A run may hold several floats, bools or handles, but only one string.
     uint32_t count;
     uint32_t stride;  // From one run to the next.
-    const Type *type; // Of the structs in a SPAN_NESTED.
+    const Type *type; // Of the structs in a SPAN_NESTED, or of the items of a SPAN_LIST.
 } Span;
 
-// Sets the type's spans and span_kinds from those of its fields' types. False if out of memory.
+// Sets the type's spans and their kinds from those of its fields' types. False if out of memory.
 bool spans_build(Type *type, Arena *arena);
 
 // `count` runs of one span, which lie `stride` bytes apart.
@@ -29,13 +29,22 @@ typedef struct Runs {
 } Runs;
 
 // Shows `visit` every run of those kinds in an array of `count` values, in an order that depends
-// only on the type and the count. It enters a SPAN_NESTED itself. It stops, and is false, when
-// `visit` returns false. `visit` may write to the runs if the caller may write to the values.
+// only on the type and the count. It enters a SPAN_NESTED, but no list. It stops, and is false,
+// when `visit` returns false. `visit` may write to the runs if the caller may write to the values.
 bool spans_visit(const Type *type,
                  SpanKinds kinds,
                  const void *values,
                  size_t count,
                  bool (*visit)(Runs runs, void *user),
                  void *user);
+
+// The same for each handle of those kinds, which are among SPAN_ENTITY, SPAN_TEXT and SPAN_LIST.
+// `field` is its address, which may be unaligned.
+bool spans_visit_handles(const Type *type,
+                         SpanKinds kinds,
+                         const void *values,
+                         size_t count,
+                         bool (*visit)(const Span *span, void *field, void *user),
+                         void *user);
 
 #endif

@@ -2,6 +2,7 @@
 #include "types/type.h"
 
 #include "base/array.h"
+#include "types/heap.h"
 
 #define SCALAR(label, scalar_kind, bytes, span)                                                   \
     {                                                                                             \
@@ -23,6 +24,7 @@ static const Type scalars[] = {
     SCALAR("bool", RH_KIND_BOOL, 1, SPAN_BOOL),
     SCALAR("char", RH_KIND_CHAR, 1, SPAN_BYTES),
     SCALAR("entity", RH_KIND_ENTITY, 8, SPAN_ENTITY),
+    SCALAR("text", RH_KIND_TEXT, 8, SPAN_TEXT),
 };
 
 // The row for a scalar, or for an enum's integer. NULL if there is none.
@@ -50,13 +52,15 @@ bool type_is_scalar(const Type *type)
 bool type_kind_is_known(const Type *type)
 {
     return type_is_scalar(type) || type->kind == RH_KIND_ENUM || type->kind == RH_KIND_STRUCT ||
-           type->kind == RH_KIND_TAG;
+           type->kind == RH_KIND_LIST || type->kind == RH_KIND_TAG;
 }
 
 const char *type_storage_name(const Type *type)
 {
     if (type->kind == RH_KIND_STRUCT)
         return "struct";
+    if (type->kind == RH_KIND_LIST)
+        return type->size == sizeof(BufferHandle) ? "list" : NULL;
     if (type->kind == RH_KIND_TAG)
         return type->size ? NULL : "tag";
     const Type *scalar = find_scalar(type);
@@ -65,7 +69,7 @@ const char *type_storage_name(const Type *type)
 
 SpanKind type_span_kind(const Type *type)
 {
-    return (SpanKind)find_scalar(type)->span_kinds;
+    return type->kind == RH_KIND_LIST ? SPAN_LIST : (SpanKind)find_scalar(type)->span_kinds;
 }
 
 const Type *scalar_named(const char *name)
@@ -136,6 +140,8 @@ void layout_release(Layout *layout)
 {
     if (!layout || atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) > 1)
         return;
+    if (layout->type->literals)
+        heap_free(layout->type->literals);
     Arena arena = layout->arena; // It holds the layout itself.
     arena_free(&arena);
 }

@@ -7,6 +7,8 @@
 
 #include <stdatomic.h>
 
+typedef struct Heap Heap;
+
 enum {
     MAX_DIMENSIONS = 8,
     MAX_TYPE_MEMBERS = 4096, // Fields of one struct, constants of one enum, old names of one field.
@@ -23,7 +25,10 @@ typedef enum SpanKind {
     SPAN_F64 = 1 << 4,
     SPAN_STRING = 1 << 5, // A char array.
     SPAN_ENTITY = 1 << 6,
-    SPAN_NESTED = 1 << 7, // Structs whose own list of spans says what they hold.
+    SPAN_TEXT = 1 << 7,
+    SPAN_LIST = 1 << 8,
+    SPAN_NESTED = 1 << 9,                 // Structs whose own list of spans says what they hold.
+    SPAN_BUFFERS = SPAN_TEXT | SPAN_LIST, // Handles to buffers; see heap.h.
 } SpanKind;
 typedef int SpanKinds;
 
@@ -55,21 +60,25 @@ typedef struct Type {
     uint32_t field_count;
     const Constant *constants;
     uint32_t constant_count;
-    // `size` bytes, or NULL for zeroes. Only the outermost type's count, so they must include
-    // those of nested types. In a Layout, nested types have none.
+    const struct Type *item; // Of a list.
+    // `size` bytes, or NULL for zeroes. Only those of the outermost type and of a list's items
+    // count, so they must include those of nested types. In a Layout, no other type has any.
+    // A list in them is empty, and a text is a literal (see heap_literal) or empty.
     const void *defaults;
+    // Holds the literals in all those defaults. layout_create reads only the outermost type's, and
+    // in a Layout every type has the same. NULL if the layout has no texts.
+    Heap *literals;
 
     // layout_create ignores the rest, and sets them in its copy.
     uint64_t hash;
     uint32_t parts;          // See MAX_TYPE_PARTS.
-    uint32_t depth;          // Of structs within structs. Zero for anything else.
+    uint32_t depth;          // Of structs and lists within each other. Zero for anything else.
     const uint32_t *by_name; // Indexes of the fields or constants.
     bool has_old_names;      // Anywhere inside.
     const struct Span *spans;
     uint32_t span_count;
-    SpanKinds span_kinds; // All that it holds, at any depth. Never SPAN_NESTED.
-    bool is_plain;        // It has no padding.
-    uint32_t float_size;  // Zero.
+    SpanKinds span_kinds; // All that its own bytes hold. Never SPAN_NESTED.
+    SpanKinds held_kinds; // Those, and all that the items of its lists hold, at any depth.
 } Type;
 
 // Immutable and shared. Any thread may retain, read and release one.
@@ -78,7 +87,7 @@ typedef struct Layout {
     uint32_t version; // RH_LAYOUT_VERSION, or zero.
     uint64_t hash;
     const void *defaults; // Never NULL, aligned for the type, with zero padding.
-    // Each struct and enum once, before any that uses it, but without the outermost type.
+    // Each struct, enum and list once, before any that uses it, but without the outermost type.
     const Type *const *nested;
     uint32_t nested_count;
     atomic_uint references;
@@ -94,14 +103,20 @@ Layout *layout_retain(Layout *layout);
 // NULL does nothing.
 void layout_release(Layout *layout);
 
-// Neither an enum, a struct nor a tag.
+// Whether its values may hold texts or lists.
+static inline bool type_has_buffers(const Type *type)
+{
+    return type->span_kinds & SPAN_BUFFERS;
+}
+
+// Neither an enum, a struct, a list nor a tag.
 bool type_is_scalar(const Type *type);
 bool type_kind_is_known(const Type *type);
 // Of a valid type that is neither a struct nor a tag.
 SpanKind type_span_kind(const Type *type);
 
-// "f32", "u8", "bool", "char", "entity", "struct" or "tag"; of an enum, its integer's. NULL if the
-// kind is unknown or has no such size.
+// A scalar's name such as "f32" or "text", or "struct", "list" or "tag"; of an enum, its integer's.
+// NULL if the kind is unknown or has no such size.
 const char *type_storage_name(const Type *type);
 // The scalar that has that name, or NULL.
 const Type *scalar_named(const char *name);

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "types/heap.h"
 #include "types/spans.h"
 
 #include <math.h>
@@ -48,7 +49,31 @@ static bool bools_equal(const Span *span, const char *a, const char *b)
     return true;
 }
 
-static bool run_equal(const Span *span, const char *a, const char *b)
+static bool
+values_equal(const Heap *heap, const Type *type, const char *a, const char *b, size_t count);
+
+static bool buffer_equal(const Heap *heap, const Span *span, BufferHandle a, BufferHandle b)
+{
+    if (a == b)
+        return true;
+    if (span->kind == SPAN_TEXT)
+        return strcmp(heap_chars(heap, a), heap_chars(heap, b)) == 0;
+    Items left = heap_items(heap, a, span->type->size);
+    Items right = heap_items(heap, b, span->type->size);
+    return left.count == right.count &&
+           values_equal(heap, span->type, left.first, right.first, left.count);
+}
+
+static bool buffers_equal(const Heap *heap, const Span *span, const char *a, const char *b)
+{
+    for (uint32_t at = 0; at < span->size; at += sizeof(BufferHandle)) {
+        if (!buffer_equal(heap, span, handle_load(a + at), handle_load(b + at)))
+            return false;
+    }
+    return true;
+}
+
+static bool run_equal(const Heap *heap, const Span *span, const char *a, const char *b)
 {
     if (memcmp(a, b, span->size) == 0)
         return true;
@@ -60,6 +85,9 @@ static bool run_equal(const Span *span, const char *a, const char *b)
         return floats_equal(span, a, b);
     case SPAN_STRING:
         return strncmp(a, b, span->size) == 0;
+    case SPAN_TEXT:
+    case SPAN_LIST:
+        return buffers_equal(heap, span, a, b);
     default:
         return false;
     }
@@ -67,6 +95,7 @@ static bool run_equal(const Span *span, const char *a, const char *b)
 
 // The runs are those of `a`. Each is compared with the bytes at the same offset in `b`.
 typedef struct Comparison {
+    const Heap *heap;
     const char *a;
     const char *b;
 } Comparison;
@@ -76,21 +105,31 @@ static bool runs_equal(Runs runs, void *user)
     const Comparison *comparison = user;
     const char *other = comparison->b + (runs.first - comparison->a);
     for (size_t i = 0; i < runs.count; i++) {
-        if (!run_equal(runs.span, runs.first + i * runs.stride, other + i * runs.stride))
+        if (!run_equal(comparison->heap,
+                       runs.span,
+                       runs.first + i * runs.stride,
+                       other + i * runs.stride))
             return false;
     }
     return true;
 }
 
-bool value_equal(const Layout *layout, const void *a, const void *b)
+static bool
+values_equal(const Heap *heap, const Type *type, const char *a, const char *b, size_t count)
 {
-    const Type *type = layout->type;
-    return !type->size || memcmp(a, b, type->size) == 0 ||
-           spans_visit(type, ~SPAN_PADDING, a, 1, runs_equal, &(Comparison){a, b});
+    size_t size = count * type->size;
+    return !size || memcmp(a, b, size) == 0 ||
+           spans_visit(type, ~SPAN_PADDING, a, count, runs_equal, &(Comparison){heap, a, b});
+}
+
+bool value_equal(const Heap *heap, const Layout *layout, const void *a, const void *b)
+{
+    return values_equal(heap, layout->type, a, b, 1);
 }
 
 // Gathers the bytes that count, and hashes them a buffer at a time.
 typedef struct Hasher {
+    const Heap *heap;
     uint64_t hash;
     size_t used;
     char buffer[240];
@@ -129,6 +168,20 @@ static void feed_floats(Hasher *hasher, const Span *span, const char *run)
     feed(hasher, run + fed, span->size - fed);
 }
 
+static bool feed_runs(Runs runs, void *hasher);
+
+static void feed_buffer(Hasher *hasher, const Span *span, BufferHandle handle)
+{
+    if (span->kind == SPAN_TEXT) {
+        const char *text = heap_chars(hasher->heap, handle);
+        feed(hasher, text, strlen(text) + 1);
+        return;
+    }
+    Items items = heap_items(hasher->heap, handle, span->type->size);
+    feed(hasher, &items.count, sizeof items.count);
+    spans_visit(span->type, ~SPAN_PADDING, items.first, items.count, feed_runs, hasher);
+}
+
 static void feed_run(Hasher *hasher, const Span *span, const char *run)
 {
     switch (span->kind) {
@@ -142,6 +195,11 @@ static void feed_run(Hasher *hasher, const Span *span, const char *run)
         break;
     case SPAN_STRING:
         feed(hasher, run, strnlen(run, span->size - 1) + 1); // With its NUL, if it has one.
+        break;
+    case SPAN_TEXT:
+    case SPAN_LIST:
+        for (uint32_t at = 0; at < span->size; at += sizeof(BufferHandle))
+            feed_buffer(hasher, span, handle_load(run + at));
         break;
     default:
         feed(hasher, run, span->size);
@@ -168,12 +226,13 @@ static bool has_one_spelling(const Type *type, const char *value)
     return true;
 }
 
-uint64_t value_hash(const Layout *layout, const void *value, uint64_t seed)
+uint64_t value_hash(const Heap *heap, const Layout *layout, const void *value, uint64_t seed)
 {
     const Type *type = layout->type;
     if (has_one_spelling(type, value))
         return XXH3_64bits_withSeed(value, type->size, seed);
     Hasher hasher;
+    hasher.heap = heap;
     hasher.hash = seed;
     hasher.used = 0;
     spans_visit(type, ~SPAN_PADDING, value, 1, feed_runs, &hasher);
@@ -194,24 +253,45 @@ void values_clear_padding(const Type *type, void *values, size_t count)
     spans_visit(type, SPAN_PADDING, values, count, clear_runs, NULL);
 }
 
-static bool remap_runs(Runs runs, void *user)
+typedef struct Remapping {
+    Heap *heap;
+    EntityMap map;
+} Remapping;
+
+static bool remap_list(const Remapping *remapping, const Type *item, void *field)
 {
-    const EntityMap *map = user;
-    for (size_t i = 0; i < runs.count; i++) {
-        char *run = runs.first + i * runs.stride;
-        for (char *at = run; at < run + runs.span->size; at += sizeof(rh_entity)) {
-            rh_entity entity;
-            memcpy(&entity, at, sizeof entity);
-            if (entity)
-                memcpy(at, &(rh_entity){map->find(map->user, entity)}, sizeof entity);
-        }
-    }
+    Items items = heap_items(remapping->heap, handle_load(field), item->size);
+    if (!items.count || !(item->held_kinds & SPAN_ENTITY))
+        return true;
+    size_t size = (size_t)items.count * item->size;
+    BufferHandle handle;
+    char *copy = heap_allocate(remapping->heap, item->size, size, size, &handle);
+    if (!copy)
+        return false;
+    memcpy(copy, items.first, size);
+    handle_store(field, handle);
+    return values_remap_entities(remapping->heap, item, copy, items.count, remapping->map);
+}
+
+static bool remap_handle(const Span *span, void *field, void *user)
+{
+    const Remapping *remapping = user;
+    if (span->kind == SPAN_LIST)
+        return remap_list(remapping, span->type, field);
+    rh_entity entity = handle_load(field);
+    if (entity)
+        handle_store(field, remapping->map.find(remapping->map.user, entity));
     return true;
 }
 
-void values_remap_entities(const Type *type, void *values, size_t count, EntityMap map)
+bool values_remap_entities(Heap *heap, const Type *type, void *values, size_t count, EntityMap map)
 {
-    spans_visit(type, SPAN_ENTITY, values, count, remap_runs, &map);
+    return !(type->held_kinds & SPAN_ENTITY) || spans_visit_handles(type,
+                                                                    SPAN_ENTITY | SPAN_LIST,
+                                                                    values,
+                                                                    count,
+                                                                    remap_handle,
+                                                                    &(Remapping){heap, map});
 }
 
 void string_carry(const char *from, uint32_t from_size, char *to, uint32_t to_size)

@@ -1,5 +1,6 @@
 // What makes two values equal: their bytes, leaving out padding, the payloads of NaNs and whatever
-// follows a string's NUL. A bool is true or false, whatever its byte holds.
+// follows a string's NUL. A bool is true or false, whatever its byte holds. Texts and lists count
+// by their contents, which are in `heap`, and a handle that is not valid counts as empty.
 #ifndef TYPES_VALUE_H
 #define TYPES_VALUE_H
 
@@ -8,10 +9,10 @@
 // Room for one value, to free. NULL if out of memory.
 void *value_allocate(const Layout *layout);
 
-bool value_equal(const Layout *layout, const void *a, const void *b);
+bool value_equal(const Heap *heap, const Layout *layout, const void *a, const void *b);
 
 // Equal for equal values, in every process. It never allocates.
-uint64_t value_hash(const Layout *layout, const void *value, uint64_t seed);
+uint64_t value_hash(const Heap *heap, const Layout *layout, const void *value, uint64_t seed);
 
 // Zeroes the padding of an array of values. Padding holds whatever was on a plugin's stack, so
 // clear it before values go into a file.
@@ -23,8 +24,9 @@ typedef struct EntityMap {
     void *user;
 } EntityMap;
 
-// Replaces each entity handle in an array of values.
-void values_remap_entities(const Type *type, void *values, size_t count, EntityMap map);
+// Replaces each entity handle in an array of values. A list that may hold any is copied first, so
+// other values that share it do not change. A failure sets Heap.error, and may leave some replaced.
+bool values_remap_entities(Heap *heap, const Type *type, void *values, size_t count, EntityMap map);
 
 // Copies a char array to one of another size, above zero, and fills the rest with NULs. There is
 // always one, and no UTF-8 character is cut in two to make room for it.

@@ -1,6 +1,7 @@
-// The culprit's place is put together on the way out of a failure, so a success pays nothing for
-// it.
+// The path to a bad value is built while the failure returns through the calls that led to it, so
+// reading a good value pays nothing for it.
 #include "base/nearest.h"
+#include "types/heap.h"
 #include "types/value_json.h"
 #include "json/write.h"
 
@@ -259,6 +260,43 @@ read_string(Reading *reading, const json_t *json, char *value, uint32_t size, ui
     return true;
 }
 
+static bool read_text(Reading *reading, const json_t *json, char *value)
+{
+    const char *text = text_of(json);
+    if (!text)
+        return unexpected(reading, "a string", json);
+    Heap *heap = reading->reader->heap;
+    BufferHandle handle;
+    if (!(reading->reader->for_default ? heap_literal(heap, text, strlen(text), &handle)
+                                       : heap_add_text(heap, text, strlen(text), &handle)))
+        return heap_diag(heap, reading->diag);
+    handle_store(value, handle);
+    return true;
+}
+
+static bool read_element(Reading *reading, const Type *type, const json_t *json, char *value);
+
+static bool read_list(Reading *reading, const Type *item, const json_t *json, char *value)
+{
+    if (!json_is_array(json))
+        return unexpected(reading, "an array", json);
+    uint64_t size = json_array_size(json) * item->size;
+    if (size && reading->reader->for_default)
+        return malformed(reading, "the default of a list must be empty");
+    Heap *heap = reading->reader->heap;
+    BufferHandle handle = 0;
+    char *items = size ? heap_allocate(heap, item->size, size, size, &handle) : NULL;
+    if (size && !items)
+        return heap_diag(heap, reading->diag);
+    for (size_t i = 0; items && i < json_array_size(json); i++) {
+        char *place = memcpy(items + i * item->size, item->defaults, item->size);
+        if (!read_element(reading, item, json_array_get(json, i), place))
+            return blame_item(reading, i);
+    }
+    handle_store(value, handle);
+    return true;
+}
+
 // Looks from *next on, since members mostly come in the order of the fields.
 static const Field *find_field(const Type *type, const char *name, uint32_t *next)
 {
@@ -309,6 +347,10 @@ static bool read_element(Reading *reading, const Type *type, const json_t *json,
         return read_entity(reading, json, value);
     case RH_KIND_ENUM:
         return read_enum(reading, type, json, value);
+    case RH_KIND_TEXT:
+        return read_text(reading, json, value);
+    case RH_KIND_LIST:
+        return read_list(reading, type->item, json, value);
     default:
         return read_struct(reading, type, json, value);
     }

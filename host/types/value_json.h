@@ -28,17 +28,22 @@ typedef struct ValueReader {
     // Refuses a string that leaves no room for its NUL. Set it where the value is typed for a
     // plugin to use, as a command's arguments are, and need not be one that was written out.
     bool needs_nul;
+    Heap *heap; // Where texts and lists go.
+    bool
+        for_default; // The value is a layout's default: texts become literals, lists must be empty.
     // After a failure: the JSON Pointer (RFC 6901) of the culprit, from the value that was given.
     char path[JSON_PATH_SIZE];
 } ValueReader;
 
-void value_write_json(JsonWriter *writer, const Type *type, const void *value);
+// `heap` holds the value's texts and lists.
+void value_write_json(JsonWriter *writer, const Heap *heap, const Type *type, const void *value);
 // The same as a tree. NULL if out of memory.
-json_t *value_to_json(const Type *type, const void *value);
+json_t *value_to_json(const Heap *heap, const Type *type, const void *value);
 
 // Merges the fields that `json` gives onto *value. A failure names the field and the cause, with
 // RH_ERROR_BAD_VALUE, and may leave *value half written: merge onto a copy. An array that is
-// given fewer items than it has keeps the rest. `reader` may be NULL.
+// given fewer items than it has keeps the rest, but a list is replaced whole, and its items start
+// from their defaults. `reader` may be NULL if the type has no texts or lists.
 bool value_from_json(const Type *type,
                      const json_t *json,
                      void *value,
@@ -46,7 +51,7 @@ bool value_from_json(const Type *type,
                      Diag *diag);
 
 // The same for one field, array or not. `value` is the address of the field.
-json_t *field_to_json(const Field *field, const void *value);
+json_t *field_to_json(const Heap *heap, const Field *field, const void *value);
 bool field_from_json(const Field *field,
                      const json_t *json,
                      void *value,

@@ -1,5 +1,6 @@
 // Reads one field of a value by a path such as "slots[2].count", for a plugin's own conversion.
 #include "base/limits.h"
+#include "types/heap.h"
 #include "types/migrate.h"
 #include "types/number.h"
 #include "types/value.h"
@@ -9,7 +10,8 @@
 
 // The part of a field that is left after some indexes.
 typedef struct Slice {
-    const Field *field;
+    Heap *heap;
+    Field field;
     uint32_t indexed; // How many of its dimensions.
     const char *bytes;
     uint32_t size;
@@ -19,25 +21,39 @@ typedef struct Slice {
 static const char *enter_field(Slice *slice, const char *path)
 {
     size_t length = strcspn(path, ".[");
-    if (length > MAX_NAME || slice->indexed < slice->field->dimension_count)
+    if (length > MAX_NAME || slice->indexed < slice->field.dimension_count)
         return NULL;
     char name[MAX_NAME + 1];
     memcpy(name, path, length);
     name[length] = '\0';
-    const Field *field = type_find_field(slice->field->type, name);
+    const Field *field = type_find_field(slice->field.type, name);
     if (!field)
         return NULL;
-    *slice = (Slice){field, 0, slice->bytes + field->offset, field_size(field)};
+    *slice = (Slice){slice->heap, *field, 0, slice->bytes + field->offset, field_size(field)};
     return path + length;
+}
+
+static bool enter_list(Slice *slice, unsigned long index)
+{
+    const Type *item = slice->field.type->item;
+    Items items =
+        item ? heap_items(slice->heap, handle_load(slice->bytes), item->size) : (Items){0};
+    if (index >= items.count)
+        return false;
+    *slice =
+        (Slice){slice->heap, field_of_type(item), 0, items.first + index * item->size, item->size};
+    return true;
 }
 
 static const char *enter_item(Slice *slice, const char *path)
 {
     size_t length = strspn(path, "0123456789");
-    if (!length || path[length] != ']' || slice->indexed == slice->field->dimension_count)
+    if (!length || path[length] != ']')
         return NULL;
     unsigned long index = strtoul(path, NULL, 10);
-    uint32_t bound = slice->field->dimensions[slice->indexed++];
+    if (slice->indexed == slice->field.dimension_count)
+        return enter_list(slice, index) ? path + length + 1 : NULL;
+    uint32_t bound = slice->field.dimensions[slice->indexed++];
     if (index >= bound)
         return NULL;
     slice->size /= bound;
@@ -45,8 +61,10 @@ static const char *enter_item(Slice *slice, const char *path)
     return path + length + 1;
 }
 
-static bool follow(Slice *slice, const char *path)
+static bool follow(StoredValue value, const char *path, Slice *slice)
 {
+    const Type *type = value.layout->type;
+    *slice = (Slice){value.heap, field_of_type(type), 0, value.bytes, type->size};
     if (*path)
         path = enter_field(slice, path);
     while (path && (*path == '.' || *path == '['))
@@ -54,43 +72,74 @@ static bool follow(Slice *slice, const char *path)
     return path && !*path;
 }
 
-static bool read_text(const Slice *slice, uint32_t size, char *out)
+// The text, the string or the name of the constant that the slice is. Its bytes are NULL if it is
+// none of these. They may lack a NUL.
+static Contents string_of(const Slice *slice)
 {
-    const Type *type = slice->field->type;
-    uint32_t dimensions_left = slice->field->dimension_count - slice->indexed;
-    if (type->kind == RH_KIND_CHAR && dimensions_left <= 1) {
-        string_carry(slice->bytes, slice->size, out, size);
-        return true;
+    const Type *type = slice->field.type;
+    uint32_t dimensions_left = slice->field.dimension_count - slice->indexed;
+    const char *string = NULL;
+    if (type->kind == RH_KIND_CHAR && dimensions_left <= 1)
+        return (Contents){(char *)slice->bytes, (uint32_t)strnlen(slice->bytes, slice->size)};
+    if (type->kind == RH_KIND_TEXT && !dimensions_left)
+        string = heap_chars(slice->heap, handle_load(slice->bytes));
+    if (type->kind == RH_KIND_ENUM && !dimensions_left) {
+        const Constant *constant =
+            type_constant_of(type, (int64_t)integer_load(type, slice->bytes));
+        string = constant ? constant->name : NULL;
     }
-    if (type->kind != RH_KIND_ENUM || dimensions_left)
-        return false;
-    const Constant *constant = type_constant_of(type, (int64_t)integer_load(type, slice->bytes));
-    if (constant)
-        string_carry(constant->name, MAX_NAME, out, size);
-    return constant != NULL;
+    return (Contents){(char *)string, string ? (uint32_t)strlen(string) : 0};
 }
 
-bool value_read_path(const Layout *layout,
-                     const void *value,
-                     const char *path,
-                     rh_kind kind,
-                     uint32_t size,
-                     void *out)
+static bool read_string(const Slice *slice, rh_kind kind, uint32_t size, char *out)
 {
-    Field whole = field_of_type(layout->type);
-    Slice slice = {&whole, 0, value, layout->type->size};
-    if (!size || !follow(&slice, path))
+    Contents string = string_of(slice);
+    if (!string.bytes)
         return false;
-    if (kind == RH_KIND_CHAR)
-        return read_text(&slice, size, out);
-    const Type *type = slice.field->type;
+    if (kind == RH_KIND_CHAR) {
+        string_carry(string.bytes, string.size, out, size);
+        return true;
+    }
+    BufferHandle text;
+    if (size != sizeof text || !heap_add_string(slice->heap, string.bytes, string.size, &text))
+        return false;
+    handle_store(out, text);
+    return true;
+}
+
+bool value_read_path(StoredValue value, const char *path, rh_kind kind, uint32_t size, void *out)
+{
+    Slice slice;
+    if (!size || !follow(value, path, &slice))
+        return false;
+    if (kind == RH_KIND_CHAR || kind == RH_KIND_TEXT)
+        return read_string(&slice, kind, size, out);
+    const Type *type = slice.field.type;
     const Type wanted = {.kind = kind, .size = size};
-    if (slice.indexed < slice.field->dimension_count || !type_is_scalar(&wanted) ||
+    if (slice.indexed < slice.field.dimension_count || !type_is_scalar(&wanted) ||
         !type_storage_name(&wanted))
         return false;
     bool are_entities = type->kind == RH_KIND_ENTITY && kind == RH_KIND_ENTITY;
     if (!are_entities && !(type_is_number(type) && type_is_number(&wanted)))
         return false;
     number_convert(type, slice.bytes, &wanted, out);
+    return true;
+}
+
+bool value_path_length(StoredValue value, const char *path, uint32_t *length)
+{
+    Slice slice;
+    if (!follow(value, path, &slice))
+        return false;
+    const Type *type = slice.field.type;
+    Contents string = string_of(&slice);
+    if (string.bytes)
+        *length = string.size;
+    else if (slice.indexed < slice.field.dimension_count)
+        *length = slice.field.dimensions[slice.indexed];
+    else if (type->item)
+        *length = heap_items(value.heap, handle_load(slice.bytes), type->item->size).count;
+    else
+        return false;
     return true;
 }

@@ -1,4 +1,5 @@
 // Values are written as JSON text. Whoever wants a tree gets that text parsed.
+#include "types/heap.h"
 #include "types/value_json.h"
 #include "json/parse.h"
 
@@ -6,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static void write_field(JsonWriter *writer, const Field *field, const char *value);
+static void
+write_field(JsonWriter *writer, const Heap *heap, const Field *field, const char *value);
 
 void handle_format(rh_entity entity, char text[HANDLE_TEXT_SIZE])
 {
@@ -81,18 +83,27 @@ static void write_string(JsonWriter *writer, const char *string, uint32_t size)
     json_write_close(writer, ']');
 }
 
-static void write_struct(JsonWriter *writer, const Type *type, const char *value)
+static void write_struct(JsonWriter *writer, const Heap *heap, const Type *type, const char *value)
 {
     json_write_open(writer, '{');
     for (uint32_t i = 0; i < type->field_count; i++) {
         const Field *field = &type->fields[i];
         json_write_key(writer, field->name);
-        write_field(writer, field, value + field->offset);
+        write_field(writer, heap, field, value + field->offset);
     }
     json_write_close(writer, '}');
 }
 
-void value_write_json(JsonWriter *writer, const Type *type, const void *value)
+static void write_list(JsonWriter *writer, const Heap *heap, const Type *item, BufferHandle list)
+{
+    Items items = heap_items(heap, list, item->size);
+    json_write_open(writer, '[');
+    for (size_t i = 0; i < items.count && !writer->text->failed; i++)
+        value_write_json(writer, heap, item, items.first + i * item->size);
+    json_write_close(writer, ']');
+}
+
+void value_write_json(JsonWriter *writer, const Heap *heap, const Type *type, const void *value)
 {
     switch (type->kind) {
     case RH_KIND_BOOL:
@@ -114,48 +125,55 @@ void value_write_json(JsonWriter *writer, const Type *type, const void *value)
     case RH_KIND_ENUM:
         write_enum(writer, type, integer_load(type, value));
         break;
+    case RH_KIND_TEXT:
+        write_string(writer, heap_chars(heap, handle_load(value)), MAX_BUFFER);
+        break;
+    case RH_KIND_LIST:
+        write_list(writer, heap, type->item, handle_load(value));
+        break;
     default:
-        write_struct(writer, type, value);
+        write_struct(writer, heap, type, value);
     }
 }
 
 // The part of a field, `size` bytes long, that is left after `dimension` indexes.
 static void write_slice(JsonWriter *writer,
+                        const Heap *heap,
                         const Field *field,
                         uint32_t dimension,
                         const char *value,
                         uint32_t size)
 {
     if (dimension == field->dimension_count) {
-        value_write_json(writer, field->type, value);
+        value_write_json(writer, heap, field->type, value);
     } else if (dimension + 1 == field->dimension_count && field->type->kind == RH_KIND_CHAR) {
         write_string(writer, value, size);
     } else {
         uint32_t stride = size / field->dimensions[dimension];
         json_write_open(writer, '[');
         for (uint32_t at = 0; at < size; at += stride)
-            write_slice(writer, field, dimension + 1, value + at, stride);
+            write_slice(writer, heap, field, dimension + 1, value + at, stride);
         json_write_close(writer, ']');
     }
 }
 
-static void write_field(JsonWriter *writer, const Field *field, const char *value)
+static void write_field(JsonWriter *writer, const Heap *heap, const Field *field, const char *value)
 {
-    write_slice(writer, field, 0, value, field_size(field));
+    write_slice(writer, heap, field, 0, value, field_size(field));
 }
 
-json_t *field_to_json(const Field *field, const void *value)
+json_t *field_to_json(const Heap *heap, const Field *field, const void *value)
 {
     Text text = {0};
-    write_field(&(JsonWriter){.text = &text}, field, value);
+    write_field(&(JsonWriter){.text = &text}, heap, field, value);
     Diag diag;
     json_t *json = text.failed ? NULL : json_text_parse(NULL, text.bytes, text.length, &diag);
     text_free(&text);
     return json;
 }
 
-json_t *value_to_json(const Type *type, const void *value)
+json_t *value_to_json(const Heap *heap, const Type *type, const void *value)
 {
     Field whole = field_of_type(type);
-    return field_to_json(&whole, value);
+    return field_to_json(heap, &whole, value);
 }

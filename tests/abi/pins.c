@@ -394,6 +394,20 @@ MEMBER(rh_uses, 0, record, rh_record);
 MEMBER(rh_uses, 24, type, const rh_type *);
 MEMBER(rh_uses, 32, names, const char *);
 MEMBER(rh_uses, 40, names_end, const char *);
+
+CONSTANT(RH_KIND_TEXT, 10);
+CONSTANT(RH_KIND_LIST, 11);
+SLOT(54, text, uint64_t, rh_world *, const char *, uint64_t);
+SLOT(55, text_format, uint64_t, rh_world *, const char *, ...);
+SLOT(56, chars, const char *, rh_world *, uint64_t);
+SLOT(57, length, uint32_t, rh_world *, uint64_t, uint32_t);
+SLOT(58, items, const void *, rh_world *, const uint64_t *, uint32_t);
+SLOT(59, items_mut, void *, rh_world *, uint64_t *, uint32_t);
+SLOT(60, push, bool, rh_world *, uint64_t *, uint32_t, const void *);
+SLOT(61, insert, bool, rh_world *, uint64_t *, uint32_t, uint64_t, const void *);
+SLOT(62, erase, bool, rh_world *, uint64_t *, uint32_t, uint64_t, uint64_t);
+SLOT(63, resize, bool, rh_world *, uint64_t *, uint32_t, uint64_t);
+SLOT(64, old_length, uint32_t, rh_world *, const char *);
 #endif
 
 // clang-format on

@@ -92,6 +92,34 @@ Test(sdk, every_statement_and_call_compiles_without_a_warning)
     assert_clean(LEVEL1 "/layouts.c", "-DSECOND");
 }
 
+Test(sdk, texts_lists_and_every_field_type_compile_without_a_warning)
+{
+    skip_under_sanitizers();
+    assert_clean(SOURCE_DIR "/tests/abi/level2/lists.c", "-Wpedantic");
+}
+
+Test(sdk, the_first_error_about_a_field_type_says_what_to_write)
+{
+    static const char *const cases[][2] = {
+        {"const char *", "For a string write rh_text"},
+        {"Vec", "RH_DESCRIBE"},
+        {"struct Vec", "the bare name"},
+        {"long double", "float, double"},
+    };
+    skip_under_sanitizers();
+    for (const Dialect *dialect = dialects; dialect < dialects + LENGTH(dialects); dialect++) {
+        for (size_t i = 0; i < LENGTH(cases); i++) {
+            write_file("use.c",
+                       formatted("#include <rehull/plugin.h>\ntypedef struct Vec { int x; } Vec;\n"
+                                 "RH_STRUCT(S, (%s, x));\n",
+                                 cases[i][0]));
+            const char *errors = compile_as(dialect, "-fsyntax-only", "use.c").err;
+            const char *first = search_all(errors, "error: (.*)$")[0];
+            assert_contains(first ? first : errors, cases[i][1]);
+        }
+    }
+}
+
 static const char prelude[] =
     "#include <rehull/plugin.h>\n"
     "RH_COMPONENT(Mana, \"a:mana\", (float, value));\n"
@@ -108,12 +136,18 @@ static const char *const misuses[][3] = {
     {"RH_STRUCT(S, (%s, x));", "char", "char *"},
     {"typedef char *Text; RH_STRUCT(S, (%s, x));", "char", "Text"},
     {"RH_STRUCT(S, (int, %s));", "x", "x : 3"},
-    {"RH_STRUCT(S, (%s, x));", "int64_t", "long"},
+    {"RH_STRUCT(S, (%s, x));", "unsigned long", "long double"},
     {"RH_STRUCT(S, (%s));", "int, x", "int x"},
     {"RH_STRUCT(S, (%s, x));", "Mana", "Quiet"},
     {"RH_ENUM(E, uint8_t, (BIG, %s));", "255", "256"},
     {"typedef struct { int x; %s } S; RH_DESCRIBE(S, (int, x));", "", "int y;"},
     {"typedef struct { %s x; } S; RH_DESCRIBE(S, (int, x));", "int", "float"},
+    {"typedef float V[4]; RH_DESCRIBE_AS(V, (float, x[%s]));", "4", "3"},
+    {"RH_LIST(L, %s);", "Mana", "Quiet"},
+    {"RH_LIST(L, Mana); IN(L l = {0}; %s v = {1}; rh_push(w, &l, v))", "Mana", "Heat"},
+    {"RH_LIST(L, int); IN(L l = {0}; %s[0] = 1)", "rh_items_mut(w, &l)", "rh_items(w, l)"},
+    {"RH_LIST(L, char); IN(%s l = {0}; rh_resize(w, &l, 1))", "L", "rh_text"},
+    {"RH_STRUCT(S, (rh_text, t)); IN(S s = {%s}; (void)s)", "rh_text_from(w, \"a\")", "\"a\""},
     {"RH_RENAMED(Mana, amount, %s);", "value", "valeu"},
     {"void f(%s *); RH_SYSTEM(f, RH_PHASE_TICK);", "rh_batch", "rh_world"},
     {"%s f(rh_world *, rh_load_reason); RH_ON_LOAD(f);", "bool", "void"},

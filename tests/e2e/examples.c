@@ -18,12 +18,13 @@ Test(examples, the_cpp_plugin_runs_and_reloads)
     copy_here("sdk/examples/cpp", "cpp");
     Live *host = live_start("--paused", "--no-watch", "cpp");
     live_do(host, "tick 60");
-    assert_contains(live_do(host, "race:standings"), "2. hare, 60 m");
+    assert_contains(live_do(host, "race:standings"), "2. hare of the meadow, 60 m");
 
     replace_in_file("cpp/race.cpp", "speed * seconds", "2 * speed * seconds");
     live_do(host, "load cpp");
     live_do(host, "tick 60");
-    assert_contains(live_do(host, "race:standings"), "1. hare, 180 m");
+    assert_contains(live_do(host, "race:standings"), "1. hare of the meadow, 180 m");
+    live_do(host, "expect hare race:runner {\"laps\": [50, 80, 105]}");
     live_quit(host);
     cr_assert(!strstr(live_log(host), "warning"), "%s", live_log(host));
 }
@@ -52,6 +53,10 @@ Test(examples, the_rust_plugin_runs_reloads_and_is_contained)
     assert_contains(live_do(host, "load odometer.so"), "\"keep\"");
     live_do(host, "tick 90");
     live_do(host, "expect car odometer:odometer {\"metres\": 210}");
+
+    live_do(host,
+            "expect car odometer:odometer {\"driver\": \"nobody\", \"log\": [\"100 m at tick 65\", "
+            "\"200 m at tick 115\"]}");
 
     live_do(host, "set car odometer:odometer {\"speed\": -1}");
     live_do(host, "tick");

@@ -114,7 +114,7 @@ Test(manifest_records, whatever_is_unknown_is_refused_with_both_levels)
     assert_refused_with(root.flags, 4, "flags 4; " BOTH_LEVELS);
     assert_refused_with(option.record.kind, 90, "record 90; " BOTH_LEVELS);
     assert_refused_with(option.kind, 60, "option 60; " BOTH_LEVELS);
-    assert_refused_with(number.kind, 10, "type 10; " BOTH_LEVELS);
+    assert_refused_with(number.kind, 60, "type 60; " BOTH_LEVELS);
     assert_refused_with(point.role, 4, "role 4; " BOTH_LEVELS);
     assert_refused_with(term.kind, 50, "term 50; " BOTH_LEVELS);
     assert_refused_with(grown.callback.kind, 14, "callback 14; " BOTH_LEVELS);

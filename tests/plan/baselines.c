@@ -157,7 +157,7 @@ static bool write_out(const PluginDecl *plugin, const Plan *plan, Text *text)
     const Layout *layout = plugin->keys[1].layout;
     json_t *parts[] = {plugin_decl_to_json(plugin),
                        plan_item_to_json(&plan->items.items[1]),
-                       value_to_json(layout->type, layout->defaults)};
+                       value_to_json(&example_heap, layout->type, layout->defaults)};
     bool whole = true;
     for (size_t i = 0; i < LENGTH(parts); i++) {
         whole = whole && parts[i];

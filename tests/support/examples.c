@@ -9,6 +9,7 @@ enum {
     MOST_MEMBERS = 12
 };
 
+Heap example_heap;
 static Arena memory;
 static ARRAY(void *) kept;
 
@@ -116,6 +117,18 @@ static Type *take_enum(const char **at)
     return make_enum(base, constants, count);
 }
 
+static Type *take_struct(const char **at);
+
+static const Type *take_type(const char **at)
+{
+    if (!skip(at, '*'))
+        return skip(at, '{') ? take_struct(at) : skip(at, '(') ? take_enum(at) : take_scalar(at);
+    Type *list = lasting(sizeof *list);
+    *list =
+        (Type){.kind = RH_KIND_LIST, .name = "List", .size = 8, .align = 8, .item = take_type(at)};
+    return list;
+}
+
 static Type *take_struct(const char **at)
 {
     Field *fields = lasting(MOST_MEMBERS * sizeof *fields);
@@ -126,9 +139,7 @@ static Type *take_struct(const char **at)
         if (skip(at, '<'))
             give_old_name(field, take_word(at));
         cr_assert(skip(at, ':'), "at: %s", *at);
-        field->type = skip(at, '{')   ? take_struct(at)
-                      : skip(at, '(') ? take_enum(at)
-                                      : take_scalar(at);
+        field->type = take_type(at);
         for (; skip(at, '['); skip(at, ']'))
             field->dimensions[field->dimension_count++] =
                 (uint32_t)strtoul(take_word(at), NULL, 10);
@@ -147,6 +158,7 @@ Layout *layout_of_type(const Type *type, uint32_t version)
     Layout *layout = layout_create(type, version, &diag);
     if (!layout)
         cr_assert_fail("%s", diag.message);
+    cr_assert(heap_add_literals(&example_heap, layout->type->literals));
     return keep(layout);
 }
 
@@ -154,6 +166,7 @@ Layout *layout_with_defaults(const char *fields, const char *defaults)
 {
     bool has_version = fields[0] == 'v' && fields[1] >= '0' && fields[1] <= '9';
     Type *type = type_of(has_version ? fields + 2 : fields);
+    type->literals = &example_heap;
     if (defaults)
         type->defaults = value_of(layout_of_type(type, 0), defaults);
     return layout_of_type(type, has_version ? (uint32_t)(fields[1] - '0') : 0);
@@ -192,7 +205,11 @@ void *value_of(const Layout *layout, const char *json)
 {
     void *value = memcpy(lasting(layout->type->size), layout->defaults, layout->type->size);
     Diag diag;
-    cr_assert(value_from_json(layout->type, json_of(json), value, NULL, &diag),
+    cr_assert(value_from_json(layout->type,
+                              json_of(json),
+                              value,
+                              &(ValueReader){.heap = &example_heap},
+                              &diag),
               "%s: %s",
               json,
               diag.message);
@@ -201,7 +218,7 @@ void *value_of(const Layout *layout, const char *json)
 
 const char *value_text(const Layout *layout, const void *value)
 {
-    return text_of(keep(value_to_json(layout->type, value)));
+    return text_of(keep(value_to_json(&example_heap, layout->type, value)));
 }
 
 static void take_system(const char *at, CallbackDecl *system)

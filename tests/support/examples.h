@@ -5,17 +5,22 @@
 #include "base/array.h"
 #include "plan/declaration.h"
 #include "support/scratch.h"
+#include "types/heap.h"
 
 #include <jansson.h>
 
 void *lasting(size_t size);
 
 // Lays fields out as C does: "hp<health:i32 name:char[8] aim:{x:f32 y:f32} mood:(u8 CALM=0 MAD=1)".
-// After '<' is an old name. "" is a tag, and "v2 " at the start gives a layout version.
+// "path:*u8" is a list. After '<' is an old name.
+// "" is a tag, and "v2 " at the start gives a layout version.
 Type *type_of(const char *fields);
 Layout *layout_of(const char *fields);
 Layout *layout_with_defaults(const char *fields, const char *defaults);
 Layout *layout_of_type(const Type *type, uint32_t version);
+
+// Holds the texts and lists of the values below.
+extern Heap example_heap;
 
 // JSON in the tests has ' for ".
 json_t *json_of(const char *text);

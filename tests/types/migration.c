@@ -12,7 +12,7 @@ migrate(const Layout *from, const Layout *to, bool backwards, const void *values
 {
     void *result = memset(lasting(count * to->type->size), 0xee, count * to->type->size);
     Migration *migration = migration_create(from, to, backwards);
-    migration_run(migration, values, result, count);
+    migration_run(migration, &example_heap, values, result, count);
     migration_free(migration);
     return result;
 }
@@ -167,12 +167,12 @@ check_pair(uint64_t *seed, const Layout *from, const Layout *to, const Diff *dif
     char *expected = lasting(new_size);
     for (size_t row = 0; row < rows; row++, old += old_size, new += new_size, back += old_size) {
         convert_struct(from->type, old, to->type, memcpy(expected, to->defaults, new_size));
-        if (!value_equal(to, new, expected))
+        if (!value_equal(&example_heap, to, new, expected))
             cr_assert_fail("from %s\ngot %s\nnot %s",
                            value_text(from, old),
                            value_text(to, new),
                            value_text(to, expected));
-        if (!diff->loses && !diff->keeps && !value_equal(from, old, back))
+        if (!diff->loses && !diff->keeps && !value_equal(&example_heap, from, old, back))
             cr_assert_fail("%s\ncame back as %s", value_text(from, old), value_text(from, back));
     }
 }
@@ -240,14 +240,41 @@ Test(migration, reads_old_fields_by_path)
     uint8_t byte;
     rh_entity entity;
     char text[4];
-    cr_assert(value_read_path(layout, value, "aim[1].x", RH_KIND_FLOAT, 8, &real) && real == 300.5);
-    cr_assert(value_read_path(layout, value, "grid[1][0]", RH_KIND_FLOAT, 8, &real) && real == -4);
-    cr_assert(value_read_path(layout, value, "aim[1].x", RH_KIND_UINT, 1, &byte) && byte == 255);
-    cr_assert(value_read_path(layout, value, "e", RH_KIND_UINT, 1, &byte) && byte == 2);
-    cr_assert(value_read_path(layout, value, "who", RH_KIND_ENTITY, 8, &entity) &&
+    cr_assert(value_read_path((StoredValue){&example_heap, layout, value},
+                              "aim[1].x",
+                              RH_KIND_FLOAT,
+                              8,
+                              &real) &&
+              real == 300.5);
+    cr_assert(value_read_path((StoredValue){&example_heap, layout, value},
+                              "grid[1][0]",
+                              RH_KIND_FLOAT,
+                              8,
+                              &real) &&
+              real == -4);
+    cr_assert(value_read_path((StoredValue){&example_heap, layout, value},
+                              "aim[1].x",
+                              RH_KIND_UINT,
+                              1,
+                              &byte) &&
+              byte == 255);
+    cr_assert(
+        value_read_path((StoredValue){&example_heap, layout, value}, "e", RH_KIND_UINT, 1, &byte) &&
+        byte == 2);
+    cr_assert(value_read_path((StoredValue){&example_heap, layout, value},
+                              "who",
+                              RH_KIND_ENTITY,
+                              8,
+                              &entity) &&
               entity == 0x100000001);
-    cr_assert(value_read_path(layout, value, "e", RH_KIND_CHAR, 4, text) && !strcmp(text, "ICE"));
-    cr_assert(value_read_path(layout, value, "name", RH_KIND_CHAR, 4, text) &&
+    cr_assert(
+        value_read_path((StoredValue){&example_heap, layout, value}, "e", RH_KIND_CHAR, 4, text) &&
+        !strcmp(text, "ICE"));
+    cr_assert(value_read_path((StoredValue){&example_heap, layout, value},
+                              "name",
+                              RH_KIND_CHAR,
+                              4,
+                              text) &&
               !strcmp(text, "Mer"));
     static const char *const bad[] = {"",
                                       "aim",
@@ -265,8 +292,19 @@ Test(migration, reads_old_fields_by_path)
                                       "who",
                                       "nothing"};
     for (size_t i = 0; i < LENGTH(bad); i++)
-        cr_assert_not(value_read_path(layout, value, bad[i], RH_KIND_UINT, 1, &byte), "%s", bad[i]);
-    cr_assert_not(value_read_path(layout, value, "e", RH_KIND_UINT, 3, &byte));
-    cr_assert_not(value_read_path(layout, value, "name", RH_KIND_CHAR, 0, &byte));
+        cr_assert_not(value_read_path((StoredValue){&example_heap, layout, value},
+                                      bad[i],
+                                      RH_KIND_UINT,
+                                      1,
+                                      &byte),
+                      "%s",
+                      bad[i]);
+    cr_assert_not(
+        value_read_path((StoredValue){&example_heap, layout, value}, "e", RH_KIND_UINT, 3, &byte));
+    cr_assert_not(value_read_path((StoredValue){&example_heap, layout, value},
+                                  "name",
+                                  RH_KIND_CHAR,
+                                  0,
+                                  &byte));
     cr_assert_eq(byte, 2);
 }

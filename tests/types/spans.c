@@ -80,7 +80,7 @@ Test(spans, find_entities_and_padding)
 {
     const Type *type = layout_of("n:u64 a:{b:u8 e:entity[2]}[2]")->type;
     uint64_t value[] = {1, 0xff02, 3, 0, 0xff04, 5, 6};
-    values_remap_entities(type, value, 1, (EntityMap){add_hundred, NULL});
+    values_remap_entities(&example_heap, type, value, 1, (EntityMap){add_hundred, NULL});
     values_clear_padding(type, value, 1);
     cr_assert_arr_eq(value, ((uint64_t[]){1, 2, 103, 0, 4, 105, 106}), sizeof value);
 }

@@ -97,7 +97,9 @@ Test(layout, refuses_impossible_numbers)
     EXPECT_DAMAGE(b->count = b->dimensions[0] = 1u << 30, RH_ERROR_BAD_VALUE, "runs past the end");
     EXPECT_DAMAGE(b->dimensions[0] = 3, RH_ERROR_BAD_VALUE, "bounds do not make its 2 elements");
     EXPECT_DAMAGE(b->dimension_count = MAX_DIMENSIONS + 1, RH_ERROR_LIMIT, "at most 8 dimensions");
-    EXPECT_DAMAGE(b->type = type, RH_ERROR_BAD_VALUE, "field 'b': a struct contains itself");
+    EXPECT_DAMAGE(b->type = type,
+                  RH_ERROR_BAD_VALUE,
+                  "field 'b': a struct or a list contains itself");
     EXPECT_DAMAGE(b->type = NULL, RH_ERROR_BAD_VALUE, "it has no type");
     EXPECT_DAMAGE(b->type = &odd, RH_ERROR_BAD_VALUE, "no type of kind 5 with 3 bytes");
     EXPECT_DAMAGE(b->name = NULL, RH_ERROR_BAD_VALUE, "a field name is empty");
@@ -219,7 +221,7 @@ Test(layout, survives_json)
         Layout *back = layout_from_json(json, &diag);
         cr_assert(back, "%s\n%s", diag.message, text_of(json));
         cr_assert(back->hash == layout->hash &&
-                  value_equal(layout, layout->defaults, back->defaults));
+                  value_equal(&example_heap, layout, layout->defaults, back->defaults));
         cr_assert_eq(back->type->parts, layout->type->parts, "old names were lost");
         layout_release(back);
         json_decref(json);

@@ -29,12 +29,17 @@ Test(values, are_equal_whatever_does_not_count)
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         const Layout *layout = layout_of(cases[i].fields);
-        cr_expect_eq(value_equal(layout, cases[i].a, cases[i].b), cases[i].equal, "case %zu", i);
-        cr_expect_eq(value_hash(layout, cases[i].a, 1) == value_hash(layout, cases[i].b, 1),
+        cr_expect_eq(value_equal(&example_heap, layout, cases[i].a, cases[i].b),
                      cases[i].equal,
                      "case %zu",
                      i);
-        cr_expect_neq(value_hash(layout, cases[i].a, 1), value_hash(layout, cases[i].a, 2));
+        cr_expect_eq(value_hash(&example_heap, layout, cases[i].a, 1) ==
+                         value_hash(&example_heap, layout, cases[i].b, 1),
+                     cases[i].equal,
+                     "case %zu",
+                     i);
+        cr_expect_neq(value_hash(&example_heap, layout, cases[i].a, 1),
+                      value_hash(&example_heap, layout, cases[i].a, 2));
     }
 }
 
@@ -44,7 +49,7 @@ Test(values, survive_json_text)
     for (int round = 0; round < 1500; round++) {
         const Layout *layout = layout_of_type(random_type(&seed), 0);
         const void *value = random_value(&seed, layout->type, false);
-        json_t *json = value_to_json(layout->type, value);
+        json_t *json = value_to_json(&example_heap, layout->type, value);
         Text text = {0};
         json_text_write(json, round % 3, &text);
         Diag diag;
@@ -54,13 +59,16 @@ Test(values, survive_json_text)
                   "%s\n%s",
                   diag.message,
                   text.bytes);
-        cr_assert(value_equal(layout, value, back), "%s", text.bytes);
-        cr_assert_eq(value_hash(layout, value, 5), value_hash(layout, back, 5));
+        cr_assert(value_equal(&example_heap, layout, value, back), "%s", text.bytes);
+        cr_assert_eq(value_hash(&example_heap, layout, value, 5),
+                     value_hash(&example_heap, layout, back, 5));
 
         // After any change, equality, the hash and the JSON must tell the same story.
         back[random_below(&seed, layout->type->size)] ^= 1 << random_below(&seed, 8);
-        bool equal = value_equal(layout, value, back);
-        cr_assert_eq(value_hash(layout, value, 5) == value_hash(layout, back, 5), equal);
+        bool equal = value_equal(&example_heap, layout, value, back);
+        cr_assert_eq(value_hash(&example_heap, layout, value, 5) ==
+                         value_hash(&example_heap, layout, back, 5),
+                     equal);
         cr_assert_eq(strcmp(value_text(layout, value), value_text(layout, back)) == 0, equal);
         json_decref(parsed);
         json_decref(json);

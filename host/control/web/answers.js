@@ -45,7 +45,7 @@
  * @property {number} size Of all its items.
  * @property {number} count
  * @property {number[]} [dimensions]
- * @property {number} [definition] The place of a struct or an enum in the layout's `types`.
+ * @property {number} [definition] The place of a struct, an enum or a list in the layout's `types`.
  */
 
 /**

@@ -52,7 +52,8 @@ const AS_JSON = {
  */
 function spellingOf(leaf, value) {
   // An input cannot hold a line break.
-  if (leaf.type === "char" && typeof value === "string" && !/[\r\n]/.test(value)) return AS_TEXT;
+  const isText = !leaf.definition && (leaf.type === "char" || leaf.type === "text");
+  if (isText && typeof value === "string" && !/[\r\n]/.test(value)) return AS_TEXT;
   return !leaf.dimensions.length && (holdsNumbers(leaf) || leaf.type === "entity")
     ? AS_WORD
     : AS_JSON;

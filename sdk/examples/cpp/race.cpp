@@ -22,7 +22,11 @@ struct Motion {
 };
 RH_DESCRIBE(Motion, (float, distance), (float, speed));
 
-RH_COMPONENT(Runner, "race:runner", (Motion, motion));
+// A std::string or a std::vector cannot be a field. A text and a list take their places.
+RH_LIST(Ticks, uint64_t);
+RH_COMPONENT(Runner, "race:runner", (Motion, motion), (rh_text, team, "no team"), (Ticks, laps));
+
+static constexpr float LAP = 50; // Metres.
 RH_QUERY(runners, RH_READ(Runner));
 
 static void run(rh_batch *batch)
@@ -30,6 +34,8 @@ static void run(rh_batch *batch)
     Runner *first = rh_write(batch, Runner);
     std::for_each(first, first + batch->count, [=](Runner &runner) {
         runner.motion.advance(batch->dt);
+        if (runner.motion.distance >= LAP * (rh_length(batch->world, runner.laps) + 1))
+            rh_push(batch->world, &runner.laps, rh_tick(batch->world));
     });
 }
 RH_SYSTEM(run, RH_PHASE_TICK, RH_WRITE(Runner));
@@ -51,7 +57,9 @@ static bool standings(rh_world *world)
         const Runner *runner = rh_read(batch, Runner);
         for (uint32_t i = 0; i < batch->count; i++) {
             const char *name = rh_name_of(world, batch->entities[i]);
-            field.emplace_back(runner[i].motion.distance, name ? name : "a stranger");
+            const std::string team = rh_chars(world, runner[i].team);
+            field.emplace_back(runner[i].motion.distance,
+                               (name ? name : "a stranger") + (" of " + team));
         }
     });
     std::sort(field.rbegin(), field.rend());
@@ -69,7 +77,8 @@ static bool start(rh_world *world, rh_load_reason reason)
 {
     if (reason != RH_LOAD_FIRST)
         return true;
-    return rh_set(world, rh_named(world, "hare"), Runner, {{0, 60}}) &&
-           rh_set(world, rh_named(world, "tortoise"), Runner, {{100, 6}});
+    const rh_text team = rh_text_from(world, "the meadow");
+    return rh_set(world, rh_named(world, "hare"), Runner, {{0, 60}, team}) &&
+           rh_set(world, rh_named(world, "tortoise"), Runner, {{100, 6}, team});
 }
 RH_ON_LOAD(start);

@@ -3,13 +3,15 @@
 use std::sync::atomic::AtomicU32;
 
 pub const MAGIC: u32 = 0x4c4c_4852;
-pub const LEVEL: u32 = 1;
+pub const LEVEL: u32 = 2;
 
 pub const RECORD_PLUGIN: u32 = 1;
 pub const RECORD_TYPE: u32 = 4;
 pub const RECORD_CALLBACK: u32 = 6;
 pub const KIND_FLOAT: u32 = 5;
 pub const KIND_STRUCT: u32 = 8;
+pub const KIND_TEXT: u32 = 10;
+pub const KIND_LIST: u32 = 11;
 pub const ROLE_COMPONENT: u32 = 1;
 pub const TERM_WRITE: u32 = 2;
 pub const CALLBACK_LOAD: u32 = 1;
@@ -18,6 +20,8 @@ pub const PHASE_TICK: u32 = 2;
 
 pub type Entity = u64;
 pub type Id = u32;
+/// A text or a list, which the host owns. Copying the handle copies the value.
+pub type Handle = u64;
 /// Ends in a NUL.
 pub type Text = *const u8;
 
@@ -32,6 +36,14 @@ pub struct Api {
     pub add: unsafe extern "C" fn(*mut World, Entity, Id) -> bool,
     _remove_to_read: [usize; 16],
     pub write: unsafe extern "C" fn(*const Batch, Id) -> *mut u8,
+    _parse_query_to_world_destroy: [usize; 17],
+    pub tick: unsafe extern "C" fn(*mut World) -> u64,
+    _data_to_last_error_text: [usize; 7],
+    pub text: unsafe extern "C" fn(*mut World, *const u8, u64) -> Handle,
+    _text_format_to_chars: [usize; 2],
+    pub length: unsafe extern "C" fn(*mut World, Handle, u32) -> u32,
+    _items_to_items_mut: [usize; 2],
+    pub push: unsafe extern "C" fn(*mut World, *mut Handle, u32, *const u8) -> bool,
 }
 
 #[repr(C)]

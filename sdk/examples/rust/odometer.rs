@@ -16,6 +16,20 @@ use std::sync::atomic::{AtomicU32, Ordering};
 struct Odometer {
     metres: f32,
     speed: f32,
+    driver: abi::Handle, // A text.
+    log: abi::Handle,    // A list of texts, one for each 100 metres.
+}
+
+unsafe fn keep_log(world: *mut abi::World, odometer: &mut Odometer) {
+    const ITEM_SIZE: u32 = size_of::<abi::Handle>() as u32;
+    let api = (*world).api;
+    let next = 100 * ((api.length)(world, odometer.log, ITEM_SIZE) + 1);
+    if odometer.metres >= next as f32 {
+        let line = format!("{} m at tick {}", next, (api.tick)(world));
+        let text = (api.text)(world, line.as_ptr(), line.len() as u64);
+        let item = &text as *const abi::Handle as *const u8;
+        (api.push)(world, &mut odometer.log, ITEM_SIZE, item);
+    }
 }
 
 unsafe extern "C" fn drive(invocation: *mut abi::Invocation) -> bool {
@@ -24,6 +38,7 @@ unsafe extern "C" fn drive(invocation: *mut abi::Invocation) -> bool {
     for odometer in std::slice::from_raw_parts_mut(column as *mut Odometer, batch.count as usize) {
         assert!(odometer.speed >= 0.0, "an odometer cannot run backwards");
         odometer.metres += odometer.speed * batch.dt;
+        keep_log(batch.world, odometer);
     }
     true
 }
@@ -40,6 +55,7 @@ unsafe extern "C" fn start(invocation: *mut abi::Invocation) -> bool {
 
 static ODOMETER_ID: AtomicU32 = AtomicU32::new(0);
 static DEFAULT_SPEED: f32 = 60.0;
+static DEFAULT_DRIVER: &[u8; 7] = b"nobody\0"; // A text's default is a pointer to a C string.
 
 macro_rules! text {
     ($text:expr) => {
@@ -65,22 +81,30 @@ static IDENTITY: abi::Identity = abi::Identity {
     version: text!("1.0.0"),
 };
 
-static FLOAT: abi::Type = abi::Type {
-    record: record!(abi::Type, abi::RECORD_TYPE),
-    name: text!("f32"),
-    key: null(),
-    id: None,
-    base: None,
-    members: null(),
-    member_count: 0,
-    member_stride: 0,
-    kind: abi::KIND_FLOAT,
-    role: 0,
-    size: size_of::<f32>() as u32,
-    align: align_of::<f32>() as u32,
-};
+macro_rules! field_type {
+    ($name:expr, $storage:ty, $kind:expr, $item:expr) => {
+        abi::Type {
+            record: record!(abi::Type, abi::RECORD_TYPE),
+            name: text!($name),
+            key: null(),
+            id: None,
+            base: $item,
+            members: null(),
+            member_count: 0,
+            member_stride: 0,
+            kind: $kind,
+            role: 0,
+            size: size_of::<$storage>() as u32,
+            align: align_of::<$storage>() as u32,
+        }
+    };
+}
 
-static FIELDS: [abi::Field; 2] = [
+static FLOAT: abi::Type = field_type!("f32", f32, abi::KIND_FLOAT, None);
+static TEXT: abi::Type = field_type!("text", abi::Handle, abi::KIND_TEXT, None);
+static LOG: abi::Type = field_type!("Log", abi::Handle, abi::KIND_LIST, Some(&TEXT));
+
+static FIELDS: [abi::Field; 4] = [
     abi::Field {
         declarator: text!("metres"),
         r#type: &FLOAT,
@@ -94,6 +118,20 @@ static FIELDS: [abi::Field; 2] = [
         default_value: &DEFAULT_SPEED as *const f32 as *const u8,
         offset: 4,
         size: 4,
+    },
+    abi::Field {
+        declarator: text!("driver"),
+        r#type: &TEXT,
+        default_value: &DEFAULT_DRIVER as *const &[u8; 7] as *const u8,
+        offset: 8,
+        size: 8,
+    },
+    abi::Field {
+        declarator: text!("log"),
+        r#type: &LOG,
+        default_value: null(),
+        offset: 16,
+        size: 8,
     },
 ];
 

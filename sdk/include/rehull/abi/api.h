@@ -174,10 +174,10 @@ typedef struct rh_api {
     const void *(*data)(rh_world *world, const char *name);
     // What the load of this build did to the component.
     rh_verdict (*verdict)(rh_world *world, rh_id id);
-    // In a conversion, and the only function that works there besides log and the last error:
+    // In a conversion, where only this, log, the last error and the calls on texts and lists work:
     // reads the old value's field at a path such as "aim.x" or "slots[2]" into *value, converted to
     // a scalar kind and size. RH_KIND_CHAR reads a string or the name of an enum's constant, and
-    // always ends it with a NUL.
+    // always ends it with a NUL. It reads a text too, and RH_KIND_TEXT reads any of the three.
     bool (*old_field)(rh_world *world, const char *path, rh_kind kind, uint32_t size, void *value);
     // In a console command: adds a line to its answer, or to its error if it then returns false.
     bool (*reply)(rh_world *world, const char *text);
@@ -187,6 +187,44 @@ typedef struct rh_api {
     rh_error (*last_error)(rh_world *world);
     // The same in words, good until the next call. Parallel.
     const char *(*last_error_text)(rh_world *world);
+
+    // ---- Texts and lists, from level 2 ----
+    // Each is a handle, and zero is empty. Copying a handle copies the value. A handle lasts while
+    // a component or a data file holds it, and otherwise to the end of the tick. One that is not
+    // valid reads as empty, cannot be changed, and fails the call with RH_ERROR_STALE.
+
+    // A text from `length` bytes of UTF-8 without a NUL. The length may be RH_UNTIL_NUL.
+    uint64_t (*text)(rh_world *world, const char *bytes, uint64_t length);
+    // A text that is formatted as printf does.
+    uint64_t (*text_format)(rh_world *world, const char *format, ...);
+    // The text as a C string. Never null. Parallel.
+    const char *(*chars)(rh_world *world, uint64_t text);
+    // The items of a list or, with an item size of zero, the bytes of a text. Parallel.
+    uint32_t (*length)(rh_world *world, uint64_t handle, uint32_t item_size);
+    // The items, or null if there are none. The pointer lasts until the callback returns or *list
+    // next changes. Parallel.
+    const void *(*items)(rh_world *world, const uint64_t *list, uint32_t item_size);
+    // The same, to write. It gives *list a new copy of the items. Finish writing before *list is
+    // copied.
+    void *(*items_mut)(rh_world *world, uint64_t *list, uint32_t item_size);
+    // Appends a copy of *item.
+    bool (*push)(rh_world *world, uint64_t *list, uint32_t item_size, const void *item);
+    // Inserts a copy of *item before that index, which may be the length.
+    bool (*insert)(rh_world *world,
+                   uint64_t *list,
+                   uint32_t item_size,
+                   uint64_t index,
+                   const void *item);
+    // Removes `count` items, starting at `first`.
+    bool (*erase)(rh_world *world,
+                  uint64_t *list,
+                  uint32_t item_size,
+                  uint64_t first,
+                  uint64_t count);
+    // Sets the length. New items are all zero.
+    bool (*resize)(rh_world *world, uint64_t *list, uint32_t item_size, uint64_t count);
+    // In a conversion: the length of the old value's text, string, list or array at that path.
+    uint32_t (*old_length)(rh_world *world, const char *path);
 } rh_api;
 
 #endif

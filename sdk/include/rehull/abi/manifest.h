@@ -41,7 +41,9 @@ typedef struct rh_identity {
 typedef struct rh_field {
     const char *declarator; // "max" or "title[12]". The name ends at the first '[' or space.
     const struct rh_type *type;
-    const void *default_value; // `size` bytes. Null: the defaults of `type`, or else zero.
+    // `size` bytes, in which a text is a pointer to a C string and a list is zero. Null: the
+    // defaults of `type`, or else zero.
+    const void *default_value;
     uint32_t offset;
     uint32_t size; // Of all elements together.
 } rh_field;
@@ -66,7 +68,7 @@ typedef struct rh_type {
     const char *name;           // As spelt in the source.
     const char *key;            // "plugin:name", or null.
     rh_id *id;                  // A writable slot, filled before any callback. Null without a key.
-    const struct rh_type *base; // The integer type that stores an enum.
+    const struct rh_type *base; // The integer type that stores an enum, or a list's item.
     const void *members;        // rh_field for a struct, by offset; rh_constant for an enum.
     uint32_t member_count;
     uint32_t member_stride;
@@ -151,7 +153,8 @@ enum {
     RH_CALLBACK_CHANGE = 7,   // Uses `type`. Gets `entity`, `previous` and `value`.
     RH_CALLBACK_HANDLER = 8,  // Uses `type` and `terms`. Gets `entity` and `value`. False cancels.
     RH_CALLBACK_TIMER = 9,    // Gets `entity`.
-    RH_CALLBACK_TASK = 10,    // Uses `value` as the size of the payload. Gets `value`.
+    RH_CALLBACK_TASK = 10,    // Uses `value` as the size of the payload, and from level 2 `text`,
+                              // if any, as the name of its type. Gets `value`.
     RH_CALLBACK_SERVICE = 11, // Uses `type`. Gets `value`. False fails the call.
     RH_CALLBACK_COMMAND = 12, // Uses `text` as help, and `type` if any. Gets `value`. False fails.
     RH_CALLBACK_CONVERT = 13, // Uses `type`. Gets `entity`, `value`, and the old layout version as

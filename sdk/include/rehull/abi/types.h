@@ -124,7 +124,7 @@ enum {
     RH_OK = 0,
     RH_ERROR_NO_ENTITY = 1,    // The handle is dead, was never issued, or is another world's.
     RH_ERROR_ABSENT = 2,       // The entity lacks the component.
-    RH_ERROR_STALE = 3,        // The reference's table has changed.
+    RH_ERROR_STALE = 3,        // The reference's table has changed, or a text or list is gone.
     RH_ERROR_NO_OWNER = 4,     // The plugin that owns the key is not loaded, or not running.
     RH_ERROR_DENIED = 5,       // Only the component's owner may do this.
     RH_ERROR_MISUSE = 6,       // The call is wrong, or is not allowed here.
@@ -155,6 +155,11 @@ enum {
     RH_KIND_ENUM = 7,
     RH_KIND_STRUCT = 8,
     RH_KIND_TAG = 9,
+    RH_KIND_TEXT = 10, // From level 2. A text and a list are each a uint64_t handle.
+    RH_KIND_LIST = 11,
 };
+
+// As the length of a string: it ends at its first NUL.
+#define RH_UNTIL_NUL UINT64_MAX
 
 #endif

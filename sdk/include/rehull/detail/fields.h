@@ -2,7 +2,7 @@
 #ifndef REHULL_DETAIL_FIELDS_H
 #define REHULL_DETAIL_FIELDS_H
 
-#include "records.h"
+#include "field_types.h"
 
 // clang-format off
 
@@ -13,6 +13,7 @@
     RH_USES_(T)
 
 #define RH_TYPE_(T, kind, key, id, role, base) \
+    RH_KNOWN_(T); \
     RH_RECORD_(rh_type, RH_RECORD_TYPE, rh_type_of_##T, #T, key, id, base, \
                rh_members_of_##T, RH_LENGTH_(rh_members_of_##T), sizeof(rh_members_of_##T[0]), \
                kind, role, sizeof(T), __alignof__(T))
@@ -22,11 +23,15 @@
     typedef struct T { RH_EACH_(RH_MEMBER_, T, __VA_ARGS__) } T
 
 #define RH_FIELDS_(T, key, id, role, ...) \
-    RH_QUIET_ \
-    RH_EACH_(RH_BOX_, T, __VA_ARGS__) \
-    RH_CONST_ rh_field rh_members_of_##T[] = {RH_EACH_(RH_FIELD_, T, __VA_ARGS__)}; \
-    RH_RESTORE_ \
+    RH_MEMBERS_(T, T, __VA_ARGS__) \
     RH_TYPE_(T, RH_KIND_STRUCT, key, id, role, NULL)
+
+// Describes T's fields, at the offsets that they have in the struct S.
+#define RH_MEMBERS_(T, S, ...) \
+    RH_QUIET_ \
+    RH_EACH_(RH_BOX_, S, __VA_ARGS__) \
+    RH_CONST_ rh_field rh_members_of_##T[] = {RH_EACH_(RH_FIELD_, S, __VA_ARGS__)}; \
+    RH_RESTORE_
 
 // Compares a struct that is defined elsewhere with one made from its description.
 #define RH_MIRROR_(T, ...) \
@@ -38,10 +43,14 @@
     RH_ASSERT_(sizeof(T) == sizeof(struct rh_mirror_of_##T), #T " is not described completely"); \
     RH_ALL_LISTED_(T, __VA_ARGS__)
 
-// Makes the first error a readable one when a comma is missing or left over.
+// Makes the first error a readable one when a comma is missing or left over, or a type is wrong.
 #define RH_SHAPE_(S, i, field) \
     RH_ASSERT_(RH_BY_SECOND_(RH_SHAPE_, RH_OPEN_ field), \
-               #S ": expected (type, name) or (type, name, default), got <" #field ">");
+               #S ": expected (type, name) or (type, name, default), got <" #field ">"); \
+    RH_BY_SECOND_(RH_TYPED_, RH_OPEN_ field)(#S, RH_OPEN_ field, ~)
+#define RH_TYPED_WITHOUT_(...)
+#define RH_TYPED_WITH_(...) RH_TYPED_(__VA_ARGS__)
+#define RH_TYPED_(name, T, declarator, ...) RH_CHECK_TYPE_(T, name "." #declarator ": <" #T ">")
 #define RH_SHAPE_WITH_ 1
 #define RH_SHAPE_WITHOUT_ 0
 
@@ -53,7 +62,7 @@
 #define RH_BOX_NAMED_(box, ...) RH_BY_THIRD_(RH_BOX_, __VA_ARGS__)(box, __VA_ARGS__)
 #define RH_BOX_WITHOUT_(box, T, declarator) struct box { T declarator; };
 #define RH_BOX_WITH_(box, T, declarator, ...) \
-    struct box { T declarator; }; \
+    struct box { RH_DEFAULT_TYPE_(T) declarator; }; \
     RH_CONST_ struct box box##_default = {__VA_ARGS__};
 
 // Subtracting the offset within the box cancels the declarator's array bounds.
@@ -61,7 +70,7 @@
 #define RH_FIELD_NAMED_(S, box, ...) \
     RH_FIELD_ENTRY_(S, box, RH_BY_THIRD_(RH_DEFAULT_, __VA_ARGS__)(box), __VA_ARGS__, ~)
 #define RH_FIELD_ENTRY_(S, box, value, T, declarator, ...) \
-    {#declarator, &rh_type_of_##T, value, \
+    {#declarator, RH_FIELD_TYPE_(T), value, \
      offsetof(S, declarator) - offsetof(struct box, declarator), sizeof(struct box)},
 #define RH_DEFAULT_WITH_(box) &box##_default
 #define RH_DEFAULT_WITHOUT_(box) NULL
@@ -107,28 +116,6 @@ extern "C++" template <class T, class Else> struct rh_if_<false, T, Else> { type
     RH_ASSERT_(RH_CAST_(T, RH_TAKE_VALUE_ item) == RH_TAKE_VALUE_ item, #item " does not fit " #T);
 #define RH_TAKE_VALUE_(name, value) (value)
 
-// Scalars are reached through fields, and have no entry in the section.
-#define RH_SCALAR_(T, kind) \
-    RH_CONST_ rh_type rh_type_of_##T = { \
-        {sizeof(rh_type), RH_RECORD_TYPE, NULL, 0, 0}, \
-        #T, NULL, NULL, NULL, NULL, 0, 0, kind, 0, sizeof(T), __alignof__(T)}
-
 // clang-format on
-
-RH_SCALAR_(bool, RH_KIND_BOOL);
-RH_SCALAR_(char, RH_KIND_CHAR);
-RH_SCALAR_(int, RH_KIND_INT);
-RH_SCALAR_(int8_t, RH_KIND_INT);
-RH_SCALAR_(int16_t, RH_KIND_INT);
-RH_SCALAR_(int32_t, RH_KIND_INT);
-RH_SCALAR_(int64_t, RH_KIND_INT);
-RH_SCALAR_(uint8_t, RH_KIND_UINT);
-RH_SCALAR_(uint16_t, RH_KIND_UINT);
-RH_SCALAR_(uint32_t, RH_KIND_UINT);
-RH_SCALAR_(uint64_t, RH_KIND_UINT);
-RH_SCALAR_(float, RH_KIND_FLOAT);
-RH_SCALAR_(double, RH_KIND_FLOAT);
-RH_SCALAR_(rh_entity, RH_KIND_ENTITY);
-#define rh_type_of__Bool rh_type_of_bool // In C17, bool is a macro.
 
 #endif

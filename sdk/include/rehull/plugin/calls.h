@@ -302,11 +302,17 @@ RH_INLINE_ uint32_t rh_old_version(const rh_old *old)
 }
 
 // Reads the old field at a path such as "aim.x" or "slots[2]" into a scalar of type T, converting
-// it. False, with *value untouched, if there is no such field.
+// it. An index may be into a list, and T may be rh_text. False, with *value untouched, if there is
+// no such field.
 #define rh_old_field(old, path, T, value) \
-    RH_API_((old)->world, old_field, path, rh_type_of_##T.kind, sizeof(T), RH_POINTER_(T, value))
+    RH_API_((old)->world,                 \
+            old_field,                    \
+            path,                         \
+            (RH_FIELD_TYPE_(T))->kind,    \
+            sizeof(T),                    \
+            RH_POINTER_(T, value))
 
-// The same for a string, or for the name of an enum's constant. The text always ends in a NUL.
+// Copies a string, a text or the name of an enum's constant. The copy always ends in a NUL.
 RH_INLINE_ bool rh_old_text(const rh_old *old, const char *path, char *buffer, uint32_t capacity)
 {
     return old->world->api->old_field(old->world, path, RH_KIND_CHAR, capacity, buffer);

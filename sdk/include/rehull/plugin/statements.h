@@ -50,7 +50,7 @@
 
 // ---- Types ----
 // A field is (type, name) or (type, name, default). The name may carry array bounds. The type is
-// bool, char, int, a fixed-width integer, float, double, rh_entity or a type declared here.
+// bool, char, an integer, float, double, rh_entity, rh_text, or a type declared here or by RH_LIST.
 // A key is "plugin:name". That plugin owns it, and any other that uses it is bound to it.
 
 // Plain data that entities hold.
@@ -81,7 +81,7 @@
     enum { RH_EACH_(RH_CONSTANT_, T, __VA_ARGS__) }; \
     RH_EACH_(RH_FITS_, T, __VA_ARGS__) \
     RH_CONST_ rh_constant rh_members_of_##T[] = {RH_EACH_(RH_ENUMERATOR_, T, __VA_ARGS__)}; \
-    RH_TYPE_(T, RH_KIND_ENUM, NULL, NULL, 0, &rh_type_of_##Base)
+    RH_TYPE_(T, RH_KIND_ENUM, NULL, NULL, 0, RH_FIELD_TYPE_(Base))
 
 // Makes a struct that is defined elsewhere usable as RH_STRUCT's are. List all its fields, in
 // order. A member that hides in apparent padding goes unnoticed by gcc in C, and in classes with
@@ -89,6 +89,16 @@
 #define RH_DESCRIBE(T, ...) \
     RH_MIRROR_(T, __VA_ARGS__) \
     RH_FIELDS_(T, NULL, NULL, 0, __VA_ARGS__)
+
+// The same for a type whose members cannot be listed, such as a math library's aligned vector, a
+// union or an array. The fields say what its bytes hold. It keeps its own size and alignment.
+#define RH_DESCRIBE_AS(T, ...) \
+    RH_DEFINE_(rh_bytes_of_##T, __VA_ARGS__); \
+    RH_ASSERT_(sizeof(T) >= sizeof(rh_bytes_of_##T) && \
+               sizeof(T) - sizeof(rh_bytes_of_##T) < __alignof__(T), \
+               "the fields do not add up to the size of " #T); \
+    RH_MEMBERS_(T, rh_bytes_of_##T, __VA_ARGS__) \
+    RH_TYPE_(T, RH_KIND_STRUCT, NULL, NULL, 0, NULL)
 
 // ---- Options of a component ----
 // They count in the owner only, except the layout version.
@@ -197,11 +207,12 @@
     RH_CALLBACK_(rh_timer_##fn##_, fn, RH_CALLBACK_TIMER, NULL, NULL, 0, \
                  fn(rh_in_->world, rh_in_->entity); return true)
 
-// void fn(rh_world *, const T *payload) may be given to rh_post. T is any type that memcpy copies.
+// void fn(rh_world *, const T *payload) may be given to rh_post. T is any type that memcpy copies
+// and that holds no text or list.
 #define RH_TASK(fn, T) \
     typedef T rh_payload_of_##fn; \
     RH_SIGNATURE_(fn, void, rh_world *, const rh_payload_of_##fn *); \
-    RH_CALLBACK_(rh_task_##fn##_, fn, RH_CALLBACK_TASK, NULL, NULL, sizeof(T), \
+    RH_CALLBACK_(rh_task_##fn##_, fn, RH_CALLBACK_TASK, NULL, #T, sizeof(T), \
                  fn(rh_in_->world, RH_CAST_(const rh_payload_of_##fn *, rh_in_->value)); \
                  return true)
 

@@ -1,0 +1,25 @@
+#include "plugins/garbage.h"
+
+#include "ecs/roots.h"
+
+static void keep_plugin_values(Collector *collector, const Plugin *plugin)
+{
+    for (const Loss *loss = plugin->losses; loss; loss = loss->next) {
+        for (uint32_t i = 0; i < loss->removed.count; i++) {
+            const RemovedPart *part = &loss->removed.items[i];
+            collector_keep(collector, loss->layout->type, part->values.data, part->count);
+        }
+    }
+    for (uint32_t i = 0; i < plugin->image->build->plugin->data_count; i++)
+        collector_keep(collector, plugin->data[i].decl->layout->type, plugin->data[i].value, 1);
+}
+
+void garbage_collect(PluginSet *set)
+{
+    Collector collector;
+    if (schedule_is_busy(set->schedule) || !ecs_begin_collection(set->schedule->ecs, &collector))
+        return;
+    for (uint32_t i = 0; i < set->plugins.count; i++)
+        keep_plugin_values(&collector, set->plugins.items[i]);
+    collector_finish(&collector);
+}
