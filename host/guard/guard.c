@@ -16,7 +16,7 @@
 
 enum {
     LARGEST_HEADROOM = 256 * 1024,
-    NESTED_CUSHION = 1024,
+    CUSHION = 4096,
 };
 
 // A signal handler has no other way to its thread's guard.
@@ -273,7 +273,6 @@ static COLD void adopt_thread(Guard *guard)
     size_t size;
     thread_stack(&guard->stack_low, &size);
     guard->headroom = size / 4 < LARGEST_HEADROOM ? size / 4 : LARGEST_HEADROOM;
-    guard->cushion = guard->headroom / 16;
     guard->thread = pthread_self();
     guard->thread_id = gettid();
     fegetenv(&guard->environment);
@@ -307,9 +306,8 @@ static COLD void recover(Guard *guard)
     guard->recovering = false;
 }
 
-ALWAYS_INLINE Ending leave(Guard *guard, uint32_t depth, Ending ending)
+ALWAYS_INLINE Ending leave(Guard *guard, const Frame *frame, uint32_t depth, Ending ending)
 {
-    const Frame *frame = &guard->frames[depth];
     if (UNLIKELY(guard->float_mode != frame->outer_float_mode))
         guard_use_float_mode(guard, frame->outer_float_mode);
     guard->shielded = frame->was_shielded;
@@ -329,10 +327,10 @@ guard_call(Guard *guard,
            rh_invocation *invocation)
 {
     __asm__ volatile(".cfi_personality 0x1b, guard_personality");
-    if (UNLIKELY(guard->thread_mark != &current))
-        adopt_thread(guard);
     uint32_t depth = guard_depth(guard) + 1;
-    Frame *frame = &guard->frames[depth];
+    if (depth == 1 && UNLIKELY(guard->thread_mark != &current))
+        adopt_thread(guard);
+    Frame *frame = OPAQUE(&guard->frames[depth]);
     frame->code = code;
     frame->stack = (uintptr_t)__builtin_dwarf_cfa();
     frame->outer = current;
@@ -344,17 +342,18 @@ guard_call(Guard *guard,
     // Saving the signal mask would cost a hundred times as much; recover mends it instead.
     if (UNLIKELY(sigsetjmp(frame->landing, 0))) {
         recover(current);
-        return leave(current, guard_depth(current), ENDING_FAULT);
+        return leave(current, innermost(current), guard_depth(current), ENDING_FAULT);
     }
     // An overrun of a local array runs into this, and not into the frames that the host returns to.
-    void *cushion = __builtin_alloca(depth == 1 ? guard->cushion : NESTED_CUSHION);
-    __asm__ volatile("" : : "r"(cushion));
+    char cushion[CUSHION];
+    __asm__ volatile("" : "=m"(cushion));
     current = guard;
     atomic_store_explicit(&guard->depth, depth, memory_order_relaxed);
     guard->shielded = false;
     bool result = run(invocation);
     // It may have jumped out of the callbacks that were nested in it.
     atomic_store_explicit(&guard->depth, depth, memory_order_relaxed);
-    guard_unshield(guard);
-    return leave(guard, depth, result ? ENDING_TRUE : ENDING_FALSE);
+    if (UNLIKELY(atomic_load_explicit(&guard->overdue, memory_order_relaxed)))
+        guard_check_overdue(guard);
+    return leave(guard, frame, depth, result ? ENDING_TRUE : ENDING_FALSE);
 }

@@ -60,7 +60,6 @@ typedef struct Guard {
     _Atomic uint64_t overdue; // The serial of a frame that has run past the budget, or zero.
     uintptr_t stack_low;
     uintptr_t headroom; // What a host call needs of the stack. All ones bars host calls.
-    uintptr_t cushion;  // Bytes of stack that are left unused above an outermost callback.
     uint64_t last_serial;
     FloatMode *float_mode;    // Whose is in force. NULL for the host's,
     uint64_t host_float_mode; // which otherwise waits here.
