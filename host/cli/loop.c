@@ -42,13 +42,14 @@ static void report_slowness(const Loop *loop, const Console *console)
 {
     const Pace *pace = &loop->pace;
     char blame[2 * MAX_NAME + 64] = "";
-    const Callback *slowest = console_slowest_system(console);
+    const Callback *slowest = console_slowest_callback(console);
     if (slowest)
         snprintf(blame,
                  sizeof blame,
-                 "\nthe slowest system is %s, at %.3g ms",
+                 "\nthe slowest %s is %s, at %.3g ms a tick",
+                 callback_kind_name(slowest->decl->kind),
                  slowest->label,
-                 (double)slowest->nanoseconds / MILLISECOND);
+                 (double)callback_time_mean(slowest->time) / MILLISECOND);
     log_warning(host_log(loop->host),
                 "cannot keep the rate of %g ticks a second: a tick takes %.3g ms, so the world "
                 "runs slow%s\nlower --rate, or see where the time goes with 'rehull ctl stats'",
@@ -78,7 +79,7 @@ static void run_due_ticks(Loop *loop, const Console *console)
         supervised_note(loop->supervised, ACTIVITY_TICK);
         rh_host_tick(loop->host);
         now = clock_now();
-        if (pace_tick(&loop->pace, start, now, console->schedule->timing))
+        if (pace_tick(&loop->pace, start, now, console->schedule->timing.was_timed))
             report_slowness(loop, console);
     }
 }

@@ -46,8 +46,8 @@ void console_tick(Console *console);
 // is RH_ERROR_FAULT with the first line of the first report.
 bool console_is_faultless(const Console *console, uint64_t mark, Diag *diag);
 
-// The system that takes the longest, or NULL if none has been timed.
-const Callback *console_slowest_system(const Console *console);
+// The one that takes the longest in an average tick, or NULL if none has been timed.
+const Callback *console_slowest_callback(const Console *console);
 
 // One line's command and its answer. It may be moved between calls.
 typedef struct Request {

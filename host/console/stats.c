@@ -11,16 +11,20 @@
 #include "json/json_build.h"
 #include "json/json_text.h"
 
-const Callback *console_slowest_system(const Console *console)
+static int64_t mean_time(const Callback *callback)
+{
+    return callback && module_is_running(callback->module) ? callback_time_mean(callback->time) : 0;
+}
+
+const Callback *console_slowest_callback(const Console *console)
 {
     const Callback *slowest = NULL;
-    for (rh_phase phase = RH_PHASE_PRE_TICK; phase <= RH_PHASE_DRAW; phase++) {
-        CallbackList systems = console->schedule->wiring.systems[phase];
-        for (uint32_t i = 0; i < systems.count; i++) {
-            const Callback *system = systems.items[i];
-            if (module_is_running(system->module) &&
-                system->nanoseconds > (slowest ? slowest->nanoseconds : 0))
-                slowest = system;
+    const Wiring *wiring = &console->schedule->wiring;
+    for (uint32_t m = 0; m < wiring->module_count; m++) {
+        const Module *module = wiring->modules[m];
+        for (uint32_t i = 0; i < module->plugin->callback_count; i++) {
+            if (mean_time(&module->callbacks[i]) > mean_time(slowest))
+                slowest = &module->callbacks[i];
         }
     }
     return slowest;
@@ -31,13 +35,14 @@ typedef struct Cost {
     uint64_t entities;
 } Cost;
 
-static void add_cost(const Ecs *ecs, const Callback *system, Cost *cost)
+static void add_cost(const Ecs *ecs, const Callback *callback, Cost *cost)
 {
-    if (module_is_running(system->module))
-        cost->nanoseconds += system->nanoseconds;
-    for (const World *world = ecs->main; world && system->query; world = world->next) {
+    cost->nanoseconds += mean_time(callback);
+    if (callback->decl->kind != RH_CALLBACK_SYSTEM || !callback->query)
+        return;
+    for (const World *world = ecs->main; world; world = world->next) {
         if (world->open && world != ecs->holder)
-            cost->entities += query_count(system->query, world);
+            cost->entities += query_count(callback->query, world);
     }
 }
 
@@ -50,6 +55,37 @@ static json_t *describe_cost(const char *name, Cost cost)
     return json;
 }
 
+static json_t *describe_callback(const Callback *callback)
+{
+    int64_t longest =
+        module_is_running(callback->module) ? callback_time_longest(callback->time) : 0;
+    json_t *json = json_object();
+    json_put(&json, "name", json_printable(callback->label));
+    json_put(&json, "plugin", json_string(callback->module->plugin->name));
+    json_put(&json, "kind", json_string(callback_kind_name(callback->decl->kind)));
+    json_put(&json, "time_us", microseconds_to_json(mean_time(callback)));
+    json_put(&json, "max_us", microseconds_to_json(longest));
+    return json;
+}
+
+// Those other than systems that a tick may run.
+static json_t *callback_costs(const Console *console)
+{
+    json_t *costs = json_array();
+    const Wiring *wiring = &console->schedule->wiring;
+    for (uint32_t m = 0; m < wiring->module_count; m++) {
+        const Module *module = wiring->modules[m];
+        for (uint32_t i = 0; i < module->plugin->callback_count; i++) {
+            rh_callback_kind kind = module->callbacks[i].decl->kind;
+            if (kind != RH_CALLBACK_SYSTEM && kind != RH_CALLBACK_LOAD &&
+                kind != RH_CALLBACK_UNLOAD && kind != RH_CALLBACK_COMMAND &&
+                kind != RH_CALLBACK_CONVERT)
+                json_push(&costs, describe_callback(&module->callbacks[i]));
+        }
+    }
+    return costs;
+}
+
 static json_t *system_costs(const Console *console)
 {
     json_t *costs = json_array();
@@ -59,8 +95,8 @@ static json_t *system_costs(const Console *console)
             const Callback *system = systems.items[i];
             Cost cost = {0};
             add_cost(console->ecs, system, &cost);
-            json_t *json = describe_cost(system->label, cost);
-            json_put(&json, "plugin", json_string(system->module->plugin->name));
+            json_t *json = describe_callback(system);
+            json_put(&json, "entities", json_integer((json_int_t)cost.entities));
             json_put(&json, "phase", json_string(phase_name(phase)));
             json_push(&costs, json);
         }
@@ -74,10 +110,8 @@ static json_t *plugin_costs(const Console *console)
     for (uint32_t i = 0; i < console->plugin_set->plugins.count; i++) {
         const Module *module = console->plugin_set->plugins.items[i]->module;
         Cost cost = {0};
-        for (uint32_t k = 0; k < module->plugin->callback_count; k++) {
-            if (module->plugin->callbacks[k].kind == RH_CALLBACK_SYSTEM)
-                add_cost(console->ecs, &module->callbacks[k], &cost);
-        }
+        for (uint32_t k = 0; k < module->plugin->callback_count; k++)
+            add_cost(console->ecs, &module->callbacks[k], &cost);
         json_push(&costs, describe_cost(module->plugin->name, cost));
     }
     return costs;
@@ -149,12 +183,13 @@ static json_t *describe_checkpoints(Timeline *timeline)
 static bool run_stats(CommandCall *call)
 {
     const Console *console = call->console;
-    const Callback *slowest = console_slowest_system(console);
+    const Callback *slowest = console_slowest_callback(console);
     json_t *stats = json_object();
     json_put(&stats, "tick", json_integer((json_int_t)console->schedule->state->tick));
     json_put(&stats, "tick_time", tick_times_to_json(&console->times));
     json_put(&stats, "slowest", slowest ? json_printable(slowest->label) : json_null());
     json_put(&stats, "systems", system_costs(console));
+    json_put(&stats, "callbacks", callback_costs(console));
     json_put(&stats, "plugins", plugin_costs(console));
     json_put(&stats, "components", list_components(call, describe_memory));
     json_put(&stats, "checkpoints", describe_checkpoints(console->timeline));
@@ -182,12 +217,19 @@ static void render_stats(const json_t *result, Text *text)
                    json_object_get(result, "tick_time"),
                    text);
     if (json_is_string(json_object_get(result, "slowest")))
-        render_pattern("slowest system: {slowest}\n", result, text);
+        render_pattern("slowest: {slowest}\n", result, text);
     render_pattern("checkpoints: {count} kept, in {bytes} of {budget} bytes; the pause is "
                    "{mean_pause_us} us on average, {max_pause_us} us at most\n",
                    json_object_get(result, "checkpoints"),
                    text);
-    grid_add(begin_section(result, "systems", text), text, "name", "phase", "time_us", "entities");
+    grid_add(begin_section(result, "systems", text),
+             text,
+             "name",
+             "phase",
+             "time_us",
+             "max_us",
+             "entities");
+    grid_add(begin_section(result, "callbacks", text), text, "name", "kind", "time_us", "max_us");
     grid_add(begin_section(result, "plugins", text), text, "name", "time_us", "entities");
     grid_add(begin_section(result, "components", text), text, "key", "count", "bytes");
     grid_add(begin_section(result, "reloads", text), text, "tick", "kind", "pause_us", "plugins");

@@ -13,6 +13,17 @@ void scope_fault(Schedule *schedule,
     ecs_rewind(schedule->ecs, scope->mark);
 }
 
+Ending guard_run_timed(Schedule *schedule,
+                       const Callback *callback,
+                       bool (*run)(rh_invocation *),
+                       rh_invocation *invocation)
+{
+    CallbackTime *caller = timing_switch(&schedule->timing, callback->time);
+    Ending ending = guard_run(schedule->guard, callback, run, invocation);
+    timing_switch(&schedule->timing, caller);
+    return ending;
+}
+
 static Ending invoke_in_scope(Schedule *schedule,
                               const Callback *callback,
                               World *world,

@@ -36,6 +36,12 @@ void scope_fault(Schedule *schedule,
                  const Callback *callback,
                  const Fault *fault);
 
+// guard_run, for a tick that is timed.
+Ending guard_run_timed(Schedule *schedule,
+                       const Callback *callback,
+                       bool (*run)(rh_invocation *),
+                       rh_invocation *invocation);
+
 // `run` is the callback's function, or one that calls it. Its structural changes stay queued.
 ALWAYS_INLINE Ending invoke_through(Schedule *schedule,
                                     const Callback *callback,
@@ -44,7 +50,9 @@ ALWAYS_INLINE Ending invoke_through(Schedule *schedule,
 {
     Ecs *ecs = schedule->ecs;
     EcsScope scope = scope_open(schedule, callback, true);
-    Ending ending = guard_run(schedule->guard, callback, run, invocation);
+    Ending ending = UNLIKELY(schedule->timing.is_on)
+                        ? guard_run_timed(schedule, callback, run, invocation)
+                        : guard_run(schedule->guard, callback, run, invocation);
     if (UNLIKELY(ending == ENDING_FAULT))
         scope_fault(schedule, &scope, callback, &schedule->guard->fault);
     ecs_scope_close(ecs, &scope);

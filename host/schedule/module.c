@@ -82,7 +82,8 @@ make_callback(Module *module, const CallbackDecl *decl, uintptr_t base, Callback
     size_t size = strlen(module->plugin->name) + strlen(decl->name) + 2;
     char *label = arena_take(&module->arena, size, 1);
     uint8_t *access = access_of(module, decl->terms);
-    if (!label || !access)
+    CallbackTime *time = arena_new(&module->arena, CallbackTime, 1);
+    if (!label || !access || !time)
         return false;
     stpcpy(stpcpy(stpcpy(label, module->plugin->name), ":"), decl->name);
     *callback = (Callback){
@@ -91,6 +92,7 @@ make_callback(Module *module, const CallbackDecl *decl, uintptr_t base, Callback
         .module = module,
         .access = access,
         .decl = decl,
+        .time = time,
         .subject = id_of(module->plugin, decl->key),
         .parallel = decl->parallel,
     };

@@ -6,6 +6,7 @@
 #include "guard/guarded_code.h"
 #include "plan/declaration.h"
 #include "schedule/contexts.h"
+#include "schedule/timing.h"
 
 typedef struct Module Module;
 
@@ -15,11 +16,6 @@ enum {
     RH_UNLOAD_REMOVED,
     RH_UNLOAD_REWIND,
     RH_UNLOAD_END
-};
-
-// A system's time is measured in one tick of this many.
-enum {
-    TIMING_INTERVAL = 16
 };
 
 enum {
@@ -45,10 +41,9 @@ typedef struct Callback {
     const rh_id *column_ids; // By place, less one.
     const CallbackDecl *decl;
     struct TimerKind *timer_kind;
-    int64_t nanoseconds; // Of a system in one tick, with its flush: a moving mean.
-    int64_t sample;      // Its time so far in a tick that is timed.
-    int64_t work;        // Of a parallel system in its last run, summed over threads.
-    uint32_t subject;    // The rh_id of its declaration's key, or the size of a task's payload.
+    CallbackTime *time; // A system's includes its flush.
+    int64_t work;       // Of a parallel system in its last run, summed over threads.
+    uint32_t subject;   // The rh_id of its declaration's key, or the size of a task's payload.
     bool parallel;
 } Callback;
 

@@ -212,12 +212,14 @@ static void release_memory(Schedule *schedule)
 
 void schedule_tick(Schedule *schedule, bool draw)
 {
+    if (schedule->rewired)
+        timing_restart(&schedule->timing);
+    schedule->rewired = false;
+    timing_begin_tick(&schedule->timing);
     // The program may have written through pointers since the last call.
     settle_if_needed(schedule);
     arena_reset(&schedule->scratch);
     schedule->state->tick++;
-    schedule->timing = schedule->state->tick % TIMING_INTERVAL == 0 || schedule->rewired;
-    schedule->rewired = false;
     run_tasks(schedule);
     for (Timer *timer; (timer = timers_due(&schedule->state->timers, schedule->state->tick));)
         run_timer(schedule, timer);
@@ -227,13 +229,16 @@ void schedule_tick(Schedule *schedule, bool draw)
     if (schedule->state->tick % SWEEP_INTERVAL == 0)
         release_memory(schedule);
     collect_if_due(schedule);
+    timing_end_tick(&schedule->timing, &schedule->wiring);
 }
 
 void schedule_run_phase(Schedule *schedule, rh_phase phase)
 {
     settle_if_needed(schedule);
     arena_reset(&schedule->scratch);
+    timing_begin_phase(&schedule->timing);
     systems_run(schedule, phase);
+    timing_end_phase(&schedule->timing, &schedule->wiring);
 }
 
 // ---- For the console ----

@@ -40,11 +40,11 @@ typedef struct Schedule {
 
     bool out_of_memory; // A plugin's call or a flush has failed for want of it.
     bool runaway;       // Events or services nest too deeply, and all fail until they have unwound.
-    bool timing;        // Systems are timed in this tick.
     bool systems_ran;   // Since systems_count_writes.
     bool rewired;       // Since the last tick.
     uint32_t holding;   // While not zero, observers are not told.
     uint64_t quiet_until; // The tick before which runaway observers are not reported again.
+    Timing timing;
     Notices delivering;
     Text *reply; // Of the command that is running.
     Conversion conversion;

@@ -2,7 +2,6 @@
 // leave nothing to settle.
 #include "schedule/systems.h"
 
-#include "os/clock.h"
 #include "schedule/batch.h"
 #include "schedule/invoke.h"
 #include "schedule/parallel.h"
@@ -109,26 +108,15 @@ run_from(Schedule *schedule, Callback *const *first, Callback *const *last, Worl
 static void run_in_world(Schedule *schedule, CallbackList systems, World *world)
 {
     Callback *const *last = systems.items + systems.count - 1;
-    int64_t start = schedule->timing ? clock_now() : 0;
+    bool is_timed = schedule->timing.is_on;
     for (Callback *const *at = systems.items; at <= last && world->open; at++) {
-        at = run_from(schedule, at, schedule->timing ? at : last, world);
+        if (is_timed)
+            timing_switch(&schedule->timing, (*at)->time);
+        at = run_from(schedule, at, is_timed ? at : last, world);
         settle_if_needed(schedule);
-        if (schedule->timing) {
-            int64_t end = clock_now();
-            (*at)->sample += end - start;
-            start = end;
-        }
     }
-}
-
-static void take_samples(CallbackList systems)
-{
-    for (uint32_t i = 0; i < systems.count; i++) {
-        Callback *system = systems.items[i];
-        system->nanoseconds =
-            system->nanoseconds ? (3 * system->nanoseconds + system->sample) / 4 : system->sample;
-        system->sample = 0;
-    }
+    if (is_timed)
+        timing_switch(&schedule->timing, NULL);
 }
 
 void systems_run(Schedule *schedule, rh_phase phase)
@@ -139,8 +127,6 @@ void systems_run(Schedule *schedule, rh_phase phase)
     for (World *world = schedule->ecs->main; world; world = world_after(schedule->ecs, world))
         if (world != schedule->ecs->holder)
             run_in_world(schedule, systems, world);
-    if (schedule->timing)
-        take_samples(systems);
     schedule->systems_ran = true;
 }
 
