@@ -7,6 +7,8 @@
 
 // How long `tick N` runs before other clients and signals get their turn.
 #define TICK_SLICE (2 * MILLISECOND)
+// A measured rate within this share of the set one is noise.
+#define KEEPS_UP 0.95
 
 typedef struct Ticking {
     Pending pending;
@@ -53,7 +55,10 @@ static bool run_pause(CommandCall *call)
 
 static bool run_resume(CommandCall *call)
 {
-    call->console->paused = false;
+    Console *console = call->console;
+    if (console->paused)
+        console->times.count_at_resume = console->times.count;
+    console->paused = false;
     return true;
 }
 
@@ -80,6 +85,8 @@ static bool run_status(CommandCall *call)
     json_put(&status, "rate", json_real(console->rate));
     json_put(&status, "pid", json_integer(getpid()));
     json_put(&status, "restarts", json_integer(console->restarts));
+    double measured = console->paused ? 0 : tick_times_rate(&console->times);
+    json_put(&status, "measured_rate", measured > 0 ? json_real(measured) : json_null());
     json_put(&status, "version", json_string(REHULL_VERSION));
     return call_answer(call, status);
 }
@@ -87,10 +94,14 @@ static bool run_status(CommandCall *call)
 static void render_status(const json_t *result, Text *text)
 {
     render_pattern("tick {tick}, ", result, text);
+    double rate = json_number_value(json_object_get(result, "rate"));
+    double measured = json_number_value(json_object_get(result, "measured_rate"));
     if (json_is_true(json_object_get(result, "paused")))
         text_add(text, "paused\n");
-    else if (json_number_value(json_object_get(result, "rate")) > 0)
-        text_format(text, "running at %g Hz\n", json_number_value(json_object_get(result, "rate")));
+    else if (measured > 0 && measured < rate * KEEPS_UP)
+        text_format(text, "running at %.3g Hz, and not the %g that are set\n", measured, rate);
+    else if (rate > 0)
+        text_format(text, "running at %g Hz\n", rate);
     else
         text_add(text, "running\n");
 }

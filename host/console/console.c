@@ -1,16 +1,15 @@
 #include "console/console.h"
 
 #include "console/commands.h"
-#include "os/clock.h"
 #include "plugins/garbage.h"
 #include "json/parse.h"
 #include "json/write.h"
 
 void console_tick(Console *console)
 {
-    int64_t start = clock_now();
+    const Timing *timing = &console->schedule->timing;
     schedule_tick(console->schedule, console->draws);
-    tick_times_add(&console->times, clock_now() - start);
+    tick_times_add(&console->times, timing->tick_start, timing->tick_time);
     plugin_set_handle_faults(console->plugin_set);
     garbage_collect(console->plugin_set);
     console->after_work(console->user);

@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <xxhash.h>
 
 enum {
     MAX_LISTED = 100000,        // Entities in one answer.
@@ -232,6 +233,15 @@ static void write_point(JsonWriter *writer, const Axis axes[2], const Table *tab
     json_write_close(writer, '}');
 }
 
+// One from each of `count` equal shares of the matches. The same place in each would draw a grid as
+// stripes, so the place is a hash, which also keeps the choice still from one call to the next.
+static uint64_t sampled_number(uint64_t share, uint64_t count, uint64_t total)
+{
+    uint64_t first = share * total / count;
+    uint64_t size = (share + 1) * total / count - first;
+    return first + ((XXH3_64bits(&share, sizeof share) >> 32) * size >> 32);
+}
+
 static bool run_sample(CommandCall *call)
 {
     uint64_t limit;
@@ -247,7 +257,7 @@ static bool run_sample(CommandCall *call)
     json_write_open(&writer, '[');
     for (uint64_t i = 0; i < count; i++) {
         uint32_t row;
-        const Table *table = matches_seek(&matches, i * matches.total / count, &row);
+        const Table *table = matches_seek(&matches, sampled_number(i, count, matches.total), &row);
         write_point(&writer, axes, table, row);
     }
     json_write_close(&writer, ']');
@@ -285,7 +295,7 @@ const Builtin query_commands[] = {
     {"page", "OFFSET LIMIT [QUERY]", 2, MANY, run_page, .render = render_page,
      .help = "show some of the matches"},
     {"sample", "LIMIT KEY.FIELD KEY.FIELD [QUERY]", 3, MANY, run_sample, .render = render_sample,
-     .help = "show two numbers from evenly spaced matches"},
+     .help = "show two numbers from a fair sample of the matches"},
     {0},
 };
 // clang-format on

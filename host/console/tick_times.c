@@ -6,10 +6,26 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+#define RATE_SPAN (2 * SECOND)
 
 json_t *microseconds_to_json(int64_t nanoseconds)
 {
     return json_real((double)nanoseconds / MICROSECOND);
+}
+
+double tick_times_rate(const TickTimes *times)
+{
+    uint64_t known = MIN(times->count - times->count_at_resume, TICK_WINDOW);
+    if (known < 2)
+        return 0;
+    int64_t last = times->starts[(times->count - 1) % TICK_WINDOW];
+    uint64_t gaps = 0;
+    int64_t span = 0;
+    while (gaps + 1 < known && span < RATE_SPAN)
+        span = last - times->starts[(times->count - 1 - ++gaps) % TICK_WINDOW];
+    return (double)gaps * SECOND / (double)MAX(span, 1);
 }
 
 static int compare_times(const void *left, const void *right)

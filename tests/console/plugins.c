@@ -118,9 +118,9 @@ Test(plugins, stats_show_time_and_matches)
 Test(tick_times, percentiles_cover_the_latest_ticks)
 {
     TickTimes times = {0};
-    tick_times_add(&times, 999999999);
+    tick_times_add(&times, 0, 999999999);
     for (int64_t i = 1; i <= TICK_WINDOW; i++)
-        tick_times_add(&times, i * 1000);
+        tick_times_add(&times, 0, i * 1000);
     json_t *json = tick_times_to_json(&times);
     assert_json(json, "{'samples': 1024, 'median_us': 512, 'p95_us': 973, 'max_us': 1024}");
     json_t *series = json_object_get(json, "series_us");

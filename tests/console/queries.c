@@ -45,10 +45,14 @@ Test(queries, pages_cover_the_matches_once_across_tables)
 Test(queries, a_sample_is_evenly_spaced)
 {
     game_spawn_places(100);
-    assert_result(
-        host,
-        "sample 4 game:place.x game:place.y",
-        "{'total': 100, 'points': [{'x': 0}, {'x': 25, 'y': -25}, {'x': 50}, {'x': 75}]}");
+    json_t *sample = test_run(host, "sample 4 game:place.x game:place.y");
+    assert_json(sample, "{'total': 100}");
+    for (size_t i = 0; i < 4; i++) {
+        json_t *point = json_array_get(json_object_get(sample, "points"), i);
+        double x = json_number_value(json_object_get(point, "x"));
+        cr_assert_eq((size_t)x / 25, i);
+        assert_json(point, formatted("{'y': %g}", -x));
+    }
     assert_result(host, "sample 0 game:place.x game:place.y", "{'points': []}");
     test_run(host, "set wizard game:odd {\"path\": [{}, {\"y\": 8}], \"single\": \"NaN\"}");
     test_run(host, "set wizard game:place.old {\"at\": {\"x\": 3}}");
@@ -62,6 +66,25 @@ Test(queries, a_sample_is_evenly_spaced)
     assert_refused("not_found", "sample 9 game:plaec.x game:place.y", "'game:place'");
     assert_refused("bad_value", "sample 9 game:place.z game:place.y", "no numeric field 'z'");
     assert_refused("bad_value", "sample 9 game:odd.title game:place.y", "no numeric field");
+}
+
+Test(queries, a_sample_of_a_grid_has_no_stripes_and_stays_still)
+{
+    enum {
+        SIDE = 200
+    };
+    game_spawn_places(SIDE * SIDE);
+    json_t *sample = test_run(host, "sample 1000 game:place.x game:place.y");
+    bool has_column[SIDE] = {0};
+    uint32_t columns = 0;
+    for (size_t i = 0; i < 1000; i++) {
+        json_t *point = json_array_get(json_object_get(sample, "points"), i);
+        size_t column = (size_t)json_number_value(json_object_get(point, "x")) % SIDE;
+        columns += !has_column[column];
+        has_column[column] = true;
+    }
+    cr_assert_gt(columns, SIDE * 9 / 10);
+    cr_assert(json_equal(sample, test_run(host, "sample 1000 game:place.x game:place.y")));
 }
 
 Test(queries, too_large_an_answer_is_refused_while_pages_and_samples_work)

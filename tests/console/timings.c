@@ -29,14 +29,14 @@ static const char *const source = SOURCE(
     static void ring(rh_world *world, rh_entity entity) { work(world, 2); } RH_TIMER(ring);
     static void marked(rh_batch *batch, rh_cause cause) {
         work(batch->world, 3);
-    } RH_ON_ENTER(marked, RH_WITH(Mark));
+    } RH_ON_ENTER(marked, RH_READ(Mark));
     static bool pinged(rh_world *world, rh_entity target, Ping *ping) {
         work(world, 4);
         return true;
     } RH_ON_EVENT(pinged, Ping);
     static bool start(rh_world *world, rh_load_reason reason) {
         rh_ensure(world, rh_named(world, "which"), Which);
-        return rh_start_timer(world, ring, 0, 0.1, 0.1);
+        return rh_start_timer(world, ring, 0, 6, 6);
     } RH_ON_LOAD(start););
 
 static double number_at(const json_t *object, const char *key)
@@ -87,4 +87,22 @@ Test(timings, ticks_that_are_costly_to_time_are_drawn_at_no_fixed_interval)
     }
     for (uint32_t i = 0; i < PERIOD; i++)
         cr_assert(timed[i] > 30 && timed[i] < 100, "%u of the ticks at %u", timed[i], i);
+}
+
+Test(timings, the_rate_is_that_of_the_latest_ticks_since_the_clock_started)
+{
+    static TickTimes times;
+    int64_t now = 0;
+    for (int i = 0; i < 2000; i++)
+        tick_times_add(&times, now += 10 * MILLISECOND, 0);
+    cr_assert_float_eq(tick_times_rate(&times), 100, 1e-9);
+    for (int i = 0; i < 50; i++)
+        tick_times_add(&times, now += 40 * MILLISECOND, 0);
+    cr_assert_float_eq(tick_times_rate(&times), 25, 1e-9);
+
+    times.count_at_resume = times.count;
+    tick_times_add(&times, now += 60 * SECOND, 0);
+    cr_assert_eq(tick_times_rate(&times), 0);
+    tick_times_add(&times, now + 5 * SECOND, 0);
+    cr_assert_float_eq(tick_times_rate(&times), 0.2, 1e-9);
 }
