@@ -4,6 +4,8 @@
 #include "os/clock.h"
 #include "support/host.h"
 
+TestSuite(timings, .init = scratch_enter, .fini = scratch_leave);
+
 // `slow` chooses which callback takes a millisecond. Each of them works one tick in four, or less.
 static const char *const source = SOURCE(
     RH_PLUGIN("slow", "1.0.0"); RH_COMPONENT(Which, "slow:which", (int, slow));
