@@ -7,6 +7,7 @@
 #include "image/constructors.h"
 #include "manifest/elf_linkage.h"
 #include "os/files.h"
+#include "os/symbols.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -97,10 +98,12 @@ static bool make_copy(Build *build, Text *contents, Diag *diag)
     Origin origin = {build->folder, folder, copies_folder(build->copies)};
     bool done = elf_file_open(&file, contents->bytes, contents->length, diag) &&
                 origin_mirror(&file, origin, &path, &libraries, diag);
-    if (done)
-        constructors_hide(&file, contents->bytes, true);
-    elf_file_close(&file);
     text_format(&path, "/%s-%s.so", build->plugin->name, build->label);
+    if (done && !path.failed) {
+        symbols_link_debug_file(file.elf, build->folder, path.bytes);
+        constructors_hide(&file, contents->bytes, true);
+    }
+    elf_file_close(&file);
     if (!done || !write_new_file(&path, contents, diag)) {
         folder_remove(folder);
         free(folder);

@@ -1,22 +1,65 @@
 #include "os/symbols.h"
 
+#include "os/files.h"
+
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-// The standard search may ask a server, and the world is waiting. Only a file's own data is used.
-static int find_no_debug_file(Dwfl_Module *module,
-                              void **user,
-                              const char *name,
-                              Dwarf_Addr base,
-                              const char *file,
-                              const char *link,
-                              GElf_Word checksum,
-                              char **found)
+enum {
+    MAX_SCOPE_DEPTH = 64
+};
+
+void symbols_link_debug_file(struct Elf *elf, const char *folder, const char *copy)
 {
-    (void)module, (void)user, (void)name, (void)base, (void)file, (void)link, (void)checksum;
+    GElf_Word checksum;
+    const char *name = dwelf_elf_gnu_debuglink(elf, &checksum);
+    char link[PATH_MAX];
+    if (!name || strchr(name, '/') ||
+        !path_format(link, "%.*s%s", (int)(path_name(copy) - copy), copy, name))
+        return;
+    for (int hidden = 0; hidden < 2; hidden++) {
+        char path[PATH_MAX];
+        if (path_format(path, "%s/%s%s", folder, hidden ? ".debug/" : "", name) &&
+            access(path, F_OK) == 0 && symlink(path, link) == 0)
+            return;
+    }
+}
+
+// The file may be that of a later build by now.
+static bool is_debug_file_of(Dwfl_Module *module, int descriptor)
+{
+    const unsigned char *id;
+    const void *its_id;
+    GElf_Addr address;
+    int length = dwfl_module_build_id(module, &id, &address);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
+    bool matches = elf && (length <= 0 || (dwelf_elf_gnu_build_id(elf, &its_id) == length &&
+                                           memcmp(id, its_id, (size_t)length) == 0));
+    elf_end(elf);
+    return matches;
+}
+
+// The standard search may ask a server, and the world is waiting. This looks only beside the file.
+static int find_debug_file(Dwfl_Module *module,
+                           void **user,
+                           const char *name,
+                           Dwarf_Addr base,
+                           const char *file,
+                           const char *link,
+                           GElf_Word checksum,
+                           char **found)
+{
+    (void)user, (void)name, (void)base, (void)checksum;
     *found = NULL;
+    char path[PATH_MAX];
+    bool is_named =
+        file && link && path_format(path, "%.*s%s", (int)(path_name(file) - file), file, link);
+    int descriptor = is_named ? file_open(path) : -1;
+    if (descriptor < 0 || is_debug_file_of(module, descriptor))
+        return descriptor;
+    close(descriptor);
     return -1;
 }
 
@@ -24,7 +67,7 @@ Symbols *symbols_open(void)
 {
     static const Dwfl_Callbacks callbacks = {
         .find_elf = dwfl_linux_proc_find_elf,
-        .find_debuginfo = find_no_debug_file,
+        .find_debuginfo = find_debug_file,
     };
     Dwfl *session = dwfl_begin(&callbacks);
     if (session && dwfl_linux_proc_report(session, getpid()) == 0 &&
@@ -66,29 +109,47 @@ static Location call_site(Dwarf_Die *unit, Dwarf_Die *inlined, Location outermos
     return outermost;
 }
 
+// Lists the functions whose code holds the address, the outermost first. dwarf_getscopes would fail
+// where a function was inlined from another unit, as all are under gcc's -flto.
+static uint32_t find_functions(Dwarf_Die *scope, Dwarf_Addr address, Dwarf_Die *found, int depth)
+{
+    Dwarf_Die child;
+    for (int end = depth ? dwarf_child(scope, &child) : 1; !end;
+         end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        if (is_function && dwarf_haspc(&child, address) > 0) {
+            *found = child;
+            return 1 + find_functions(&child, address, found + 1, depth - 1);
+        }
+        // A lambda's function lies within a class, within the function that has it.
+        uint32_t count = find_functions(&child, address, found, depth - 1);
+        if (count)
+            return count;
+    }
+    return 0;
+}
+
 static uint32_t
 follow_inlining(Dwarf_Die *unit, Dwarf_Addr address, Location *locations, uint32_t capacity)
 {
-    // dwarf_getscopes goes on to where an inlined function was declared, not where it was called.
-    Dwarf_Die *innermost = NULL;
-    Dwarf_Die *scopes = NULL;
-    int depth = dwarf_getscopes(unit, address, &innermost) > 0
-                    ? dwarf_getscopes_die(innermost, &scopes)
-                    : 0;
+    // With -gsplit-dwarf the unit has only the lines, and the functions are in a .dwo file.
+    Dwarf_Die split;
+    uint8_t type;
+    bool is_split = dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+                    type == DW_UT_skeleton && split.addr;
+    Dwarf_Die functions[MAX_SCOPE_DEPTH];
+    uint32_t depth = find_functions(is_split ? &split : unit, address, functions, MAX_SCOPE_DEPTH);
+    locations[0].may_be_inlined = !depth;
     Location outermost = {.function = locations[0].function, .object = locations[0].object};
     uint32_t count = 1;
-    for (int i = 0; i < depth; i++) {
-        int tag = dwarf_tag(&scopes[i]);
-        if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram)
-            continue;
-        if (dwarf_diename(&scopes[i]))
-            locations[count - 1].function = dwarf_diename(&scopes[i]);
-        if (tag == DW_TAG_subprogram || count == capacity)
+    while (depth--) {
+        if (dwarf_diename(&functions[depth]))
+            locations[count - 1].function = dwarf_diename(&functions[depth]);
+        if (dwarf_tag(&functions[depth]) == DW_TAG_subprogram || count == capacity)
             break;
-        locations[count++] = call_site(unit, &scopes[i], outermost);
+        locations[count++] = call_site(unit, &functions[depth], outermost);
     }
-    free(innermost);
-    free(scopes);
     return count;
 }
 

@@ -1,6 +1,7 @@
 // inotify watches a folder's inode, so a watch is lost with its folder, and sees nothing of where a
 // link leads. We therefore walk each path as the kernel would, and watch every folder on the way
-// for the one name that we follow out of it.
+// for the one name that we follow out of it. A folder hears nothing of a file that is mounted in
+// it, or that is written through a hard link elsewhere, so such a file has a watch of its own.
 #include "os/watch.h"
 
 #include "base/arena.h"
@@ -10,6 +11,7 @@
 #include "os/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <sys/inotify.h>
@@ -34,8 +36,8 @@ enum {
 
 // What one round named.
 typedef struct Interests {
-    Map folders; // Watch descriptor: whether all its entries matter.
-    Map names;   // The key of a watch descriptor and a name.
+    Map folders; // Watch descriptor: whether all its entries matter. A file's is among them.
+    Map names;   // The key of a watch descriptor and a name, which for a file's is empty.
 } Interests;
 
 struct Watch {
@@ -129,12 +131,17 @@ static void bring_forward(Watch *watch, int64_t due)
 
 // ---- Events ----
 
+static uint64_t event_key(const struct inotify_event *event)
+{
+    return name_key(event->wd, event->len ? event->name : "");
+}
+
 static bool is_wanted(const Watch *watch, const struct inotify_event *event)
 {
-    if (map_find(&watch->current.names, name_key(event->wd, event->name)))
+    if (map_find(&watch->current.names, event_key(event)))
         return true;
     const MapEntry *folder = map_find(&watch->current.folders, (uint64_t)event->wd);
-    if (!folder || !folder->number || event->name[0] == '.')
+    if (!folder || !folder->number || !event->len || event->name[0] == '.')
         return false;
     // A name that arrives may be a link to a folder.
     return event->mask & (IN_ISDIR | IN_CREATE | IN_MOVED_TO) || watch->matters(event->name);
@@ -142,7 +149,7 @@ static bool is_wanted(const Watch *watch, const struct inotify_event *event)
 
 static void follow_writer(Watch *watch, const struct inotify_event *event, int64_t now)
 {
-    uint64_t key = name_key(event->wd, event->name);
+    uint64_t key = event_key(event);
     MapEntry *writer =
         event->mask & IN_MODIFY ? map_put(&watch->writers, key) : map_find(&watch->writers, key);
     if (!writer || event->mask & IN_ATTRIB)
@@ -163,7 +170,7 @@ static bool take_event(Watch *watch, const struct inotify_event *event, int64_t 
         watch->doubt = true;
         return true;
     }
-    if (!event->len || !is_wanted(watch, event))
+    if (!is_wanted(watch, event))
         return false;
     follow_writer(watch, event, now);
     return true;
@@ -248,15 +255,16 @@ static const char *parent_of(Watch *watch, const char *path)
 }
 
 // Gives the watch descriptor, or zero.
-static int watch_inode(Watch *watch, const char *folder, uint32_t events)
+static int watch_inode(Watch *watch, const char *folder, uint32_t events, bool is_file)
 {
     MapEntry *known = string_map_put(&watch->watched, folder);
     watch->failed |= !known;
     if (!known || (known->number >> 32 & events) == events)
         return known ? (int)(uint32_t)known->number : 0;
-    int added = inotify_add_watch(watch->descriptor,
-                                  folder,
-                                  events | IN_MASK_ADD | IN_ONLYDIR | IN_EXCL_UNLINK);
+    int added =
+        inotify_add_watch(watch->descriptor,
+                          folder,
+                          events | IN_MASK_ADD | (is_file ? 0 : IN_ONLYDIR) | IN_EXCL_UNLINK);
     if (added < 0 && errno == ENOSPC)
         fall_back_to_polling(watch, "the limit fs.inotify.max_user_watches is reached");
     else if (added < 0 && errno == EACCES && events == ALL_EVENTS && access(folder, X_OK) == 0)
@@ -295,7 +303,7 @@ static Target follow(Watch *watch, const char *path, uint32_t events, int *links
         return (Target){.path = parent_of(watch, folder)};
     Target target = {
         .path = join(watch, folder, name, strlen(name)),
-        .key = name_key(watch_inode(watch, folder, events), name),
+        .key = name_key(watch_inode(watch, folder, events, false), name),
     };
     if (!target.path || !put(watch, &watch->current.names, target.key))
         return target;
@@ -308,12 +316,25 @@ static Target follow(Watch *watch, const char *path, uint32_t events, int *links
     return next ? follow(watch, next, events, links_left) : (Target){0};
 }
 
+// Gives the key under which the file's writers are followed.
+static uint64_t watch_itself_if_needed(Watch *watch, Target target)
+{
+    struct statx status;
+    if (!target.path || statx(AT_FDCWD, target.path, 0, STATX_TYPE | STATX_NLINK, &status) != 0 ||
+        !S_ISREG(status.stx_mode) ||
+        (status.stx_nlink < 2 && !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT)))
+        return target.key;
+    int file = watch_inode(watch, target.path, ALL_EVENTS, true);
+    return file && put(watch, &watch->current.names, name_key(file, "")) ? name_key(file, "")
+                                                                         : target.key;
+}
+
 bool watch_file(Watch *watch, const char *path)
 {
     if (watch->descriptor < 0)
         return false;
     int links_left = MAX_LINKS;
-    uint64_t key = follow(watch, path, ALL_EVENTS, &links_left).key;
+    uint64_t key = watch_itself_if_needed(watch, follow(watch, path, ALL_EVENTS, &links_left));
     MapEntry *writer = key ? map_find(&watch->writers, key) : NULL;
     if (!writer)
         return false;
@@ -330,7 +351,7 @@ void watch_folder(Watch *watch, const char *path)
         return;
     int links_left = MAX_LINKS;
     const char *real = follow(watch, path, NAME_EVENTS, &links_left).path;
-    int folder = real ? watch_inode(watch, real, ALL_EVENTS) : 0;
+    int folder = real ? watch_inode(watch, real, ALL_EVENTS, false) : 0;
     if (!folder)
         return;
     map_find(&watch->current.folders, (uint64_t)folder)->number = true;

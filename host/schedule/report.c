@@ -18,7 +18,8 @@ static bool is_sdk(const Location *location)
     const char *function = location->function ? location->function : "";
     size_t length = strlen(function);
     bool is_adapter = strncmp(function, "rh_", 3) == 0 && function[length - 1] == '_';
-    return is_adapter || (location->file && strstr(location->file, "/rehull/plugin/calls.h"));
+    return (is_adapter && !location->may_be_inlined) ||
+           (location->file && strstr(location->file, "/rehull/plugin/calls.h"));
 }
 
 static bool is_in(const Module *module, uintptr_t address)

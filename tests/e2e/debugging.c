@@ -93,3 +93,43 @@ Test(debugging, a_trial_load_runs_rehull_under_valgrind_and_the_dynamic_loader)
     outcome = run_program("valgrind", "--tool=none", REHULL_PROGRAM, "run", "--ticks", "1", plugin);
     cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 }
+
+static void assert_fault_has_its_line(const char *script, const char *path, const char *frame)
+{
+    Outcome outcome = run_program("sh", "-c", script, "-I" SOURCE_DIR "/sdk/include");
+    cr_assert(outcome.status == 0, "%s\n%s", script, outcome.err);
+    const char *log = run_rehull("run", "--ticks", "1", path).err;
+    cr_expect(search_has(log, "'boom' at .*f\\.c:5: ") && search_has(log, frame),
+              "%s\n%s",
+              script,
+              log);
+}
+
+Test(debugging, a_fault_has_its_line_under_lto_and_with_split_debug_information)
+{
+    skip_under_sanitizers();
+    write_file("f.c",
+               "#include <rehull/plugin.h>\n"
+               "RH_PLUGIN(\"f\", \"1.0.0\");\n"
+               "static int *volatile bad = (int *)8;\n"
+               "static void inner(void)\n"
+               "{ *bad = 1; }\n"
+               "static void boom(rh_batch *batch) { inner(); }\n"
+               "RH_SYSTEM(boom, RH_PHASE_TICK);\n");
+    const char *caller = "#1 boom at .*f\\.c:6$";
+    assert_fault_has_its_line("gcc -g -O2 -flto -fPIC -shared \"$0\" f.c -o f.so", "f.so", caller);
+    const char *split = "%s -g -O2 -gsplit-dwarf -fPIC -c \"$0\" f.c && gcc -shared f.o -o f.so";
+    assert_fault_has_its_line(formatted(split, "gcc"), "f.so", caller);
+    assert_fault_has_its_line(formatted(split, "clang"), "f.so", caller);
+    assert_fault_has_its_line("rm f.dwo", "f.so", "#0 .* at .*f\\.c:5$");
+    assert_fault_has_its_line("gcc -g -O2 -fPIC -shared \"$0\" f.c -o f.so && "
+                              "objcopy --only-keep-debug f.so f.debug && "
+                              "objcopy --strip-all --add-gnu-debuglink=f.debug f.so",
+                              "f.so",
+                              caller);
+    assert_fault_has_its_line("echo -gsplit-dwarf > compile_flags.txt", "f.c", caller);
+
+    // The debug file of another build would give wrong lines.
+    must_run("sh", "-c", "echo 'int other;' | gcc -g -shared -xc - -o f.debug");
+    cr_assert_not(search_has(run_rehull("run", "--ticks", "1", "f.so").err, "'boom' at "));
+}

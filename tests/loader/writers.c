@@ -2,6 +2,9 @@
 #include "loader/rig.h"
 
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 TestSuite(writers, .init = scratch_enter, .fini = scratch_leave);
@@ -155,4 +158,36 @@ Test(writers, editors)
         rig_await_version(rig, "a", i + 2);
     }
     rig_destroy(rig);
+}
+
+// The folder p hears of neither write.
+static void assert_writes_from_outside_reload(const char *first)
+{
+    Rig *rig = rig_watching("p");
+    for (int version = 2; version <= 3; version++) {
+        rig_settle(rig);
+        cr_assert(run_program("cp", rig_reversion(first, version), "outside/a.so").status == 0);
+        rig_await_version(rig, "a", version);
+    }
+    rig_destroy(rig);
+}
+
+Test(writers, through_a_hard_link_elsewhere)
+{
+    const char *first = rig_compile("a", 1, "");
+    rig_place(first, "outside/a.so");
+    cr_assert(mkdir("p", 0777) == 0 && link("outside/a.so", "p/a.so") == 0);
+    assert_writes_from_outside_reload(first);
+}
+
+Test(writers, to_a_file_that_is_mounted_in_the_folder)
+{
+    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
+        cr_skip_test("this user may not mount");
+    const char *first = rig_compile("a", 1, "");
+    rig_place(first, "outside/a.so");
+    write_file("p/a.so", "");
+    cr_assert(mount("outside/a.so", "p/a.so", NULL, MS_BIND, NULL) == 0);
+    assert_writes_from_outside_reload(first);
+    cr_assert(umount("p/a.so") == 0);
 }
