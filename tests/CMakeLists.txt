@@ -33,7 +33,7 @@ endfunction()
 
 # The sources directly in the folder SUITE are the program test_SUITE.
 set(suites base os json types plan ecs persist checkpoints guard schedule api manifest compile image plugins
-  loader rewind console runtime control cli e2e abi)
+  loader rewind console runtime control supervisor cli e2e abi)
 if(NOT REHULL_SANITIZE)
   list(APPEND suites project install) # These run none of this build's library.
 endif()
@@ -55,6 +55,7 @@ if(TARGET test_project)
   add_dependencies(test_project rehull_host) # The programs in the docs link with it.
 endif()
 target_sources(test_cli PRIVATE ../host/cli/pace.c) # No library holds the program's code.
+target_sources(test_supervisor PRIVATE ../host/supervisor/fallback.c ../host/supervisor/link.c)
 
 # The inspector's page, in a browser. `./dev test` installs what it needs; without that it is skipped.
 find_program(NODE node)
