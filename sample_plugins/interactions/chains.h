@@ -4,14 +4,9 @@
 
 #include "interactions.h"
 
-enum {
-    MAX_STEPS = 16,
-    MAX_CHAINS = 64,
-};
-
 RH_ENUM(StepKind,
         uint8_t,
-        (END, 0),
+        (END, 0),        // Ends the chain early.
         (WIND_UP, 1),    // Waits for `ticks`.
         (CHARGE, 2),     // Waits for `ticks` or a release, while the power grows towards `power`.
         (HIT, 3),        // Strikes the nearest thing within `range`.
@@ -28,9 +23,11 @@ RH_STRUCT(Step,
           (float, range, 1.5F),
           (float, speed, 14),
           (char, glyph[2], "*"),
-          (char, components[128], "{}"));
-RH_STRUCT(Chain, (char, name[CHAIN_NAME_SIZE]), (float, mana), (Step, steps[MAX_STEPS]));
-RH_STRUCT(Chains, (Chain, chains[MAX_CHAINS]));
+          (rh_text, components, "{}"));
+RH_LIST(Steps, Step);
+RH_STRUCT(Chain, (rh_text, name), (float, mana), (Steps, steps));
+RH_LIST(Chains, Chain);
+RH_STRUCT(Library, (Chains, chains));
 
 // Does a step of a kind that takes no time.
 void do_step(rh_world *world, rh_entity actor, const Step *step, float power);

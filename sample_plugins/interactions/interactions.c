@@ -4,7 +4,6 @@
 #include "mana/mana.h"
 #include "motion/cast.h"
 
-#include <stdio.h>
 #include <string.h>
 
 RH_PLUGIN("interactions", "1.0.0");
@@ -12,13 +11,14 @@ RH_DEPENDS("motion", "^1.0");
 RH_DEPENDS("combat", "^1.0");
 RH_SOFT_DEPENDS("mana", "^1.0"); // Without it, weapons work and spells do not.
 
-RH_DATA(library, Chains, "chains.json");
+RH_DATA(library, Library, "chains.json");
 
-static const Chain *find_chain(rh_world *world, const char *name)
+static const Chain *find_chain(rh_world *world, rh_text name)
 {
-    const Chain *chains = rh_data(world, library)->chains;
-    for (int i = 0; i < MAX_CHAINS; i++)
-        if (chains[i].name[0] && strncmp(chains[i].name, name, CHAIN_NAME_SIZE) == 0)
+    const Chains all = rh_data(world, library)->chains;
+    const Chain *chains = rh_items(world, all);
+    for (uint32_t i = 0; i < rh_length(world, all); i++)
+        if (strcmp(rh_chars(world, chains[i].name), rh_chars(world, name)) == 0)
             return &chains[i];
     return NULL;
 }
@@ -28,8 +28,10 @@ static void advance(rh_world *world, rh_entity actor)
 {
     Acting *acting = rh_get_mut(world, actor, Acting);
     const Chain *chain = acting ? find_chain(world, acting->chain) : NULL;
-    while (chain && acting->next_step < MAX_STEPS && chain->steps[acting->next_step].kind != END) {
-        const Step *step = &chain->steps[acting->next_step++];
+    while (chain && acting->next_step < rh_length(world, chain->steps)) {
+        const Step *step = &rh_items(world, chain->steps)[acting->next_step++];
+        if (step->kind == END)
+            break;
         acting->charge = step->kind == CHARGE && step->ticks ? (step->power - 1) / step->ticks : 0;
         if (step->kind == WIND_UP || step->kind == CHARGE) {
             rh_start_timer(world, advance, actor, step->ticks ? step->ticks : 1, 0);
@@ -60,9 +62,9 @@ static void build_up(rh_batch *batch)
 }
 RH_SYSTEM(build_up, RH_PHASE_TICK, RH_WRITE(Acting));
 
-static bool refuse(Perform *request, const char *reason)
+static bool refuse(rh_world *world, Perform *request, const char *reason)
 {
-    snprintf(request->refusal, sizeof request->refusal, "%s", reason);
+    request->refusal = rh_text_from(world, reason);
     return false;
 }
 
@@ -70,16 +72,16 @@ static bool perform(rh_world *world, Perform *request)
 {
     const Chain *chain = find_chain(world, request->chain);
     if (!chain)
-        return refuse(request, "there is no such chain");
+        return refuse(world, request, "there is no such chain");
     if (!rh_alive(world, request->actor))
-        return refuse(request, "there is no such actor");
+        return refuse(world, request, "there is no such actor");
     if (rh_has(world, request->actor, Acting))
-        return refuse(request, "the actor is busy");
+        return refuse(world, request, "the actor is busy");
     if (chain->mana > 0 &&
         !rh_call(world, Pay, &(Pay){.payer = request->actor, .cost = chain->mana}))
-        return refuse(request, "the actor cannot pay");
+        return refuse(world, request, "the actor cannot pay");
     Acting acting = *rh_defaults(world, Acting);
-    memcpy(acting.chain, chain->name, CHAIN_NAME_SIZE);
+    acting.chain = chain->name;
     rh_set(world, request->actor, Acting, acting);
     rh_start_timer(world, advance, request->actor, 1, 0);
     return true;
@@ -100,23 +102,20 @@ static void practise(rh_batch *batch)
     for (uint32_t i = 0; i < batch->count; i++) {
         if (practice[i].period == 0 || (rh_tick(batch->world) - 1) % practice[i].period != 0)
             continue;
-        Perform request = {.actor = batch->entities[i]};
-        memcpy(request.chain, practice[i].chain, CHAIN_NAME_SIZE);
-        perform(batch->world, &request);
+        perform(batch->world, &(Perform){.actor = batch->entities[i], .chain = practice[i].chain});
     }
 }
 RH_SYSTEM(practise, RH_PHASE_PRE_TICK, RH_READ(Practice), RH_NONE(Acting));
 
-RH_STRUCT(Order, (rh_entity, actor), (char, chain[CHAIN_NAME_SIZE]));
+RH_STRUCT(Order, (rh_entity, actor), (rh_text, chain));
 RH_STRUCT(Actor, (rh_entity, actor));
 
 static bool order(rh_world *world, const Order *words)
 {
-    Perform request = {.actor = words->actor};
-    memcpy(request.chain, words->chain, CHAIN_NAME_SIZE);
+    Perform request = {.actor = words->actor, .chain = words->chain};
     if (perform(world, &request))
         return true;
-    rh_reply(world, "%s", request.refusal);
+    rh_reply(world, "%s", rh_chars(world, request.refusal));
     return false;
 }
 RH_COMMAND(order, "perform", "Has an entity perform a chain of chains.json.", Order);
@@ -134,7 +133,7 @@ static bool start(rh_world *world, rh_load_reason reason)
 {
     // The wizard is mana's. If it is there, this only gives it something to do.
     const Role wizard = {world, rh_find(world, "wizard"), reason == RH_LOAD_FIRST};
-    CAST_SET(wizard, Practice, {.chain = "fireball", .period = 100});
+    CAST_SET(wizard, Practice, {.chain = rh_text_from(world, "fireball"), .period = 100});
     return true;
 }
 RH_ON_LOAD(start);

@@ -4,26 +4,19 @@
 
 #include <rehull/plugin.h>
 
-enum {
-    CHAIN_NAME_SIZE = 32
-};
-
 // The way that the entity shoots. It follows the entity's velocity.
 RH_COMPONENT(Aim, "interactions:aim", (float, x, 1), (float, y));
 
 // Present while a chain runs.
 RH_COMPONENT(Acting,
              "interactions:acting",
-             (char, chain[CHAIN_NAME_SIZE]),
+             (rh_text, chain),
              (uint32_t, next_step),
              (float, power, 1), // Multiplies damage.
              (float, charge));  // What the power gains each tick, while charging.
 
 // Performs the chain again and again.
-RH_COMPONENT(Practice,
-             "interactions:practice",
-             (char, chain[CHAIN_NAME_SIZE]),
-             (uint32_t, period, 90));
+RH_COMPONENT(Practice, "interactions:practice", (rh_text, chain), (uint32_t, period, 90));
 
 RH_COMPONENT(Projectile,
              "interactions:projectile",
@@ -40,8 +33,8 @@ RH_EVENT(Use, "interactions:use", (rh_entity, user));
 RH_SERVICE(Perform,
            "interactions:perform",
            (rh_entity, actor),
-           (char, chain[CHAIN_NAME_SIZE]),
-           (char, refusal[32]));
+           (rh_text, chain),
+           (rh_text, refusal));
 
 // Ends a CHARGE step early. Fails if the actor is not charging.
 RH_SERVICE(Release, "interactions:release", (rh_entity, actor));

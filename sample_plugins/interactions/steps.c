@@ -38,7 +38,7 @@ static void shoot(rh_world *world, rh_entity actor, Position from, const Step *s
 
 void do_step(rh_world *world, rh_entity actor, const Step *step, float power)
 {
-    if (step->kind == APPLY && !rh_merge_json(world, actor, step->components))
+    if (step->kind == APPLY && !rh_merge_json(world, actor, rh_chars(world, step->components)))
         rh_log(world, RH_LOG_WARNING, "chains.json: APPLY failed: %s", rh_last_error_text(world));
     Position here;
     if (!rh_get_copy(world, actor, Position, &here))

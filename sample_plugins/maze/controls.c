@@ -4,8 +4,6 @@
 #include "maze.h"
 #include "motion/nearest.h"
 
-#include <stdio.h>
-
 RH_QUERY(controlled, RH_READ(Controlled), RH_READ(Walker));
 RH_QUERY(hosts, RH_READ(Ghost), RH_READ(Position));
 
@@ -54,9 +52,7 @@ static void act(rh_world *world, rh_entity actor, const char *chain)
 {
     if (rh_call(world, Release, &(Release){.actor = actor}))
         return;
-    Perform request = {.actor = actor};
-    snprintf(request.chain, sizeof request.chain, "%s", chain);
-    rh_call(world, Perform, &request);
+    rh_call(world, Perform, &(Perform){.actor = actor, .chain = rh_text_from(world, chain)});
 }
 
 static bool obey(rh_world *world, rh_entity target, Press *press)

@@ -155,10 +155,13 @@ void cast_creatures(rh_world *world, rh_load_reason reason)
     cast_ghost(cast(world, reason, "wraith"), 11, CYAN);
     cast_ghost(cast(world, reason, "wisp"), 13, GREEN);
 
-    Join hero = {.name = HERO};
+    Join hero = {.name = rh_text_from(world, HERO)};
     if (reason == RH_LOAD_FIRST && rh_call(world, Join, &hero)) {
         rh_add(world, hero.body, Foraging);
-        rh_set(world, hero.body, Practice, {.chain = "fireball", .period = 240});
+        rh_set(world,
+               hero.body,
+               Practice,
+               {.chain = rh_text_from(world, "fireball"), .period = 240});
     }
     rh_world *each;
     for (uint32_t i = 0; (each = rh_world_at(world, i)); i++)

@@ -1,36 +1,33 @@
 // The console's `players:` commands. The host parses each one's words into its struct.
 #include "records.h"
 
-#include <stdio.h>
-#include <string.h>
-
 // `who` is a UUID, a name or the start of one.
-RH_STRUCT(Who, (char, who[UUID_SIZE]));
-RH_STRUCT(Newcomer, (char, name[NAME_SIZE]));
-RH_STRUCT(Journey, (char, who[UUID_SIZE]), (char, world[NAME_SIZE]));
-RH_STRUCT(Letter, (char, who[UUID_SIZE]), (char, text[MESSAGE_SIZE]));
-RH_STRUCT(Dismissal, (char, who[UUID_SIZE]), (char, reason[64], "no reason given"));
+RH_STRUCT(Who, (rh_text, who));
+RH_STRUCT(Newcomer, (rh_text, name));
+RH_STRUCT(Journey, (rh_text, who), (rh_text, world));
+RH_STRUCT(Letter, (rh_text, who), (rh_text, text));
+RH_STRUCT(Dismissal, (rh_text, who), (rh_text, reason, "no reason given"));
 RH_STRUCT(Body, (rh_entity, body));
 
-static Record *look_up_online(rh_world *world, const char *who)
+static Record *look_up_online(rh_world *world, rh_text who)
 {
-    Record *record = record_look_up(world, who);
+    Record *record = record_look_up(world, rh_chars(world, who));
     if (!record || rh_world_of(world, record->body))
         return record;
-    rh_reply(world, "%.31s is not online", record->name);
+    rh_reply(world, "%s is not online", rh_chars(world, record->name));
     return NULL;
 }
 
 static bool admit(rh_world *world, const Newcomer *newcomer)
 {
-    Join request = {0};
-    memcpy(request.name, newcomer->name, NAME_SIZE);
-    if (rh_call(world, Join, &request))
+    if (rh_call(world, Join, &(Join){.name = newcomer->name}))
         return true;
-    if (is_player_name(newcomer->name))
-        rh_reply(world, "%s is online already, or the name is taken here", newcomer->name);
+    const char *name = rh_chars(world, newcomer->name);
+    if (is_player_name(name))
+        rh_reply(world, "%s is online already, or the name is taken here", name);
     else
-        rh_reply(world, "a name is letters, digits, '_' and '-', and not '" RH_SINGLETONS "'");
+        rh_reply(world,
+                 "a name is up to 255 letters, digits, '_' and '-', and not '" RH_SINGLETONS "'");
     return false;
 }
 RH_COMMAND(admit, "join", "Brings a player into this world.", Newcomer);
@@ -48,8 +45,10 @@ static bool kick(rh_world *world, const Dismissal *dismissal)
     if (!record)
         return false;
     rh_world *home = rh_world_of(world, record->body);
-    Message notice;
-    snprintf(notice.text, MESSAGE_SIZE, "%.31s was kicked: %s", record->name, dismissal->reason);
+    Message notice = {rh_text_format(world,
+                                     "%s was kicked: %s",
+                                     rh_chars(world, record->name),
+                                     rh_chars(world, dismissal->reason))};
     rh_emit(home, 0, Message, &notice);
     return rh_destroy(home, record->body);
 }
@@ -61,9 +60,12 @@ static bool switch_world(rh_world *world, const Journey *journey)
     if (!record)
         return false;
     rh_world *from = rh_world_of(world, record->body);
-    rh_world *to = rh_world_named(world, journey->world);
+    rh_world *to = rh_world_named(world, rh_chars(world, journey->world));
     if (to == from || to == holder_of(world)) {
-        rh_reply(world, "%.31s cannot switch to %s", record->name, journey->world);
+        rh_reply(world,
+                 "%s cannot switch to %s",
+                 rh_chars(world, record->name),
+                 rh_chars(world, journey->world));
         return false;
     }
     const rh_entity body = to ? rh_move(from, record->body, to) : 0;
@@ -80,8 +82,7 @@ static bool message(rh_world *world, const Letter *letter)
     const Record *record = look_up_online(world, letter->who);
     if (!record)
         return false;
-    Message payload;
-    memcpy(payload.text, letter->text, MESSAGE_SIZE);
+    Message payload = {letter->text};
     const bool heard = rh_emit(rh_world_of(world, record->body), record->body, Message, &payload);
     return rh_reply(world, "%s", heard ? "delivered" : "not heard");
 }
@@ -89,19 +90,20 @@ RH_COMMAND(message, "message", "Sends a player a message.", Letter);
 
 static bool find(rh_world *world, const Who *player)
 {
-    const Record *record = record_look_up(world, player->who);
+    const Record *record = record_look_up(world, rh_chars(world, player->who));
     if (!record)
         return false;
     rh_world *home = rh_world_of(world, record->body);
     if (!home)
-        return rh_reply(world, "%.31s is away", record->name);
-    return rh_reply(world, "%.31s is in %s", record->name, rh_world_name(home));
+        return rh_reply(world, "%s is away", rh_chars(world, record->name));
+    return rh_reply(world, "%s is in %s", rh_chars(world, record->name), rh_world_name(home));
 }
 RH_COMMAND(find, "find", "Says where a player is, given a UUID, a name or the start of one.", Who);
 
 static bool whose(rh_world *world, const Body *chosen)
 {
     Identify answer = {.body = chosen->body};
-    return rh_call(world, Identify, &answer) && rh_reply(world, "%s %s", answer.name, answer.uuid);
+    return rh_call(world, Identify, &answer) &&
+           rh_reply(world, "%s %s", rh_chars(world, answer.name), answer.uuid);
 }
 RH_COMMAND(whose, "whose", "Gives the name and UUID of a body's player.", Body);

@@ -1,7 +1,6 @@
 #include "combat/combat.h"
 #include "records.h"
 
-#include <stdio.h>
 #include <string.h>
 
 RH_PLUGIN("players", "1.0.0");
@@ -13,27 +12,25 @@ RH_MIGRATE(Record); // Nothing could refill a record.
 
 // ---- Services ----
 
-static void give_body(rh_world *world, rh_entity body, rh_entity record, const char *team_name)
+static void give_body(rh_world *world, rh_entity body, rh_entity record, rh_text team)
 {
-    Team team = {0};
-    memcpy(team.name, team_name, NAME_SIZE);
     if (!rh_has(world, body, Team))
-        rh_set(world, body, Team, team);
+        rh_set(world, body, Team, {team});
     rh_add(world, body, Inbox);
     rh_set(world, body, Player, {.record = record});
 }
 
 static bool join(rh_world *world, Join *request)
 {
-    if (!is_player_name(request->name) || rh_find(world, request->name) ||
-        world == holder_of(world))
+    const char *name = rh_chars(world, request->name);
+    if (!is_player_name(name) || rh_find(world, name) || world == holder_of(world))
         return false;
-    const rh_entity entity = record_named(world, request->name);
+    const rh_entity entity = record_named(world, name);
     Record *record = rh_get_mut(holder_of(world), entity, Record);
     if (!record || rh_world_of(world, record->body))
         return false;
     record->visits++;
-    record->body = request->body = rh_named(world, request->name);
+    record->body = request->body = rh_named(world, name);
     give_body(world, request->body, entity, record->team);
     return true;
 }
@@ -50,7 +47,7 @@ static bool identify(rh_world *world, Identify *answer)
     if (record) {
         answer->online = true;
         memcpy(answer->uuid, record->uuid, UUID_SIZE);
-        memcpy(answer->name, record->name, NAME_SIZE);
+        answer->name = record->name;
     }
     return true;
 }
@@ -86,10 +83,10 @@ RH_ON_EVENT(ignore, Message, RH_PRIORITY(100), RH_TAGGED("deaf"));
 static bool deliver(rh_world *world, rh_entity body, Message *message)
 {
     Inbox *inbox = rh_get_mut(world, body, Inbox);
-    snprintf(inbox->last, MESSAGE_SIZE, "%.*s", MESSAGE_SIZE - 1, message->text);
+    inbox->last = message->text;
     inbox->count++;
     const char *name = rh_name_of(world, body);
-    rh_log(world, RH_LOG_INFO, "to %s: %s", name ? name : "somebody", inbox->last);
+    rh_log(world, RH_LOG_INFO, "to %s: %s", name ? name : "somebody", rh_chars(world, inbox->last));
     return true;
 }
 RH_ON_EVENT(deliver, Message, RH_PRIORITY(-100), RH_WRITE(Inbox));
@@ -105,9 +102,9 @@ static void welcome(rh_batch *batch, rh_cause cause)
     const char *greeting = record->visits > 1 ? "Welcome back" : "Welcome";
     Message message;
     if (cause == RH_CAUSE_ARRIVED)
-        snprintf(message.text, MESSAGE_SIZE, "You are now in %s.", rh_world_name(world));
+        message.text = rh_text_format(world, "You are now in %s.", rh_world_name(world));
     else
-        snprintf(message.text, MESSAGE_SIZE, "%s, %.31s!", greeting, record->name);
+        message.text = rh_text_format(world, "%s, %s!", greeting, rh_chars(world, record->name));
     rh_emit(world, batch->entities[0], Message, &message);
 }
 RH_ON_ENTER(welcome, RH_READ(Player), RH_READ(Inbox));
@@ -118,21 +115,24 @@ static void remember_team(rh_batch *batch, rh_cause cause)
     (void)cause;
     Record *record = rh_get_mut(holder_of(batch->world), rh_read(batch, Player)->record, Record);
     if (record)
-        memcpy(record->team, rh_read(batch, Team)->name, NAME_SIZE);
+        record->team = rh_read(batch, Team)->name;
 }
 RH_ON_LEAVE(remember_team, RH_READ(Player), RH_READ(Team));
+
+static const char *team_name(rh_world *world, const Team *team)
+{
+    return rh_length(world, team->name) ? rh_chars(world, team->name) : "no team";
+}
 
 static void announce_team(rh_world *world, rh_entity body, const Team *before, const Team *after)
 {
     Identify who = {.body = body};
     identify(world, &who);
-    Message notice;
-    snprintf(notice.text,
-             MESSAGE_SIZE,
-             "%.31s went from %.31s to %.31s.",
-             who.name,
-             before->name[0] ? before->name : "no team",
-             after->name[0] ? after->name : "no team");
+    Message notice = {rh_text_format(world,
+                                     "%s went from %s to %s.",
+                                     rh_chars(world, who.name),
+                                     team_name(world, before),
+                                     team_name(world, after))};
     rh_emit(world, 0, Message, &notice);
 }
 RH_ON_CHANGE(announce_team, Team);
@@ -141,7 +141,7 @@ RH_ON_CHANGE(announce_team, Team);
 static bool survive(rh_world *world, rh_entity body, Death *death)
 {
     (void)death;
-    rh_emit(world, body, Message, &(Message){"You died."});
+    rh_emit(world, body, Message, &(Message){rh_text_from(world, "You died.")});
     return false;
 }
 RH_ON_EVENT(survive, Death, RH_PRIORITY(-100), RH_READ(Player));

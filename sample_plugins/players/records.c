@@ -4,6 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    LONGEST_ENTITY_NAME =
+        255 // The host's limit. A player's record and body have the player's name.
+};
+
 RH_QUERY(records, RH_READ(Record));
 
 rh_world *holder_of(rh_world *world)
@@ -15,8 +20,8 @@ bool is_player_name(const char *name)
 {
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-    const size_t length = strnlen(name, NAME_SIZE);
-    return length > 0 && length < NAME_SIZE && strspn(name, allowed) == length &&
+    const size_t length = strlen(name);
+    return length > 0 && length <= LONGEST_ENTITY_NAME && strspn(name, allowed) == length &&
            strcmp(name, RH_SINGLETONS) != 0;
 }
 
@@ -44,7 +49,7 @@ rh_entity record_named(rh_world *world, const char *name)
     Record *record = rh_ensure(holder, entity, Record);
     if (record && !record->uuid[0]) {
         make_uuid(record->uuid, name, entity);
-        snprintf(record->name, sizeof record->name, "%s", name);
+        record->name = rh_text_from(world, name);
     }
     return entity;
 }
@@ -60,14 +65,15 @@ static bool search_batch(rh_batch *batch, void *user)
     Search *search = user;
     const Record *record = rh_read(batch, Record);
     for (uint32_t i = 0; i < batch->count; i++) {
+        const char *name = rh_chars(batch->world, record[i].name);
         if (strncmp(record[i].uuid, search->text, UUID_SIZE) == 0 ||
-            strncmp(record[i].name, search->text, NAME_SIZE) == 0) {
+            strcmp(name, search->text) == 0) {
             search->found = batch->entities[i];
             search->matches = 1;
             return false; // An exact match ends the search.
         }
-        const size_t length = strnlen(search->text, NAME_SIZE);
-        if (length > 0 && strncmp(record[i].name, search->text, length) == 0) {
+        const size_t length = strlen(search->text);
+        if (length > 0 && strncmp(name, search->text, length) == 0) {
             search->found = batch->entities[i];
             search->matches++;
         }

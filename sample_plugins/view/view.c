@@ -151,7 +151,7 @@ RH_SYSTEM(draw, RH_PHASE_DRAW);
 // ---- Commands, for a host that has no terminal ----
 
 RH_STRUCT(Rows, (uint8_t, first, 0), (uint8_t, count, FIELD_HEIGHT));
-RH_STRUCT(Keys, (char, keys[64]));
+RH_STRUCT(Keys, (rh_text, keys));
 
 static bool show(rh_world *world, const Rows *rows)
 {
@@ -176,7 +176,7 @@ RH_COMMAND(status, "status", "Gives the line under the picture.");
 
 static bool type_keys(rh_world *world, const Keys *typed)
 {
-    type_bytes(world, typed->keys, strnlen(typed->keys, sizeof typed->keys));
+    type_bytes(world, rh_chars(world, typed->keys), rh_length(world, typed->keys));
     return true;
 }
 RH_COMMAND(type_keys, "type", "Acts as if the keys had been typed.", Keys);

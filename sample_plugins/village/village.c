@@ -10,6 +10,7 @@ RH_DEPENDS("interactions", "^1.0");
 
 static const float HOURS_A_SECOND = 0.5F;
 static const float WALKING_SPEED = 3.0F;
+static const float NEAR = 0.25F; // To a corner of a path.
 static const Position SQUARE = {.x = 29, .y = 6};
 static const Position PASTURE = {.x = 34, .y = 8};
 
@@ -57,6 +58,24 @@ static float speed_towards(float from, float to)
     return speed > WALKING_SPEED ? WALKING_SPEED : speed < -WALKING_SPEED ? -WALKING_SPEED : speed;
 }
 
+// Villagers keep to the lanes: along their row first, and then along the column. A new destination
+// gets a new path, and a corner leaves the path when it is reached.
+static Position next_waypoint(rh_world *world, Path *path, Position here, Position goal)
+{
+    const uint32_t length = rh_length(world, *path);
+    const Waypoint *points = rh_items(world, *path);
+    if (!length || points[length - 1].x != goal.x || points[length - 1].y != goal.y) {
+        *path = (Path){0};
+        rh_push(world, path, {goal.x, here.y});
+        rh_push(world, path, {goal.x, goal.y});
+    } else if (length > 1 &&
+               distance_squared(&here, &(Position){points[0].x, points[0].y}) < NEAR * NEAR) {
+        rh_erase(world, path, 0, 1);
+    }
+    points = rh_items(world, *path);
+    return points ? (Position){points[0].x, points[0].y} : goal;
+}
+
 static void follow_routine(rh_batch *batch)
 {
     Villager *villager = rh_write(batch, Villager);
@@ -65,7 +84,8 @@ static void follow_routine(rh_batch *batch)
     const float hour = rh_singleton(batch->world, Clock)->hour;
     for (uint32_t i = 0; i < batch->count; i++) {
         villager[i].activity = activity_at(hour);
-        const Position to = destination(batch->world, batch->entities[i], &villager[i], hour);
+        const Position goal = destination(batch->world, batch->entities[i], &villager[i], hour);
+        const Position to = next_waypoint(batch->world, &villager[i].path, position[i], goal);
         velocity[i].x = speed_towards(position[i].x, to.x);
         velocity[i].y = speed_towards(position[i].y, to.y);
     }

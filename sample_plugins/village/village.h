@@ -5,21 +5,21 @@
 
 #include <rehull/plugin.h>
 
-enum {
-    MAX_BEDS = 32
-};
-
 // A singleton.
 RH_COMPONENT(Clock, "village:clock", (float, hour, 8), (uint32_t, day, 1));
 
 RH_ENUM(Activity, uint8_t, (WORKING, 0), (MEETING, 1), (SLEEPING, 2));
+
+RH_STRUCT(Waypoint, (float, x), (float, y));
+RH_LIST(Path, Waypoint);
 
 RH_COMPONENT(Villager,
              "village:villager",
              (Activity, activity),
              (float, work_x),
              (float, work_y),
-             (uint32_t, chats));
+             (uint32_t, chats),
+             (Path, path)); // The corners that are still ahead. The last is the destination.
 
 RH_COMPONENT(Cow, "village:cow", (uint32_t, milked));
 
@@ -27,6 +27,7 @@ RH_TAG(Bed, "village:bed");
 
 // A singleton, which observers keep up to date: who sleeps where.
 RH_STRUCT(Berth, (rh_entity, bed), (rh_entity, sleeper));
-RH_COMPONENT(BedRegistry, "village:beds", (uint32_t, count), (Berth, berths[MAX_BEDS]));
+RH_LIST(Berths, Berth);
+RH_COMPONENT(BedRegistry, "village:beds", (Berths, berths));
 
 #endif
