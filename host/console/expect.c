@@ -35,8 +35,10 @@ compare_value(CommandCall *call, const Layout *layout, const void *value, json_t
 {
     json_t *wanted = json_null();
     if (!json_is_null(expected)) {
-        void *merged = call_merged_value(call, layout, value ? value : layout->defaults, expected);
-        if (!merged)
+        void *merged = call_copy_value(call, layout, value ? value : layout->defaults);
+        ValueReader reader = call_reader(call);
+        reader.merges_items = true;
+        if (!merged || !value_from_json(layout->type, expected, merged, &reader, call->diag))
             return false;
         wanted = value_to_json(&call->ecs->heap, layout->type, merged);
     }

@@ -3,6 +3,7 @@
 #include "checkpoints/checkpoint.h"
 #include "ecs/entity.h"
 #include "plugins/transfer.h"
+#include "types/packing.h"
 
 #include <inttypes.h>
 
@@ -78,6 +79,13 @@ static bool set_values(Recovery *recovery, const Table *table, unsigned char *va
 static bool recover_table(Recovery *recovery, const Table *table)
 {
     unsigned char *saved = table_column(table, recovery->saved->id)->block.data;
+    if (!values_change_heap(&recovery->past->heap,
+                            &recovery->plugin_set->schedule->ecs->heap,
+                            recovery->saved->layout->type,
+                            saved,
+                            table->count,
+                            recovery->diag))
+        return false;
     if (!recovery->item || recovery->item->verdict == RH_VERDICT_KEEP)
         return set_values(recovery, table, saved);
     Block carried = {0};

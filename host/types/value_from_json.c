@@ -288,8 +288,11 @@ static bool read_list(Reading *reading, const Type *item, const json_t *json, ch
     char *items = size ? heap_allocate(heap, item->size, size, size, &handle) : NULL;
     if (size && !items)
         return heap_diag(heap, reading->diag);
+    Items old =
+        heap_items(heap, reading->reader->merges_items ? handle_load(value) : 0, item->size);
     for (size_t i = 0; items && i < json_array_size(json); i++) {
-        char *place = memcpy(items + i * item->size, item->defaults, item->size);
+        const void *start = i < old.count ? old.first + i * item->size : item->defaults;
+        char *place = memcpy(items + i * item->size, start, item->size);
         if (!read_element(reading, item, json_array_get(json, i), place))
             return blame_item(reading, i);
     }

@@ -28,6 +28,8 @@ typedef struct ValueReader {
     // Refuses a string that leaves no room for its NUL. Set it where the value is typed for a
     // plugin to use, as a command's arguments are, and need not be one that was written out.
     bool needs_nul;
+    // A list's items start from those that it has, where it has them, and not from their defaults.
+    bool merges_items;
     Heap *heap; // Where texts and lists go.
     bool
         for_default; // The value is a layout's default: texts become literals, lists must be empty.

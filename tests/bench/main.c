@@ -21,6 +21,7 @@ static const char usage[] =
 
 static const Section sections[] = {
     {"Entities", ecs_rows},
+    {"Texts and lists", list_rows},
     {"Reloads", reload_rows},
     {"Restarts", restart_rows},
     {"Saves", save_rows},
