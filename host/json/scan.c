@@ -221,6 +221,8 @@ static Excerpt excerpt_at(const Scan *scan, size_t offset)
 // What people take for JSON, by the text that starts it. NULL for anything else.
 static const char *common_mistake(const char *text)
 {
+    if (!*text)
+        return "the text has a NUL byte";
     if (*text == '/' || *text == '#')
         return "JSON does not allow a comment";
     if (*text == '\'')
@@ -229,7 +231,7 @@ static const char *common_mistake(const char *text)
         return "NaN and the infinities are strings in JSON: put them in double quotes";
     if (has_prefix(text, "\xc2\xa0"))
         return "a no-break space is not white space in JSON";
-    if (*text && !utf8_character_length(text, strlen(text)))
+    if (!utf8_character_length(text, strlen(text)))
         return "the text is not UTF-8";
     return NULL;
 }

@@ -298,11 +298,21 @@ static bool read_document(FirstPass *pass)
            scene_file_blame(file, NULL, NULL);
 }
 
+static bool ignore_token(void *user, const JsonToken *token, Diag *diag)
+{
+    (void)user, (void)token, (void)diag;
+    return true;
+}
+
 bool scene_file_read(SceneFile *file, const JsonSource *source, Diag *diag)
 {
     *file = (SceneFile){.source = source, .diag = diag, .root = ""};
     FirstPass pass = {.file = file};
-    bool done = json_scan(source, read_token, &pass, diag) && read_document(&pass);
+    bool scanned = json_scan(source, read_token, &pass, diag);
+    // A missing bracket or quote first shows as a wrong entity, but is the mistake to report.
+    if (!scanned && diag->code == RH_ERROR_BAD_VALUE)
+        json_scan(source, ignore_token, NULL, diag);
+    bool done = scanned && read_document(&pass);
     json_tree_free(&pass.tree);
     array_free(&pass.lists);
     text_free(&pass.word);
