@@ -4,7 +4,7 @@
 #include "ecs/component.h"
 #include "ecs/entity_json.h"
 #include "plan/keys.h"
-#include "json/json_text.h"
+#include "json/parse.h"
 
 #include <stdio.h>
 

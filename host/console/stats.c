@@ -8,8 +8,8 @@
 #include "plugins/history_json.h"
 #include "rewind/timeline.h"
 #include "types/layout_json.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
+#include "json/build.h"
+#include "json/write.h"
 
 static int64_t mean_time(const Callback *callback)
 {

@@ -7,7 +7,7 @@
 #include "plan/keys.h"
 #include "plan/versions.h"
 #include "types/layout_json.h"
-#include "json/json_read.h"
+#include "json/members.h"
 
 enum {
     MAX_BASELINE_ITEMS = 1 << 20, // In one list.

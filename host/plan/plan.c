@@ -3,8 +3,8 @@
 #include "base/sort.h"
 #include "plan/planner.h"
 #include "types/layout_json.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
+#include "json/build.h"
+#include "json/write.h"
 
 enum {
     MAX_SHOWN_CAUSES = 32

@@ -8,7 +8,7 @@
 #include "persist/restore.h"
 #include "persist/summary.h"
 #include "support/inject.h"
-#include "json/json_text.h"
+#include "json/write.h"
 
 TestSuite(format, .init = scratch_enter, .fini = scratch_leave);
 
