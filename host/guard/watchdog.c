@@ -12,6 +12,8 @@
 #define LONGEST_WAIT (200 * MILLISECOND)
 #define CHASING_WAIT (100 * MICROSECOND)
 #define LONGEST_RECOVERY (5 * SECOND)
+// Ending the process costs less where another takes over.
+#define LONGEST_SUPERVISED_RECOVERY SECOND
 // Short waits take about twice what they ask for, and so do these.
 #define LONGEST_DELIVERY SECOND
 #define LONGEST_CHASE (5 * SECOND)
@@ -128,7 +130,7 @@ static void chase(Guard *guard, Watched *watched, int64_t waited)
 static void check_recovery(const Guard *guard, Watched *watched, int64_t waited)
 {
     watched->recovery_age = guard->recovering ? watched->recovery_age + waited : 0;
-    if (watched->recovery_age < LONGEST_RECOVERY)
+    if (watched->recovery_age < (may_end_process ? LONGEST_SUPERVISED_RECOVERY : LONGEST_RECOVERY))
         return;
     signals_say_last((const char *[]){guard->frames[guard_depth(guard)].code->label,
                                       " faulted inside malloc or free and left the heap locked",
@@ -145,6 +147,9 @@ static int64_t look(Watchdog *watchdog, int64_t waited)
         Guard *guard = &watchdog->guards[i];
         Watched *watched = &watchdog->watched[i];
         check_recovery(guard, watched, waited);
+        // Its callback has ended already, and chasing it would slow the count above.
+        if (guard->recovering)
+            continue;
         age_frames(guard, watched, waited);
         find_culprit(guard, watched, watchdog->budget);
         // While a callee runs, signals are of no use: its return ends the overdue caller.

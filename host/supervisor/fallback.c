@@ -128,8 +128,9 @@ static Resumption choose(Fallback *fallback, const CheckpointList *list, Death d
 {
     if (death.lifetime >= STABLE_TIME + fallback->repeated && death.activity != ACTIVITY_STARTING)
         fallback->remedy = REMEDY_NONE;
-    const CheckpointInfo *load =
-        unless_before(newest_by(fallback, list, NEVER, true), death.time - LOAD_BLAME_TIME);
+    const CheckpointInfo *load = newest_by(fallback, list, NEVER, true);
+    if (!death.was_rewinding_load)
+        load = unless_before(load, death.time - LOAD_BLAME_TIME);
     if (load) {
         fallback->remedy = REMEDY_NEWEST;
         return (Resumption){load, REMEDY_NEWEST, .is_before_load = true};

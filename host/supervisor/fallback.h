@@ -17,8 +17,9 @@ typedef struct Death {
     int64_t lifetime;
     uint64_t tick;
     Activity activity;
-    bool was_hang;   // It had stood still for longer than the budget.
-    bool was_killed; // By SIGKILL, and neither for a hang nor for want of memory.
+    bool was_hang;           // It had stood still for longer than the budget.
+    bool was_killed;         // By SIGKILL, and neither for a hang nor for want of memory.
+    bool was_rewinding_load; // Which blames the latest load, however long ago that was.
 } Death;
 
 // In the order in which a series of deaths tries them.

@@ -4,11 +4,14 @@
 #include "control/answer.h"
 #include "supervisor/protocol.h"
 
+#include <errno.h>
+
 struct RemoteJob {
     Job job;
     Text request;    // As LINK_COMMAND holds it.
     uint64_t number; // Zero until it is sent.
     bool is_restart;
+    bool may_retry; // It is `rewind load`, which must work however the host has been spoilt.
     bool host_knows_client_is_gone;
 };
 
@@ -23,13 +26,15 @@ static void send_job(RemoteExecutor *self, RemoteJob *remote)
               (LinkMessage){LINK_COMMAND, remote->number, request->bytes, .size = request->length});
 }
 
-static bool is_restart(const char *line, size_t length)
+// `argument` may be NULL.
+static bool is_command(const char *line, size_t length, const char *name, const char *argument)
 {
-    if (!memmem(line, length, "restart", strlen("restart")))
+    if (!memmem(line, length, name, strlen(name)))
         return false;
     Arena arena = {0};
     Words words = words_of_command(&arena, line, length);
-    bool is = words.count == 1 && words_have(words, 0, "restart");
+    bool is = words.count == (argument ? 2 : 1) && words_have(words, 0, name) &&
+              (!argument || words_have(words, 1, argument));
     arena_free(&arena);
     return is;
 }
@@ -40,7 +45,8 @@ static Job *start(Executor *executor, const char *line, size_t length, const cha
     RemoteJob *remote = calloc(1, sizeof *remote);
     if (!remote)
         return NULL;
-    remote->is_restart = is_restart(line, length);
+    remote->is_restart = is_command(line, length, "restart", NULL);
+    remote->may_retry = self->may_replace_host && is_command(line, length, "rewind", "load");
     text_add_bytes(&remote->request, folder ? folder : "", folder ? strlen(folder) + 1 : 1);
     if (remote->is_restart)
         text_add(&remote->request, "status");
@@ -100,12 +106,25 @@ static void fail(RemoteJob *remote, const Diag *failure)
     remote->job.is_done = true;
 }
 
+static bool tells_of_exhaustion(const LinkMessage *answer)
+{
+    const char *const signs[] = {"\"no_memory\"", strerror(ENOMEM), strerror(EMFILE)};
+    for (size_t i = 0; answer->size && i < LENGTH(signs); i++)
+        if (memmem(answer->bytes, answer->size, signs[i], strlen(signs[i])))
+            return true;
+    return !answer->size;
+}
+
 void remote_executor_take_answer(RemoteExecutor *self, const LinkMessage *message)
 {
     for (uint32_t i = 0; i < self->jobs.count; i++) {
         RemoteJob *remote = self->jobs.items[i];
         if (!remote->number || remote->number != message->number || remote->job.is_done)
             continue;
+        if (remote->may_retry && self->link && tells_of_exhaustion(message)) {
+            self->host_is_exhausted = true;
+            return;
+        }
         // Any more or fewer lines, and the client would take later answers for the wrong commands.
         const char *newline = memchr(message->bytes, '\n', message->size);
         if (!newline || newline + 1 != (const char *)message->bytes + message->size) {
@@ -118,13 +137,29 @@ void remote_executor_take_answer(RemoteExecutor *self, const LinkMessage *messag
     }
 }
 
+static bool was_cut_off(const RemoteJob *remote, uint64_t last_begun)
+{
+    return remote->number && remote->number <= last_begun && !remote->job.is_done;
+}
+
+bool remote_executor_was_rewinding(const RemoteExecutor *self, uint64_t last_begun)
+{
+    for (uint32_t i = 0; i < self->jobs.count; i++)
+        if (self->jobs.items[i]->may_retry && was_cut_off(self->jobs.items[i], last_begun))
+            return true;
+    return false;
+}
+
 void remote_executor_detach(RemoteExecutor *self, uint64_t last_begun, const Diag *failure)
 {
+    self->host_is_exhausted = false;
     self->link = NULL;
     self->last_sent = 0;
     for (uint32_t i = 0; i < self->jobs.count; i++) {
         RemoteJob *remote = self->jobs.items[i];
-        if (remote->number && remote->number <= last_begun && !remote->job.is_done)
+        if (was_cut_off(remote, last_begun) && remote->may_retry)
+            remote->may_retry = false;
+        else if (was_cut_off(remote, last_begun))
             fail(remote, failure);
         remote->number = 0;
     }

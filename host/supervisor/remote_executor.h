@@ -15,6 +15,9 @@ typedef struct RemoteExecutor {
     ARRAY(RemoteJob *) jobs; // Oldest first.
     uint64_t last_sent;      // The number of a command. Each host's count from one.
     bool wants_restart;      // A client has sent `restart`, which no host sees.
+    bool may_replace_host;   // Its death does not end the run.
+    // The host lacked the memory or the descriptors for `rewind load`, so a new one must do it.
+    bool host_is_exhausted;
 } RemoteExecutor;
 
 void remote_executor_init(RemoteExecutor *self);
@@ -27,8 +30,12 @@ void remote_executor_attach(RemoteExecutor *self, Link *link);
 // Takes a LINK_ANSWER or a LINK_CUT_SHORT.
 void remote_executor_take_answer(RemoteExecutor *self, const LinkMessage *message);
 
-// The host has ended, having begun the commands up to `last_begun`. Those fail with `failure`.
+// The host has ended, having begun the commands up to `last_begun`. Those fail with `failure`,
+// but `rewind load` gets a second try, in the next host.
 void remote_executor_detach(RemoteExecutor *self, uint64_t last_begun, const Diag *failure);
+
+// Whether a `rewind load` among those commands will get that try.
+bool remote_executor_was_rewinding(const RemoteExecutor *self, uint64_t last_begun);
 
 // Each `restart` fails with the `refusal`. With NULL, it answers with the next host's `status`.
 void remote_executor_answer_restart(RemoteExecutor *self, const Diag *refusal);

@@ -15,8 +15,9 @@
 //                                             its end: a death                 WAITING, or OVER
 //   From those and STOPPING                   ENDING: `quit`, the last tick    ENDING
 //
-// A host that hangs for good or breaks the link is killed, which makes that one more way to end.
-// Nothing here waits for the host, and no message of its can do more than move along this table.
+// A host that hangs for good, breaks the link or has no room to rewind a load is killed, which
+// makes that one more way to end. Nothing here waits for the host, and no message of its can do
+// more than move along this table.
 #include "supervisor/supervisor.h"
 
 #include "os/thread.h"
@@ -229,6 +230,8 @@ static Death examine(const Supervisor *self)
         .was_hang = self->has_hung || (self->options->budget && stuck > self->options->budget),
         .was_killed = child_fatal_signal(child) == SIGKILL && !self->has_hung &&
                       clock_now() < self->kill_at && !child_ran_out_of_memory(child),
+        .was_rewinding_load =
+            remote_executor_was_rewinding(&self->remote, child->pulse->last_command),
     };
 }
 
@@ -319,7 +322,10 @@ static void on_host_end(Supervisor *self)
     Phase phase = self->phase;
     Death death = examine(self);
     Text text = {0};
-    report_death(&self->child, death, &text);
+    if (self->remote.host_is_exhausted)
+        text_add(&text, "the host had too little memory or too few descriptors left to rewind");
+    else
+        report_death(&self->child, death, &text);
     const char *cause = text_string(&text);
     if (self->child.status != 0 || (phase != ENDING && phase != HANDED_OVER))
         parent_restore_terminal(&self->parent);
@@ -358,7 +364,7 @@ static void watch_host(Supervisor *self)
         self->kill_at = now + TIME_TO_DIE;
     int64_t budget = self->options->budget;
     self->has_hung |= hang_is_for_good(&self->watch, child, budget, demand_on_host(self));
-    if (self->has_hung || now >= self->kill_at)
+    if (self->has_hung || now >= self->kill_at || self->remote.host_is_exhausted)
         child_kill(child);
 }
 
@@ -418,6 +424,7 @@ bool supervisor_run(const SupervisorOptions *options, RunOutcome *outcome, Diag 
         .failure = diag,
     };
     remote_executor_init(&self.remote);
+    self.remote.may_replace_host = !options->death_ends_run;
     if (!parent_init(&self.parent, diag) ||
         !(self.restarter.store = store_server_create(options->store, diag)))
         return false;
