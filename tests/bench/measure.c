@@ -67,6 +67,35 @@ void copy_file(const char *from, const char *to)
     text_free(&text);
 }
 
+void samples_add(Samples *samples, double sample)
+{
+    require(array_push(samples, sample), "malloc");
+}
+
+double samples_worst(const Samples *samples)
+{
+    double worst = 0;
+    for (uint32_t i = 0; i < samples->count; i++)
+        worst = samples->items[i] > worst ? samples->items[i] : worst;
+    return worst;
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+    double difference = *(const double *)left - *(const double *)right;
+    return (difference > 0) - (difference < 0);
+}
+
+double samples_finish(Samples *samples)
+{
+    if (!samples->count)
+        fail("no round was run");
+    array_sort(samples, compare_samples);
+    double median = samples->items[samples->count / 2];
+    array_free(samples);
+    return median;
+}
+
 double compile(const char *const *arguments)
 {
     Toolchain toolchain;

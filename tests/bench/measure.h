@@ -2,6 +2,7 @@
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
+#include "base/array.h"
 #include "base/text.h"
 #include "os/clock.h"
 
@@ -9,6 +10,14 @@ PRINTF(1) _Noreturn void fail(const char *format, ...);
 // Fails with the description of errno.
 void require(bool succeeded, const char *what);
 void verify(const char *what, uint64_t found, uint64_t expected);
+
+// A zeroed one is empty.
+typedef ARRAY(double) Samples;
+
+void samples_add(Samples *samples, double sample);
+double samples_worst(const Samples *samples);
+// Gives their median, and frees them.
+double samples_finish(Samples *samples);
 
 // Free the text.
 Text read_whole(const char *path);

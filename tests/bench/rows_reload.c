@@ -3,13 +3,16 @@
 #include "measure.h"
 #include "row.h"
 
+#include "base/strings.h"
+#include "os/files.h"
+
 #include <dlfcn.h>
 #include <sys/stat.h>
 
 #define PERIOD (SECOND / 60)
+#define EDITED_SOURCE "watched/edited.c"
 
 enum {
-    DLOPEN_TRIES = 5,
     TICK_TRIES = 8,
     WIDE_ROW = 40, // Bytes.
 };
@@ -84,28 +87,39 @@ static double time_dlopen(void)
 static void measure_pause(Run *run)
 {
     Stage stage = open_compiled_stage("edited.so", run->size);
-    // A reload comes after a sleep, with cold caches, and the first try does too.
-    double cold = NAN;
+    Samples pauses = {0};
+    Samples bare = {0};
     while (next_round(run)) {
-        keep_least(&run->figures.ours, reload_pause(&stage));
+        samples_add(&pauses, reload_pause(&stage));
+        // A reload comes after a sleep, with cold caches, so this does too.
         for (int64_t due = clock_now() + PERIOD; clock_now() < due;)
             serve(stage.host, due);
-        keep_least(&cold, time_dlopen());
-        for (int i = 0; i < DLOPEN_TRIES; i++)
-            keep_least(&run->figures.baseline, time_dlopen());
+        samples_add(&bare, time_dlopen());
     }
-    add_note(run, "after a sleep, bare dlopen takes %.0f µs", cold);
+    add_note(run, "the median; the worst is %.0f µs", samples_worst(&pauses));
+    run->figures.ours = samples_finish(&pauses);
+    run->figures.baseline = samples_finish(&bare);
     close_host(stage.host);
 }
 
+// The world is ticking, so each reload's checkpoint copies every body.
 static void measure_large_pause(Run *run)
 {
     Stage large = open_compiled_stage("large.so", run->size);
     Stage small = open_compiled_stage("small.so", (run->size + 999) / 1000);
+    Samples pauses = {0};
+    Samples expected = {0};
     while (next_round(run)) {
-        keep_least(&run->figures.ours, reload_pause(&large));
-        keep_least(&run->figures.baseline, reload_pause(&small));
+        samples_add(&pauses, reload_pause(&large));
+        double pause = reload_pause(&small);
+        end_probation(large.host);
+        int64_t start = clock_now();
+        command(large.host, "checkpoint");
+        samples_add(&expected, pause + nanoseconds_since(start) / MICROSECOND);
     }
+    add_note(run, "the median; the worst is %.0f µs", samples_worst(&pauses));
+    run->figures.ours = samples_finish(&pauses);
+    run->figures.baseline = samples_finish(&expected);
     close_host(large.host);
     close_host(small.host);
 }
@@ -141,23 +155,71 @@ static void write_source(const char *path, uint32_t build)
     text_free(&body);
 }
 
-static void measure_edit(Run *run)
+// Each is a plugin's typical source: it includes the SDK, and has a component and a system.
+static void write_other_source(const char *path, uint32_t number)
+{
+    Text source = {0};
+    text_format(
+        &source,
+        "#include <math.h>\n"
+        "#include <rehull/plugin.h>\n"
+        "RH_COMPONENT(Part, \"edited:part%u\", (float, x), (float, y), (float, speed, 1));\n"
+        "static void turn%u(rh_batch *batch)\n"
+        "{\n"
+        "    Part *part = rh_write(batch, Part);\n"
+        "    for (uint32_t i = 0; i < batch->count; i++)\n"
+        "        part[i].x += sqrtf(part[i].y) * part[i].speed * batch->dt;\n"
+        "}\n"
+        "RH_SYSTEM(turn%u, RH_PHASE_TICK, RH_WRITE(Part));\n",
+        number,
+        number,
+        number);
+    write_whole(path, &source);
+    text_free(&source);
+}
+
+// Gives the arguments with which the compiler alone compiles the one source, and links it with the
+// objects of the others.
+static Strings write_plugin(uint32_t source_count)
 {
     require(mkdir("watched", 0700) == 0, "mkdir");
-    write_source("watched/edited.c", 1);
-    Stage stage = open_stage("watched/edited.c", run->size);
-    double compiler = NAN;
+    write_source(EDITED_SOURCE, 1);
+    Strings arguments = {0};
+    strings_add(&arguments, EDITED_SOURCE);
+    for (uint32_t i = 1; i < source_count; i++) {
+        char path[PATH_MAX];
+        require(path_format(path, "watched/part%u.c", i), "path_format");
+        write_other_source(path, i);
+        strings_format(&arguments, "part%u.o", i);
+        compile((const char *[]){"-c", path, "-o", arguments.list.items[i], NULL});
+    }
+    strings_add_each(&arguments, "-o", "bare.so", "-lm");
+    require(!arguments.failed, "malloc");
+    return arguments;
+}
+
+static void measure_edit(Run *run)
+{
+    // A smoke run has two rounds, and needs only two sources.
+    uint32_t source_count = *(const uint32_t *)run->row->detail;
+    Strings arguments = write_plugin(run->rounds <= 2 && source_count > 2 ? 2 : source_count);
+    Stage stage = open_stage("watched", run->size);
+    Samples edits = {0};
+    Samples bare = {0};
     while (next_round(run)) {
-        write_source(stage.path, ++stage.build);
+        write_source(EDITED_SOURCE, ++stage.build);
         int64_t start = clock_now();
         await_build(&stage);
-        keep_least(&run->figures.ours, nanoseconds_since(start) / MILLISECOND);
+        samples_add(&edits, nanoseconds_since(start) / MILLISECOND);
         verify_bodies(&stage);
         end_probation(stage.host);
-        keep_least(&compiler, compile((const char *[]){stage.path, "-o", "bare.so", "-lm", NULL}));
+        samples_add(&bare, compile(arguments.list.items) / MILLISECOND);
     }
-    run->figures.baseline = (compiler + 2.0 * (double)SECOND / 60) / MILLISECOND;
-    add_note(run, "the compiler alone takes %.0f ms", compiler / MILLISECOND);
+    double compiler = samples_finish(&bare);
+    run->figures.ours = samples_finish(&edits);
+    run->figures.baseline = compiler + 2.0 * (double)SECOND / 60 / MILLISECOND;
+    add_note(run, "the median; the compiler and the linker alone take %.0f ms", compiler);
+    strings_free(&arguments);
     close_host(stage.host);
 }
 
@@ -177,14 +239,16 @@ static void measure_migration(Run *run)
 
 // clang-format off
 const Row reload_rows[] = {
-    {"reload", "longest pause of a reload, 1,000 entities", "µs", "bare dlopen", 3, 1000, 30,
-     measure_pause, NULL},
-    {"reload-1m", "longest pause of a reload, 1M entities", "µs", "1,000 entities", 1.2, 1000000,
-     30, measure_large_pause, NULL},
+    {"reload", "pause of a reload with its checkpoint, 1,000 entities", "µs", "bare dlopen", 3, 1000,
+     30, measure_pause, NULL},
+    {"reload-1m", "pause of a reload with its checkpoint, 1M entities", "µs",
+     "1,000 entities and a checkpoint", 1.2, 1000000, 30, measure_large_pause, NULL},
     {"probation", "a tick on probation, 1M entities", "ms", "a later tick", NO_TARGET, 1000000, 3,
      measure_probation, NULL},
     {"edit", "saving a source to its code running", "ms", "compiler and 2 ticks", 1, 1000, 12,
-     measure_edit, NULL},
+     measure_edit, &(const uint32_t){1}},
+    {"edit-40", "the same in a plugin of 40 sources", "ms", "one compile, the link and 2 ticks", 1,
+     1000, 12, measure_edit, &(const uint32_t){40}},
     {"migrate", "migrating 1M rows from 32 to 40 bytes", "ms", "memcpy", 1.5, 1000000, 9,
      measure_migration, NULL},
     {0},

@@ -1,4 +1,4 @@
-// The row about the supervisor: a real `rehull run` of the sample game is killed, again and again.
+// The rows that start a real `rehull run` of the sample game, or kill its host, again and again.
 #include "hosts.h"
 #include "measure.h"
 #include "row.h"
@@ -24,12 +24,11 @@ typedef struct Game {
     FILE *answers;
 } Game;
 
-typedef ARRAY(double) Samples;
+static const char *const names[] =
+    {"combat", "interactions", "mana", "maze", "motion", "players", "view", "village"};
 
 static void lay_out_game(void)
 {
-    static const char *const names[] =
-        {"combat", "interactions", "mana", "maze", "motion", "players", "view", "village"};
     require(mkdir("game", 0700) == 0, "mkdir");
     for (size_t i = 0; i < LENGTH(names); i++) {
         char from[PATH_MAX];
@@ -42,9 +41,9 @@ static void lay_out_game(void)
     copy_file(SOURCE_DIR "/sample_plugins/interactions/chains.json", "game/chains.json");
 }
 
-static Game start_game(void)
+static Game start_game(const char *folder)
 {
-    char *words[] = {REHULL_PROGRAM, "run", "--socket", "control", "game", NULL};
+    char *words[] = {REHULL_PROGRAM, "run", "--socket", "control", (char *)folder, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions,
@@ -90,13 +89,14 @@ static uint64_t ask(const Game *game, const char *line, const char *key)
 static void add_time_to_tick(const Game *game, int64_t start, Samples *samples)
 {
     ask(game, "tick\n", "tick");
-    require(array_push(samples, nanoseconds_since(start) / MILLISECOND), "memory");
+    samples_add(samples, nanoseconds_since(start) / MILLISECOND);
 }
 
-static int compare_samples(const void *left, const void *right)
+static void quit_game(const Game *game)
 {
-    double difference = *(const double *)left - *(const double *)right;
-    return (difference > 0) - (difference < 0);
+    ask(game, "quit\n", NULL);
+    fclose(game->answers);
+    require(waitpid(game->pid, NULL, 0) == game->pid, "waitpid");
 }
 
 static void measure_restart(Run *run)
@@ -106,7 +106,7 @@ static void measure_restart(Run *run)
     Samples restarts = {0};
     while (next_round(run)) {
         int64_t start = clock_now();
-        Game game = start_game();
+        Game game = start_game("game");
         add_time_to_tick(&game, start, &starts);
         uint64_t plugins = ask(&game, "plugins\n", NULL);
         wait_until(clock_now() + PLAY_TIME, NULL, 0);
@@ -116,23 +116,50 @@ static void measure_restart(Run *run)
         add_time_to_tick(&game, start, &restarts);
         verify("the number of restarts", ask(&game, "status\n", "restarts"), 1);
         verify("the number of plugins", ask(&game, "plugins\n", NULL), plugins);
-        ask(&game, "quit\n", NULL);
-        fclose(game.answers);
-        require(waitpid(game.pid, NULL, 0) == game.pid, "waitpid");
+        quit_game(&game);
     }
-    if (!starts.count || !restarts.count)
-        fail("no round was run");
-    array_sort(&starts, compare_samples);
-    array_sort(&restarts, compare_samples);
-    run->figures.ours = restarts.items[restarts.count / 2];
-    run->figures.baseline = starts.items[starts.count / 2];
-    add_note(run, "the median; the worst is %.1f ms", restarts.items[restarts.count - 1]);
-    array_free(&starts);
-    array_free(&restarts);
+    add_note(run, "the median; the worst is %.1f ms", samples_worst(&restarts));
+    run->figures.ours = samples_finish(&restarts);
+    run->figures.baseline = samples_finish(&starts);
+}
+
+static void time_start(const char *folder, Samples *samples)
+{
+    int64_t start = clock_now();
+    Game game = start_game(folder);
+    add_time_to_tick(&game, start, samples);
+    verify("the number of plugins", ask(&game, "plugins\n", NULL), LENGTH(names));
+    quit_game(&game);
+}
+
+static void measure_start(Run *run)
+{
+    lay_out_game();
+    require(mkdir("sources", 0700) == 0, "mkdir");
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        char from[PATH_MAX];
+        char to[PATH_MAX];
+        require(path_format(from, SOURCE_DIR "/sample_plugins/%s", names[i]) &&
+                    path_format(to, "sources/%s", names[i]) && symlink(from, to) == 0,
+                names[i]);
+    }
+    Samples first = {0};
+    Samples from_sources = {0};
+    Samples from_objects = {0};
+    time_start("sources", &first);
+    while (next_round(run)) {
+        time_start("sources", &from_sources);
+        time_start("game", &from_objects);
+    }
+    add_note(run, "the median; with an empty cache it takes %.0f ms", samples_finish(&first));
+    run->figures.ours = samples_finish(&from_sources);
+    run->figures.baseline = samples_finish(&from_objects);
 }
 
 // clang-format off
 const Row restart_rows[] = {
+    {"start", "starting the sample game from sources that have not changed", "ms",
+     "its start from shared objects", 3, 1, 15, measure_start, NULL},
     {"restart", "from the death of the process to the next tick, sample game", "ms",
      "its start from shared objects", 2, 1, 15, measure_restart, NULL},
     {0},
