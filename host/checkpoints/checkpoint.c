@@ -128,6 +128,42 @@ Checkpoint *checkpoint_create(const CheckpointInfo *info,
     return NULL;
 }
 
+Checkpoint *checkpoint_extract(const Checkpoint *checkpoint, uint32_t section)
+{
+    Checkpoint *part = calloc(1, sizeof *part);
+    if (!part)
+        return NULL;
+    *part = (Checkpoint){.references = 1, .held = checkpoint->held};
+    bool done = true;
+    for (uint32_t p = 0; done && p < checkpoint->pieces.count; p++) {
+        StoredPiece piece = checkpoint->pieces.items[p];
+        if (piece.section != section)
+            continue;
+        Chunk **chunks = checkpoint->chunks.items + piece.first_chunk;
+        piece.first_chunk = part->chunks.count;
+        done = array_reserve(&part->chunks, piece.chunk_count) && array_push(&part->pieces, piece);
+        for (uint32_t i = 0; done && i < piece.chunk_count; i++) {
+            part->chunks.items[part->chunks.count++] = chunk_retain(chunks[i]);
+            part->info.size += chunks[i]->size;
+        }
+    }
+    if (done)
+        return part;
+    checkpoint_release(part);
+    return NULL;
+}
+
+void checkpoint_copy_section(const Checkpoint *checkpoint, uint32_t section, Text *to)
+{
+    for (uint32_t p = 0; p < checkpoint->pieces.count; p++) {
+        const StoredPiece *piece = &checkpoint->pieces.items[p];
+        for (uint32_t i = 0; piece->section == section && i < piece->chunk_count; i++) {
+            const Chunk *chunk = checkpoint->chunks.items[piece->first_chunk + i];
+            text_add_bytes(to, chunk->data, chunk->size);
+        }
+    }
+}
+
 Checkpoint *checkpoint_retain(Checkpoint *checkpoint)
 {
     if (checkpoint)

@@ -33,6 +33,10 @@ Checkpoint *checkpoint_create(const CheckpointInfo *info,
                               const Checkpoint *base,
                               atomic_size_t *held,
                               Diag *diag);
+// A checkpoint that shares one section with this one, and has nothing else. NULL if out of memory.
+Checkpoint *checkpoint_extract(const Checkpoint *checkpoint, uint32_t section);
+void checkpoint_copy_section(const Checkpoint *checkpoint, uint32_t section, Text *to);
+
 // These pass over NULL.
 Checkpoint *checkpoint_retain(Checkpoint *checkpoint);
 void checkpoint_release(Checkpoint *checkpoint);

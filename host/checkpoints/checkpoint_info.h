@@ -11,6 +11,7 @@ enum {
     MAX_NAMED_CHECKPOINTS = 100,
     MAX_UNNAMED_CHECKPOINTS = 120,
     DEFAULT_CHECKPOINT_MEGABYTES = 256,
+    RECENT_TICKS = 1800, // How far back `blame` and the recording of a crash reach, at least.
 };
 
 typedef enum CheckpointReason {
@@ -26,6 +27,7 @@ enum {
     LOAD_DONE = 2,    // That load succeeded.
     LOAD_LOST = 4,    // It lost values.
     BEFORE_START = 8, // The host had yet to run its first tick or command.
+    UNLOGGED = 16,    // No replay can start from it, as when an unload was under way.
 };
 
 typedef struct CheckpointInfo {
@@ -50,6 +52,16 @@ typedef struct CheckpointBuild {
 } CheckpointBuild;
 
 typedef ARRAY(CheckpointBuild) CheckpointBuilds;
+
+#define UNKNOWN_TICK UINT64_MAX
+
+// A part of the log of inputs: the ticks `from` to `to`, or with a `span` about that many of the
+// latest. `to` may then extend it past the last checkpoint, or be UNKNOWN_TICK.
+typedef struct LogRange {
+    uint64_t from;
+    uint64_t to;
+    uint64_t span;
+} LogRange;
 
 static inline const char *checkpoint_reason_name(uint32_t reason)
 {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 typedef struct Job {
-    FileJob file; // With no `done` and no path, it keeps the world from before a loss.
+    FileJob file;
     struct Job *next;
     char path[];
 } Job;
@@ -96,7 +96,7 @@ static bool set_aside(FileWriter *writer, const char *why, Diag *diag)
 }
 
 // The file is another host's now, so this world goes beside it, in place of its last such copy.
-static void write_fallback(FileWriter *writer, const Snapshot *snapshot, Diag *diag)
+static void write_fallback(FileWriter *writer, Snapshot *snapshot, Diag *diag)
 {
     char kept[PATH_MAX];
     Diag ignored;
@@ -109,7 +109,7 @@ static void write_fallback(FileWriter *writer, const Snapshot *snapshot, Diag *d
     diag_append(diag, "\n  this host's world is in %s", kept);
 }
 
-static bool clear_the_way(FileWriter *writer, const Snapshot *snapshot, Diag *diag)
+static bool clear_the_way(FileWriter *writer, Snapshot *snapshot, Diag *diag)
 {
     bool was_lost;
     if (!save_file_relock(&writer->save, &was_lost, diag)) {
@@ -124,7 +124,7 @@ static bool clear_the_way(FileWriter *writer, const Snapshot *snapshot, Diag *di
             set_aside(writer, "was damaged or replaced while the host ran", diag));
 }
 
-static bool write_other(const char *path, const Snapshot *snapshot, uint64_t *size, Diag *diag)
+static bool write_other(const char *path, Snapshot *snapshot, uint64_t *size, Diag *diag)
 {
     SaveFile file;
     if (!save_file_lock(&file, path, diag))
@@ -170,15 +170,21 @@ static bool write_dump(const FileJob *job, uint64_t *size, Diag *diag)
 
 static void run_job(FileWriter *writer, const FileJob *job)
 {
-    if (!job->done) {
-        keep_world(writer, job->checkpoint, true);
-        return;
-    }
     uint64_t size = 0;
     Diag diag;
-    bool done = job->kind == FILE_DUMP ? write_dump(job, &size, &diag)
-                                       : write_save(writer, job, &size, &diag);
-    job->done(job, size, done ? NULL : &diag);
+    bool done = job->run                 ? job->run(job, &size, &diag)
+                : job->kind == FILE_DUMP ? write_dump(job, &size, &diag)
+                                         : write_save(writer, job, &size, &diag);
+    if (job->done)
+        job->done(job, size, done ? NULL : &diag);
+}
+
+static bool keep_for_good(const FileJob *job, uint64_t *size, Diag *diag)
+{
+    (void)size;
+    (void)diag;
+    keep_world(job->owner, job->checkpoint, true);
+    return true;
 }
 
 static void *run_jobs(void *argument)
@@ -247,7 +253,8 @@ void file_writer_note_load(FileWriter *writer, Checkpoint *before, bool lost_val
     if (!lost_values && (!before->builds.count || before->builds.items[0].incoming))
         return;
     Diag diag;
-    if (lost_values && file_writer_add(writer, (FileJob){.kind = FILE_SAVE, before, ""}, &diag))
+    FileJob job = {.checkpoint = before, .path = "", .run = keep_for_good, .owner = writer};
+    if (lost_values && file_writer_add(writer, job, &diag))
         return;
     pthread_mutex_lock(&writer->lock);
     Checkpoint **place = &writer->before_loads[writer->before_loads[0] != NULL];

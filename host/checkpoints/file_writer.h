@@ -15,10 +15,16 @@ typedef struct FileJob {
     FileKind kind;
     Checkpoint *checkpoint;
     const char *path; // A save's is resolved.
-    // Is called on the writer's thread. `failure` is NULL if the file is on disk.
+    // Is called on the writer's thread. `failure` is NULL if the file is on disk. May be NULL.
     void (*done)(const struct FileJob *job, uint64_t size, const Diag *failure);
     void *user;
     uint64_t tag;
+
+    // For work other than a save or a dump: what does it, and what that needs.
+    bool (*run)(const struct FileJob *job, uint64_t *size, Diag *diag);
+    void *owner;
+    uint64_t last_id;
+    uint64_t last_tick;
 } FileJob;
 
 // Locks the save, unless `save_file` is NULL. The log is called on any thread.

@@ -10,14 +10,17 @@
 
 enum {
     MAX_MESSAGE_BODY = 48 << 10,
-    // After the sections of a save, a checkpoint has one that describes the plugins.
+    // After the sections of a save, a checkpoint describes the plugins that were running, and the
+    // builds that were about to be loaded.
     PLUGINS_SECTION = MAX_SECTIONS,
+    INCOMING_SECTION,
     CHECKPOINT_SECTIONS,
 };
 
 // Each is answered with a message of the same kind, unless its comment says otherwise. A failure's
 // answer has a code, and its text as the body.
 typedef enum MessageKind {
+    // The body is the RecordedSettings.
     // Answer: `id` is the next checkpoint's; the body is the save's path, if there is one.
     MESSAGE_HELLO = 1,
     // `number` is the id of a new buffer.
@@ -33,11 +36,18 @@ typedef enum MessageKind {
     MESSAGE_LIST,
     // Answer: the buffer has the sizes of checkpoint `id`'s sections as u64s, and then their bytes.
     MESSAGE_FETCH,
-    // Writes checkpoint `id` to the path in the body. `number` is a FileKind. Other messages are
-    // served meanwhile. Answer: `number` is the size of the file.
+    // Writes checkpoint `id` to the path in the body. `number` is a FileKind. The path follows a
+    // LogRange, which says what a recording is to hold. Other messages are served meanwhile.
+    // Answer: the body is a WrittenFile.
     MESSAGE_WRITE,
     // Keeps the save as it was opened.
     MESSAGE_KEEP_OPENED,
+    // The body goes on the end of the log of inputs. No answer.
+    MESSAGE_INPUTS,
+    // See stored_log_add_gap: `number` is the last tick, and `id` the parent. No answer.
+    MESSAGE_GAP,
+    // A replay can pass this point only from checkpoint `id` or an earlier one. No answer.
+    MESSAGE_NEED,
     // From the store, unasked. `number` is the level, and the body the text.
     MESSAGE_LOG,
 } MessageKind;
@@ -45,7 +55,16 @@ typedef enum MessageKind {
 typedef enum FileKind {
     FILE_SAVE,
     FILE_DUMP,
+    FILE_RECORDING,
 } FileKind;
+
+typedef struct WrittenFile {
+    uint64_t bytes;
+    uint64_t from; // The first and the last tick that it holds.
+    uint64_t to;
+    uint64_t checkpoint; // That it starts from.
+    uint64_t is_exact;   // That is the very tick that was wanted, so no recording was written.
+} WrittenFile;
 
 typedef struct Message {
     uint32_t kind;

@@ -15,6 +15,7 @@
 typedef struct SaveRequest {
     SaveTicket ticket;
     FileKind kind;
+    LogRange range;
     bool own;      // It is for the host's file.
     bool started;  // The job is for it.
     bool released; // Nobody waits for it.
@@ -23,7 +24,6 @@ typedef struct SaveRequest {
 typedef struct SaveJob {
     bool running; // It has yet to be collected.
     const SaveRequest *request;
-    uint64_t tick;
     Diag diag;
 } SaveJob;
 
@@ -57,12 +57,11 @@ static void start_job(Saver *saver, const SaveRequest *first, int64_t now)
     CheckpointInfo taken = {0};
     CheckpointReason reason = first->released ? CHECKPOINT_PERIODIC : CHECKPOINT_MANUAL;
     if (!saver->options.take_checkpoint(saver->options.user, reason, &taken, &job->diag) ||
-        !store_client_write(saver->store, taken.id, first->kind, path, &job->diag))
+        !store_client_write(saver->store, taken.id, first->kind, first->range, path, &job->diag))
         diag_prefix(&job->diag,
                     "the %s failed: %s: ",
-                    first->kind == FILE_SAVE ? "save" : "dump",
+                    (const char *[]){"save", "dump", "recording"}[first->kind],
                     path);
-    job->tick = taken.tick;
 }
 
 // The first that is not done, of any file or of the host's.
@@ -136,8 +135,7 @@ static void collect_job(Saver *saver)
         request->started = false;
         request->ticket.done = true;
         request->ticket.diag = job->diag;
-        request->ticket.tick = job->tick;
-        request->ticket.bytes = saver->store->written_bytes;
+        request->ticket.file = saver->store->written;
     }
     sweep_requests(saver);
 }
@@ -182,6 +180,16 @@ SaveTicket *saver_request(Saver *saver, FileKind kind, const char *path, Diag *d
         diag_set(diag, RH_ERROR_NO_MEMORY, "%s: out of memory", path ? path : own_path(saver));
         return NULL;
     }
+    start_next(saver, clock_now());
+    return &request->ticket;
+}
+
+SaveTicket *saver_request_recording(Saver *saver, LogRange range, const char *path, Diag *diag)
+{
+    SaveRequest *request = diag_allocated(diag, add_request(saver, FILE_RECORDING, path));
+    if (!request)
+        return NULL;
+    request->range = range;
     start_next(saver, clock_now());
     return &request->ticket;
 }
@@ -242,7 +250,7 @@ bool saver_finish(Saver *saver, Diag *diag)
     saver_wait(saver);
     bool done = !ticket->diag.code;
     if (done)
-        log_info(saver->log, "saved %s at tick %" PRIu64, ticket->path, ticket->tick);
+        log_info(saver->log, "saved %s at tick %" PRIu64, ticket->path, ticket->file.to);
     else
         *diag = ticket->diag;
     saver_release(saver, ticket);

@@ -1,6 +1,6 @@
-// A host's requests for saves and dumps. Each takes a checkpoint, which the store writes out while
-// the world ticks on. One file is written at a time. Call these between ticks, outside any callback
-// or transaction.
+// A host's requests for saves, dumps and recordings. Each takes a checkpoint, which the store
+// writes out while the world ticks on. One file is written at a time. Call these between ticks,
+// outside any callback or transaction.
 //
 // The saver logs the opening of a save and each save that fails after it was begun, so a caller
 // need not. The failures that it returns at once are the caller's to report.
@@ -32,10 +32,9 @@ bool saver_open(Saver *saver, State *state, const char *name, Diag *diag);
 // The answer to one request. Read it only once it is done.
 typedef struct SaveTicket {
     bool done;
-    Diag diag;      // RH_OK if the data is on disk.
-    char *path;     // Absolute. A save's has its links followed.
-    uint64_t tick;  // Of the checkpoint.
-    uint64_t bytes; // Of the file.
+    Diag diag;  // RH_OK if the data is on disk.
+    char *path; // Absolute. A save's has its links followed.
+    WrittenFile file;
 } SaveTicket;
 
 // Asks for a save or a dump to `path`, or with NULL for a save to the host's own. The ticket is
@@ -43,6 +42,9 @@ typedef struct SaveTicket {
 // that is not a whole save of a known format, or that another host has locked. Fails at once with
 // RH_ERROR_USAGE if there is no file to save to.
 SaveTicket *saver_request(Saver *saver, FileKind kind, const char *path, Diag *diag);
+
+// The same for a recording of that part of the log of inputs.
+SaveTicket *saver_request_recording(Saver *saver, LogRange range, const char *path, Diag *diag);
 
 // Gives the ticket back, done or not. The save goes on.
 void saver_release(Saver *saver, SaveTicket *ticket);

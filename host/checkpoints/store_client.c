@@ -2,6 +2,7 @@
 
 #include "checkpoints/checkpoint.h"
 #include "os/clock.h"
+#include "os/files.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -55,7 +56,8 @@ static void take_in(StoreClient *client, const Message *message)
         end_taking(client);
     } else if (message->kind == MESSAGE_WRITE) {
         read_failure(message, &client->write_failure);
-        client->written_bytes = message->number;
+        ByteReader in = byte_reader(message->body.data, message->code ? 0 : message->body.size);
+        take_into(&in, &client->written, sizeof client->written);
         client->is_writing = false;
     }
 }
@@ -126,12 +128,19 @@ void store_client_tell(StoreClient *client, Message message)
     message_send(client->socket, message, 0);
 }
 
-bool store_client_open(StoreClient *client, int socket, const Log *log, Diag *diag)
+bool store_client_open(StoreClient *client,
+                       int socket,
+                       RecordedSettings settings,
+                       const Log *log,
+                       Diag *diag)
 {
     client->socket = socket;
     client->log = log;
     Message answer;
-    if (!store_client_ask(client, (Message){.kind = MESSAGE_HELLO}, &answer, diag))
+    if (!store_client_ask(client,
+                          (Message){MESSAGE_HELLO, .body = {&settings, sizeof settings}},
+                          &answer,
+                          diag))
         return false;
     client->next_id = answer.id;
     memccpy(client->save_path, answer.body.data, '\0', sizeof client->save_path - 1);
@@ -299,10 +308,20 @@ bool store_client_fetch(StoreClient *client, const CheckpointInfo *info, Bytes *
 bool store_client_write(StoreClient *client,
                         uint64_t id,
                         FileKind kind,
+                        LogRange range,
                         const char *path,
                         Diag *diag)
 {
-    Message message = {MESSAGE_WRITE, .id = id, .number = kind, .body = string_bytes(path)};
+    struct {
+        LogRange range;
+        char path[PATH_MAX];
+    } body = {.range = range};
+    if (!path_format(body.path, "%s", path))
+        return diag_errno(diag, "cannot name the file");
+    Message message = {MESSAGE_WRITE,
+                       .id = id,
+                       .number = kind,
+                       .body = {&body, sizeof range + strlen(path)}};
     client->is_writing = send_message(client, message, diag);
     return client->is_writing;
 }

@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "checkpoints/messages.h"
 #include "os/shared_memory.h"
-#include "persist/snapshot.h"
+#include "persist/recording.h"
 
 #include <limits.h>
 
@@ -20,7 +20,7 @@ typedef struct StoreClient {
 
     // The answer to the latest MESSAGE_WRITE.
     bool is_writing;
-    uint64_t written_bytes;
+    WrittenFile written;
     Diag write_failure;
 
     // Set it after a message that the store will follow with a line for the log.
@@ -45,7 +45,11 @@ typedef struct CheckpointRequest {
 } CheckpointRequest;
 
 // Takes over the socket. Close the client either way.
-bool store_client_open(StoreClient *client, int socket, const Log *log, Diag *diag);
+bool store_client_open(StoreClient *client,
+                       int socket,
+                       RecordedSettings settings,
+                       const Log *log,
+                       Diag *diag);
 void store_client_close(StoreClient *client);
 
 // Takes in what the store has sent, without waiting. It makes no system call if nothing is awaited.
@@ -89,6 +93,7 @@ bool store_client_fetch(StoreClient *client, const CheckpointInfo *info, Bytes *
 bool store_client_write(StoreClient *client,
                         uint64_t id,
                         FileKind kind,
+                        LogRange range,
                         const char *path,
                         Diag *diag);
 void store_client_await_write(StoreClient *client);

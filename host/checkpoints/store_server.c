@@ -2,8 +2,7 @@
 // FileWriter, so a long save does not hold up the next checkpoint.
 #include "checkpoints/store_server.h"
 
-#include "checkpoints/file_writer.h"
-#include "checkpoints/retention.h"
+#include "checkpoints/recorder.h"
 #include "os/shared_memory.h"
 #include "os/thread.h"
 
@@ -23,7 +22,8 @@ struct StoreServer {
     FileWriter *writer;
     atomic_size_t held;
 
-    pthread_mutex_t lock; // For the next four. Only the connection's thread changes the list.
+    pthread_mutex_t lock; // For the next five. Only the connection's thread changes the list.
+    Recorder recorder;
     Checkpoints checkpoints;
     uint64_t last_id;
     int socket;          // Negative while no host is connected.
@@ -122,8 +122,14 @@ static bool serve_take(StoreServer *server, const Message *message, Diag *diag)
         server->checkpoints.items[server->checkpoints.count++] = checkpoint_retain(checkpoint);
         server->last_id = info.id;
     }
+    bool is_logged = has_room && server->budget && !(info.flags & UNLOGGED);
+    if (is_logged)
+        stored_log_begin_segment(&server->recorder.log, checkpoint);
+    stored_log_trim(&server->recorder.log, &server->checkpoints, server->budget);
     bool fits = checkpoints_thin(&server->checkpoints, &server->held, server->budget);
     pthread_mutex_unlock(&server->lock);
+    if (is_logged)
+        recorder_hash(&server->recorder, checkpoint);
     if (!fits)
         warn_of_budget(server);
     return has_room || diag_no_memory(diag);
@@ -142,6 +148,22 @@ static void serve_note(StoreServer *server, const Message *message)
     pthread_mutex_unlock(&server->lock);
     if (message->kind == MESSAGE_LOADED)
         file_writer_note_load(server->writer, checkpoint, message->number);
+}
+
+static void serve_log(StoreServer *server, const Message *message)
+{
+    StoredLog *log = &server->recorder.log;
+    ByteReader in = byte_reader(message->body.data, message->body.size);
+    pthread_mutex_lock(&server->lock);
+    if (message->kind == MESSAGE_HELLO)
+        take_into(&in, &log->settings, sizeof log->settings);
+    else if (message->kind == MESSAGE_INPUTS)
+        stored_log_add(log, message->body);
+    else if (message->kind == MESSAGE_GAP)
+        stored_log_add_gap(log, message->number, message->id);
+    else
+        stored_log_add_need(log, message->id);
+    pthread_mutex_unlock(&server->lock);
 }
 
 // The answer's body is the inbox.
@@ -172,21 +194,51 @@ static bool serve_fetch(StoreServer *server, uint64_t id, Diag *diag)
 
 static void answer_write(const FileJob *job, uint64_t size, const Diag *failure)
 {
-    Message answer = {MESSAGE_WRITE, .number = size};
+    const CheckpointInfo *start = &job->checkpoint->info;
+    WrittenFile written = {size,
+                           start->tick,
+                           job->run ? job->last_tick : start->tick,
+                           .checkpoint = start->id};
+    Message answer = {MESSAGE_WRITE, .body = {&written, sizeof written}};
     send_to(job->user, job->tag, failure ? message_failure(MESSAGE_WRITE, failure) : answer);
+}
+
+// Sets *exact in place of writing, if that is not NULL and a checkpoint is all that is wanted.
+static bool record(StoreServer *server, LogRange range, FileJob job, uint64_t *exact, Diag *diag)
+{
+    Excerpt excerpt;
+    pthread_mutex_lock(&server->lock);
+    bool done =
+        stored_log_choose(&server->recorder.log, &server->checkpoints, range, &excerpt, diag);
+    pthread_mutex_unlock(&server->lock);
+    if (done && exact && excerpt.is_exact)
+        *exact = excerpt.start->info.id;
+    else
+        done = done && recorder_write(&server->recorder, &excerpt, job, diag);
+    checkpoint_release(excerpt.start);
+    return done;
 }
 
 static bool serve_write(StoreServer *server, const Message *message, Diag *diag)
 {
+    ByteReader in = byte_reader(message->body.data, message->body.size);
+    LogRange range;
+    take_into(&in, &range, sizeof range);
     FileJob job = {
         .kind = (FileKind)message->number,
         .checkpoint = find(server, message->id, diag),
-        .path = message->body.data,
+        .path = in.next,
         .done = answer_write,
         .user = server,
         .tag = server->connection,
     };
-    return job.checkpoint && file_writer_add(server->writer, job, diag);
+    if (!job.checkpoint || job.kind != FILE_RECORDING)
+        return job.checkpoint && file_writer_add(server->writer, job, diag);
+    WrittenFile written = {.from = range.from, .to = range.to, .is_exact = true};
+    bool done = record(server, range, job, &written.checkpoint, diag);
+    if (written.checkpoint)
+        send_to(server, 0, (Message){MESSAGE_WRITE, .body = {&written, sizeof written}});
+    return done;
 }
 
 // Clears the answer's kind if there is none to send now.
@@ -194,6 +246,7 @@ static bool serve(StoreServer *server, const Message *message, Message *answer, 
 {
     switch (message->kind) {
     case MESSAGE_HELLO:
+        serve_log(server, message);
         answer->id = server->last_id + 1;
         answer->body = string_bytes(file_writer_save_path(server->writer));
         return true;
@@ -215,6 +268,11 @@ static bool serve(StoreServer *server, const Message *message, Message *answer, 
     case MESSAGE_LOADED:
     case MESSAGE_FORGET:
         serve_note(server, message);
+        break;
+    case MESSAGE_INPUTS:
+    case MESSAGE_GAP:
+    case MESSAGE_NEED:
+        serve_log(server, message);
         break;
     }
     answer->kind = 0;
@@ -238,6 +296,7 @@ static void *serve_host(void *argument)
         if (answer.kind)
             send_to(server, 0, answer);
     }
+    serve_log(server, &(Message){MESSAGE_GAP, .number = UNKNOWN_TICK});
     // A host that still waits for an answer learns that none will come.
     shutdown(server->socket, SHUT_RDWR);
     shared_memory_detach(&server->buffer);
@@ -258,6 +317,8 @@ StoreServer *store_server_create(StoreOptions options, Diag *diag)
     server->socket = -1;
     pthread_mutex_init(&server->lock, NULL);
     server->writer = file_writer_create(options.save_file, &server->log, diag);
+    server->recorder =
+        (Recorder){&server->lock, .log.held = &server->held, .writer = server->writer};
     if (server->writer)
         return server;
     store_server_destroy(server);
@@ -270,6 +331,7 @@ void store_server_destroy(StoreServer *server)
         return;
     store_server_disconnect(server);
     file_writer_destroy(server->writer);
+    stored_log_free(&server->recorder.log);
     for (uint32_t i = 0; i < server->checkpoints.count; i++)
         checkpoint_release(server->checkpoints.items[i]);
     array_free(&server->checkpoints);
@@ -346,6 +408,15 @@ static void keep_outcome(const FileJob *job, uint64_t size, const Diag *failure)
 {
     (void)size;
     *(Diag *)job->user = failure ? *failure : (Diag){0};
+}
+
+bool store_server_record(StoreServer *server, const char *path, uint64_t tick, Diag *diag)
+{
+    FileJob job = {FILE_RECORDING, .path = path, .done = keep_outcome, .user = diag};
+    if (!record(server, (LogRange){.to = tick, .span = RECENT_TICKS}, job, NULL, diag))
+        return false;
+    file_writer_wait(server->writer);
+    return !diag->code;
 }
 
 bool store_server_save(StoreServer *server, uint64_t id)

@@ -16,6 +16,7 @@ static json_t *describe_file(const char *path, uint64_t bytes)
 
 typedef struct Saving {
     Pending pending;
+    FileKind kind;
     SaveTicket *ticket;
 } Saving;
 
@@ -28,8 +29,11 @@ static bool poll_saving(Pending *pending, Request *request)
         request->diag = ticket->diag;
         return true;
     }
-    json_t *answer = describe_file(ticket->path, ticket->bytes);
-    json_put(&answer, "tick", json_integer((json_int_t)ticket->tick));
+    json_t *answer = describe_file(ticket->path, ticket->file.bytes);
+    bool is_recording = ((Saving *)pending)->kind == FILE_RECORDING;
+    if (is_recording)
+        json_put(&answer, "from", json_integer((json_int_t)ticket->file.from));
+    json_put(&answer, is_recording ? "to" : "tick", json_integer((json_int_t)ticket->file.to));
     request_answer(request, answer);
     return true;
 }
@@ -48,9 +52,14 @@ static bool write_file(CommandCall *call, FileKind kind)
     Saving *saving = malloc(sizeof *saving);
     if (!saving)
         return diag_no_memory(call->diag);
+    Saver *saver = call->console->saver;
+    LogRange whole_log = {.to = UNKNOWN_TICK, .span = UINT64_MAX};
     *saving = (Saving){
         .pending = {.poll = poll_saving, .free = free_saving},
-        .ticket = saver_request(call->console->saver, kind, path, call->diag),
+        .kind = kind,
+        .ticket = kind == FILE_RECORDING
+                      ? saver_request_recording(saver, whole_log, path, call->diag)
+                      : saver_request(saver, kind, path, call->diag),
     };
     if (saving->ticket)
         return call_defer(call, &saving->pending);

@@ -40,6 +40,8 @@ enum {
     WRITE_AHEAD = 16 * CHUNK_SIZE,
 };
 
+const ContainerFormat save_container = {"\x89RHSAVE\n", SAVE_FORMAT, "save"};
+
 static uint64_t head_checksum(const FileHead *head)
 {
     return XXH3_64bits(head, offsetof(FileHead, checksum));
@@ -111,10 +113,14 @@ static bool write_section(Writer *writer, const Section *section, uint64_t *chec
     return done && write_hashed(writer, checksum, sizeof *checksum);
 }
 
-bool container_write(int descriptor, const Section *sections, uint32_t count, uint64_t *size)
+bool container_write(const ContainerFormat *format,
+                     int descriptor,
+                     const Section *sections,
+                     uint32_t count,
+                     uint64_t *size)
 {
-    FileHead head = {.format = SAVE_FORMAT, .size = sizeof head};
-    memcpy(head.magic, SAVE_MAGIC, sizeof head.magic);
+    FileHead head = {.format = format->number, .size = sizeof head};
+    memcpy(head.magic, format->magic, sizeof head.magic);
     for (uint32_t i = 0; i < count; i++)
         head.size += SECTION_FRAME + section_size(&sections[i]);
     head.checksum = head_checksum(&head);
@@ -154,14 +160,18 @@ void container_reseal(void *bytes, size_t size)
     }
 }
 
-#define refuse(reader, ...) diag_fail((reader)->diag, RH_ERROR_BAD_SAVE, __VA_ARGS__)
+// The message follows "the save" or "the recording".
+#define refuse(reader, ...)                                          \
+    (diag_set((reader)->diag, RH_ERROR_BAD_SAVE, __VA_ARGS__),       \
+     diag_prefix((reader)->diag, "the %s ", (reader)->format->noun), \
+     false)
 
 static bool read_exactly(ContainerReader *reader, unsigned char *to, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(reader->descriptor, to + done, size - done, reader->offset + done);
         if (got == 0)
-            return refuse(reader, "the save is truncated: it shrank while it was being read");
+            return refuse(reader, "is truncated: it shrank while it was being read");
         if (got < 0 && errno != EINTR)
             return diag_errno(reader->diag, "cannot read the save");
         done += got > 0 ? (size_t)got : 0;
@@ -198,7 +208,7 @@ static bool check_size(ContainerReader *reader, uint64_t expected)
     if (reader->size == expected)
         return true;
     return refuse(reader,
-                  "the save is %s: it has %" PRIu64 " bytes, and should have %" PRIu64,
+                  "is %s: it has %" PRIu64 " bytes, and should have %" PRIu64,
                   reader->size < expected ? "truncated" : "damaged",
                   reader->size,
                   expected);
@@ -211,31 +221,36 @@ static bool read_head(ContainerReader *reader)
     if (!reader->buffer || !reader->hash)
         return diag_no_memory(reader->diag);
     if (!reader->size)
-        return refuse(reader, "the file is empty: it is a truncated save, or none");
+        return diag_fail(reader->diag,
+                         RH_ERROR_BAD_SAVE,
+                         "the file is empty: it is a truncated %s, or none",
+                         reader->format->noun);
     FileHead head = {0};
     if (!take(reader, &head, MIN(reader->size, sizeof head)))
         return false;
-    if (memcmp(head.magic, SAVE_MAGIC, MIN(reader->size, sizeof head.magic)) != 0)
-        return refuse(reader, "the file is not a save, or its first bytes are damaged");
+    if (memcmp(head.magic, reader->format->magic, MIN(reader->size, sizeof head.magic)) != 0)
+        return diag_fail(reader->diag,
+                         RH_ERROR_BAD_SAVE,
+                         "the file is not a %s, or its first bytes are damaged",
+                         reader->format->noun);
     if (reader->size < sizeof head)
-        return refuse(reader, "the save is truncated: it ends within its header");
+        return refuse(reader, "is truncated: it ends within its header");
     if (head.checksum != head_checksum(&head))
-        return refuse(reader, "the save is damaged: the checksum of its header is wrong");
-    if (head.format > SAVE_FORMAT)
+        return refuse(reader, "is damaged: the checksum of its header is wrong");
+    if (head.format > reader->format->number)
         return refuse(reader,
-                      "the save has format %" PRIu32
-                      ", which is newer than this rehull's format %d",
+                      "has format %" PRIu32 ", which is newer than this rehull's format %u",
                       head.format,
-                      SAVE_FORMAT);
+                      reader->format->number);
     if (!head.format || head.reserved)
-        return refuse(reader, "the save is damaged: its header names no format");
+        return refuse(reader, "is damaged: its header names no format");
     reader->checksum = head.checksum;
     return check_size(reader, head.size);
 }
 
 bool container_open_descriptor(ContainerReader *reader, int descriptor, Diag *diag)
 {
-    *reader = (ContainerReader){.descriptor = descriptor, .diag = diag};
+    *reader = (ContainerReader){.format = &save_container, .descriptor = descriptor, .diag = diag};
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return diag_errno(diag, "cannot read the save");
@@ -245,9 +260,14 @@ bool container_open_descriptor(ContainerReader *reader, int descriptor, Diag *di
     return read_head(reader);
 }
 
-bool container_open_bytes(ContainerReader *reader, const void *bytes, size_t size, Diag *diag)
+bool container_open_as(ContainerReader *reader,
+                       const ContainerFormat *format,
+                       const void *bytes,
+                       size_t size,
+                       Diag *diag)
 {
     *reader = (ContainerReader){
+        .format = format,
         .descriptor = -1,
         .size = size,
         .window = bytes,
@@ -255,6 +275,11 @@ bool container_open_bytes(ContainerReader *reader, const void *bytes, size_t siz
         .diag = diag,
     };
     return read_head(reader);
+}
+
+bool container_open_bytes(ContainerReader *reader, const void *bytes, size_t size, Diag *diag)
+{
+    return container_open_as(reader, &save_container, bytes, size, diag);
 }
 
 void container_close(ContainerReader *reader)
@@ -271,7 +296,7 @@ static bool enter_any(ContainerReader *reader, SectionHead *head)
         return false;
     if (room < SECTION_FRAME || head->size > room - SECTION_FRAME)
         return refuse(reader,
-                      "the save is damaged: the section at byte %" PRIu64 " runs past its end",
+                      "is damaged: the section at byte %" PRIu64 " runs past its end",
                       start);
     for (size_t i = 0; i < sizeof head->tag; i++)
         reader->tag[i] = head->tag[i] >= ' ' && head->tag[i] <= '~' ? head->tag[i] : '?';
@@ -305,14 +330,14 @@ bool container_leave(ContainerReader *reader)
         return false;
     if (reader->checksum == XXH3_64bits_digest(reader->hash))
         return true;
-    return refuse(reader, "the save is damaged: the checksum of section %s is wrong", reader->tag);
+    return refuse(reader, "is damaged: the checksum of section %s is wrong", reader->tag);
 }
 
 static bool refuse_unexpected(ContainerReader *reader)
 {
     return container_leave(reader) &&
            refuse(reader,
-                  "the save is newer than this rehull, which expects no section %s there",
+                  "is newer than this rehull, which expects no section %s there",
                   reader->tag);
 }
 
@@ -342,10 +367,21 @@ bool container_enter(ContainerReader *reader, const char *tag, bool required, bo
     if (*found || !required)
         return true;
     return reader->is_ahead ? refuse_unexpected(reader)
-                            : refuse(reader, "the save is damaged: it lacks section %s", tag);
+                            : refuse(reader, "is damaged: it lacks section %s", tag);
 }
 
 bool container_finish(ContainerReader *reader)
 {
     return look_ahead(reader) && (!reader->is_ahead || refuse_unexpected(reader));
+}
+
+bool container_file_is(const ContainerFormat *format, const char *path)
+{
+    int descriptor = file_open(path);
+    if (descriptor < 0)
+        return false;
+    char magic[SAVE_MAGIC_SIZE];
+    ssize_t got = pread(descriptor, magic, sizeof magic, 0);
+    close(descriptor);
+    return got > 0 && memcmp(magic, format->magic, (size_t)got) == 0;
 }

@@ -11,7 +11,17 @@ enum {
     SAVE_MAGIC_SIZE = 8,
 };
 
-#define SAVE_MAGIC "\x89RHSAVE\n"
+// A kind of file that has this frame.
+typedef struct ContainerFormat {
+    char magic[SAVE_MAGIC_SIZE + 1];
+    uint32_t number;
+    const char *noun;
+} ContainerFormat;
+
+extern const ContainerFormat save_container;
+
+// Whether the file starts as one of that kind does, be it whole, damaged or of a newer format.
+bool container_file_is(const ContainerFormat *format, const char *path);
 
 // Its contents are its parts, one after another.
 typedef struct Section {
@@ -23,7 +33,11 @@ typedef struct Section {
 uint64_t section_size(const Section *section);
 
 // Writes a whole file, and gives its size. Fails with errno set.
-bool container_write(int descriptor, const Section *sections, uint32_t count, uint64_t *size);
+bool container_write(const ContainerFormat *format,
+                     int descriptor,
+                     const Section *sections,
+                     uint32_t count,
+                     uint64_t *size);
 
 // Makes the header's size and every checksum right, as far as the sections can be followed, so that
 // a test or a fuzzer that changes a save reaches the checks behind them.
@@ -31,6 +45,7 @@ void container_reseal(void *bytes, size_t size);
 
 // Reads a file once, from start to end. Its failures do not name the file.
 typedef struct ContainerReader {
+    const ContainerFormat *format;
     int descriptor; // Negative if the window is the whole file.
     uint64_t size;
     uint64_t offset; // Of the next byte to take.
@@ -48,6 +63,12 @@ typedef struct ContainerReader {
 // These check the header. Close the reader either way; that leaves the descriptor open.
 bool container_open_descriptor(ContainerReader *reader, int descriptor, Diag *diag);
 bool container_open_bytes(ContainerReader *reader, const void *bytes, size_t size, Diag *diag);
+// For bytes that are not a save.
+bool container_open_as(ContainerReader *reader,
+                       const ContainerFormat *format,
+                       const void *bytes,
+                       size_t size,
+                       Diag *diag);
 void container_close(ContainerReader *reader);
 
 // Enters the next section that is not optional, if it has this tag. It must if it is `required`.

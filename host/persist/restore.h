@@ -14,6 +14,8 @@ bool restore_file(State *state, const char *path, Diag *diag);
 // For a file that is open already. `path` is for messages.
 bool restore_descriptor(State *state, int descriptor, const char *path, Diag *diag);
 bool restore_bytes(State *state, const void *bytes, size_t size, Diag *diag);
+// For a file that has a save's sections after others, which the reader has passed.
+bool restore_container(State *state, ContainerReader *reader, Diag *diag);
 // `sections` has one for each row of section_formats.
 bool restore_checkpoint(State *state, const Section *sections, Diag *diag);
 

@@ -267,7 +267,7 @@ static bool duplicate(const char *path, const char *name, Diag *diag)
 }
 
 // The previous save is replaced last, so that a failure before that leaves both as they were.
-static bool replace(SaveFile *file, const Snapshot *snapshot, uint64_t *size, Diag *diag)
+static bool replace(SaveFile *file, Snapshot *snapshot, uint64_t *size, Diag *diag)
 {
     Path new_file = hidden_beside(file->path, "new");
     Path old_file = hidden_beside(file->path, "old");
@@ -293,7 +293,7 @@ static bool replace(SaveFile *file, const Snapshot *snapshot, uint64_t *size, Di
     return sync_folder(file, diag) && kept;
 }
 
-bool save_file_replace(SaveFile *file, const Snapshot *snapshot, uint64_t *size, Diag *diag)
+bool save_file_replace(SaveFile *file, Snapshot *snapshot, uint64_t *size, Diag *diag)
 {
     bool done = replace(file, snapshot, size, diag);
     remove_temporaries(file);
@@ -313,7 +313,7 @@ bool save_file_keep(const SaveFile *file, int descriptor, char kept[PATH_MAX], D
 }
 
 // Fails with errno set: EEXIST if there is a file of that name.
-static bool write_beside(const SaveFile *file, const Snapshot *snapshot, const char *path)
+static bool write_beside(const SaveFile *file, Snapshot *snapshot, const char *path)
 {
     struct stat model;
     uint64_t size;
@@ -323,7 +323,7 @@ static bool write_beside(const SaveFile *file, const Snapshot *snapshot, const c
 }
 
 bool save_file_keep_snapshot(const SaveFile *file,
-                             const Snapshot *snapshot,
+                             Snapshot *snapshot,
                              char kept[PATH_MAX],
                              Diag *diag)
 {
@@ -337,7 +337,7 @@ bool save_file_keep_snapshot(const SaveFile *file,
 }
 
 bool save_file_keep_before(const SaveFile *file,
-                           const Snapshot *snapshot,
+                           Snapshot *snapshot,
                            char kept[PATH_MAX],
                            Diag *diag)
 {

@@ -42,18 +42,18 @@ bool save_file_check(const SaveFile *file, Diag *diag);
 bool save_file_is_ours(const SaveFile *file);
 
 // Replaces the file, durably, and keeps the one before. A failure harms no earlier save.
-bool save_file_replace(SaveFile *file, const Snapshot *snapshot, uint64_t *size, Diag *diag);
+bool save_file_replace(SaveFile *file, Snapshot *snapshot, uint64_t *size, Diag *diag);
 
 // Copies an open file, durably, to the first FILE.kept-N that is free, and gives that name.
 bool save_file_keep(const SaveFile *file, int descriptor, char kept[PATH_MAX], Diag *diag);
 // Writes a snapshot there.
 bool save_file_keep_snapshot(const SaveFile *file,
-                             const Snapshot *snapshot,
+                             Snapshot *snapshot,
                              char kept[PATH_MAX],
                              Diag *diag);
 // Writes a snapshot as FILE.before-1, moves the older ones up, and gives that name.
 bool save_file_keep_before(const SaveFile *file,
-                           const Snapshot *snapshot,
+                           Snapshot *snapshot,
                            char kept[PATH_MAX],
                            Diag *diag);
 // Gives the file itself the name of a kept one.

@@ -75,24 +75,34 @@ void snapshot_free(Snapshot *snapshot)
     arena_free(&snapshot->arena);
 }
 
-bool snapshot_write(const Snapshot *snapshot, int descriptor, uint64_t *size)
+bool snapshot_sections(Snapshot *snapshot, Section sections[MAX_SECTIONS])
 {
-    Bytes *parts = calloc(snapshot->pieces.count, sizeof *parts);
-    if (!parts)
-        return false;
-    Section sections[MAX_SECTIONS];
-    uint32_t count = 0;
-    for (uint32_t number = 0, at = 0; number < section_count; number++) {
-        Section section = {.tag = section_formats[number].tag, parts + at};
+    Bytes *parts = arena_new(&snapshot->arena, Bytes, snapshot->pieces.count);
+    for (uint32_t number = 0, at = 0; parts && number < section_count; number++) {
+        uint32_t first = at;
         for (; at < snapshot->pieces.count && snapshot->pieces.items[at].section == number; at++)
             parts[at] = snapshot->pieces.items[at].bytes;
-        section.count = (size_t)(parts + at - section.parts);
-        if (section_formats[number].use == IN_EVERY_SAVE || section_size(&section))
-            sections[count++] = section;
+        sections[number] = (Section){section_formats[number].tag, parts + first, at - first};
     }
-    bool done = container_write(descriptor, sections, count, size);
-    int cause = errno;
-    free(parts);
-    errno = cause;
-    return done;
+    return parts != NULL;
+}
+
+uint32_t snapshot_file_sections(Snapshot *snapshot, Section sections[MAX_SECTIONS])
+{
+    if (!snapshot_sections(snapshot, sections))
+        return 0;
+    uint32_t count = 0;
+    for (uint32_t number = 0; number < section_count; number++) {
+        if (section_formats[number].use == IN_EVERY_SAVE || section_size(&sections[number]))
+            sections[count++] = sections[number];
+    }
+    return count;
+}
+
+bool snapshot_write(Snapshot *snapshot, int descriptor, uint64_t *size)
+{
+    Section sections[MAX_SECTIONS];
+    uint32_t count = snapshot_file_sections(snapshot, sections);
+    errno = ENOMEM;
+    return count && container_write(&save_container, descriptor, sections, count, size);
 }

@@ -47,8 +47,13 @@ typedef struct Snapshot {
 bool snapshot_take(Snapshot *snapshot, State *state, const Map *versions);
 void snapshot_free(Snapshot *snapshot);
 
+// One for each row of section_formats. False if out of memory.
+bool snapshot_sections(Snapshot *snapshot, Section sections[MAX_SECTIONS]);
+// Those that a file has, and their number. Zero if out of memory.
+uint32_t snapshot_file_sections(Snapshot *snapshot, Section sections[MAX_SECTIONS]);
+
 // Writes a whole save, and gives its size. Fails with errno set.
-bool snapshot_write(const Snapshot *snapshot, int descriptor, uint64_t *size);
+bool snapshot_write(Snapshot *snapshot, int descriptor, uint64_t *size);
 
 // ---- For the sections' writers ----
 

@@ -3,7 +3,6 @@
 
 #include "ecs/component.h"
 #include "ecs/world_hash.h"
-#include "os/files.h"
 #include "persist/restore.h"
 #include "persist/save_file.h"
 #include "plan/keys.h"
@@ -12,17 +11,11 @@
 #include "json/build.h"
 
 #include <inttypes.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 bool file_is_save(const char *path)
 {
-    int descriptor = file_open(path);
-    if (descriptor < 0)
-        return false;
-    char magic[SAVE_MAGIC_SIZE];
-    ssize_t got = pread(descriptor, magic, sizeof magic, 0);
-    close(descriptor);
-    return got > 0 && memcmp(magic, SAVE_MAGIC, (size_t)got) == 0;
+    return container_file_is(&save_container, path);
 }
 
 bool summary_read(SaveSummary *summary, const char *path, Diag *diag)

@@ -145,7 +145,8 @@ static bool swap_sides(PluginSet *plugin_set, StateSwap *swap, const Wanted *wan
     bool done = prepared && apply(&transaction, &other, wanted, diag);
     if (done) {
         inherit(plugin_set, &other);
-        load_report_swap(&transaction, swap->heading);
+        if (!swap->is_quiet)
+            load_report_swap(&transaction, swap->heading);
         close_old_side(plugin_set, &other);
     }
     transaction_end(&transaction);

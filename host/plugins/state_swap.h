@@ -15,6 +15,7 @@ typedef struct StateSwap {
     const DataTexts *data; // For `builds`. May be NULL.
     // For the log and the history. If NULL, the log lists the plugins and the history gets nothing.
     const char *heading;
+    bool is_quiet; // Neither gets anything.
 } StateSwap;
 
 // A failure is not logged. The plugins that were stopped for it are resumed.

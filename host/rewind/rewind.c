@@ -2,6 +2,7 @@
 
 #include "checkpoints/checkpoint.h"
 #include "os/clock.h"
+#include "persist/state_hash.h"
 #include "rewind/saved_plugins.h"
 
 #include <inttypes.h>
@@ -81,6 +82,18 @@ static bool has_id(const CheckpointInfo *info, const void *id)
     return info->id == *(const uint64_t *)id;
 }
 
+static bool has_tick(const CheckpointInfo *info, const void *tick)
+{
+    return info->tick == *(const uint64_t *)tick;
+}
+
+bool rewind_find_at_tick(Timeline *timeline, uint64_t tick, uint64_t id, CheckpointInfo *info)
+{
+    Diag ignored;
+    return find_newest(timeline, id ? has_id : has_tick, id ? &id : &tick, info, &ignored) &&
+           info->id;
+}
+
 // ---- Opening ----
 
 // A checkpoint that is ready to be swapped in.
@@ -121,7 +134,6 @@ static bool open_builds(Timeline *timeline, Bytes plugins, Opened *opened, Diag 
 {
     return saved_plugins_read(&opened->saved, plugins, diag) &&
            saved_plugins_make_builds(&opened->saved,
-                                     false,
                                      timeline->plugin_set,
                                      &timeline->copies,
                                      &opened->swap.builds,
@@ -139,7 +151,19 @@ static void close_opened(Opened *opened)
 
 // ---- Swapping ----
 
-static bool swap_in(Timeline *timeline, Opened *opened, const char *what, Diag *diag)
+static bool swap(Timeline *timeline, Opened *opened, uint64_t parent, Diag *diag)
+{
+    uint64_t last_tick = timeline->plugin_set->schedule->state->tick;
+    bool done = plugin_set_swap_state(timeline->plugin_set, &opened->swap, diag);
+    if (done)
+        store_client_forget_pieces(&timeline->store);
+    // Even a swap that fails has run hooks.
+    timeline_open_gap(timeline, last_tick, done ? parent : timeline->last_logged);
+    return done;
+}
+
+static bool
+swap_in(Timeline *timeline, Opened *opened, uint64_t parent, const char *what, Diag *diag)
 {
     CheckpointInfo before;
     if (!timeline_take(timeline, CHECKPOINT_REWIND, NULL, &before, diag) ||
@@ -155,13 +179,7 @@ static bool swap_in(Timeline *timeline, Opened *opened, const char *what, Diag *
              what,
              before.id);
     opened->swap.heading = heading;
-    if (!plugin_set_swap_state(timeline->plugin_set, &opened->swap, diag))
-        return false;
-    store_client_forget_pieces(&timeline->store);
-    // A crash must not undo the rewind.
-    timeline->may_have_changed = true;
-    timeline->next_periodic = 0;
-    return true;
+    return swap(timeline, opened, parent, diag);
 }
 
 static bool finish(Opened *opened, bool done, Diag *diag)
@@ -186,14 +204,36 @@ bool rewind_to(Timeline *timeline, const CheckpointInfo *info, RewindBuilds buil
     Bytes plugins;
     bool done = open_state(timeline, info, &opened, &plugins, diag) &&
                 (builds == PRESENT_BUILDS || open_builds(timeline, plugins, &opened, diag)) &&
-                swap_in(timeline, &opened, what, diag);
+                swap_in(timeline, &opened, info->id, what, diag);
     return finish(&opened, done, diag);
 }
 
-bool rewind_to_state(Timeline *timeline, State *state, const char *what, Diag *diag)
+bool rewind_to_state(Timeline *timeline,
+                     State *state,
+                     uint64_t start,
+                     RewindPurpose purpose,
+                     Diag *diag)
 {
-    Opened opened = {.swap = {.state = state, .keeps_builds = true}};
-    return finish(&opened, swap_in(timeline, &opened, what, diag), diag);
+    Opened opened = {
+        .swap = {.state = state, .keeps_builds = true, .is_quiet = purpose == REWIND_NEXT_LAP}};
+    LayoutPolicy *policy = &timeline->plugin_set->options.policy;
+    LayoutPolicy usual = *policy;
+    *policy = purpose == REWIND_ONCE ? usual : POLICY_MIGRATE;
+    const char *what = purpose == REWIND_ONCE ? "by a replay" : "the start of a loop";
+    bool done = purpose == REWIND_NEXT_LAP ? swap(timeline, &opened, start, diag)
+                                           : swap_in(timeline, &opened, start, what, diag);
+    *policy = usual;
+    return finish(&opened, done, diag);
+}
+
+bool rewind_in_place(Timeline *timeline, Diag *diag)
+{
+    State *state = state_reopen(timeline->plugin_set->schedule->state, diag);
+    Opened opened = {.swap = {.state = state, .keeps_builds = true, .is_quiet = true}};
+    bool done = state && plugin_set_swap_state(timeline->plugin_set, &opened.swap, diag);
+    store_client_forget_pieces(&timeline->store);
+    close_opened(&opened);
+    return done;
 }
 
 static bool resume(Timeline *timeline, const CheckpointInfo *info, bool with_builds, Diag *diag)
@@ -214,6 +254,7 @@ bool rewind_resume(Timeline *timeline, uint64_t id, bool with_builds, Diag *diag
         !check_found(timeline, &info, "to resume from", diag))
         return false;
     timeline->has_worked = !(info.flags & BEFORE_START);
+    input_log_gap(&timeline->inputs, UNKNOWN_TICK, id);
     timeline->next_periodic = clock_now() + SECOND;
     if (with_builds && resume(timeline, &info, true, diag))
         return true;

@@ -2,6 +2,8 @@
 // id, so the file is copied to the store once, and later checkpoints share it.
 #include "rewind/saved_plugins.h"
 
+#include "checkpoints/messages.h"
+
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -26,6 +28,26 @@ bool data_texts_read(ByteReader *in, const char *plugin, DataTexts *texts)
     return true;
 }
 
+static void write_standing(Text *to, const Plugin *plugin)
+{
+    const Module *module = plugin ? plugin->module : NULL;
+    put_u32(to, module && !module_is_running(module));
+    put_u64(to, module ? module->probation_end : 0);
+    put_block(to, NULL, 0);
+}
+
+void saved_plugins_restore_standing(const SavedPlugins *saved, PluginSet *plugin_set)
+{
+    for (uint32_t i = 0; i < saved->builds.count; i++) {
+        const SavedBuild *build = &saved->builds.items[i];
+        Plugin *plugin = plugin_set_find(plugin_set, build->plugin);
+        if (!plugin)
+            continue;
+        plugin->module->suspended = build->suspended;
+        plugin->module->probation_end = build->probation_end;
+    }
+}
+
 // `plugin` is NULL for an incoming build.
 static bool
 write_build(Snapshot *snapshot, const Build *build, const Plugin *plugin, CheckpointBuilds *builds)
@@ -34,11 +56,11 @@ write_build(Snapshot *snapshot, const Build *build, const Plugin *plugin, Checkp
     memccpy(listed.plugin, build->plugin->name, '\0', MAX_PLUGIN_NAME);
     Text record = {0};
     put_u64(&record, build->id);
-    put_u32(&record, listed.incoming);
     put_string(&record, build->plugin->name);
     put_string(&record, build->origin);
     put_string(&record, build->folder);
     data_texts_write(&record, plugin);
+    write_standing(&record, plugin);
     put_u64(&record, build->size);
     Bytes copy = {record.failed ? NULL : arena_copy(&snapshot->arena, record.bytes, record.length),
                   record.length};
@@ -62,8 +84,12 @@ bool saved_plugins_write(Snapshot *snapshot,
         const Plugin *plugin = plugin_set->plugins.items[i];
         done = write_build(snapshot, plugin->image->build, plugin, builds);
     }
+    uint32_t first_incoming = snapshot->pieces.count;
     for (uint32_t i = 0; done && i < incoming_count; i++)
         done = write_build(snapshot, incoming[i], NULL, builds);
+    // They keep the ids that they will have once they run.
+    for (uint32_t i = first_incoming; i < snapshot->pieces.count; i++)
+        snapshot->pieces.items[i].section = INCOMING_SECTION;
     return done;
 }
 
@@ -73,12 +99,14 @@ bool saved_plugins_read(SavedPlugins *saved, Bytes section, Diag *diag)
     ByteReader in = byte_reader(section.data, section.size);
     while (in.left && !in.overrun) {
         SavedBuild build = {.id = take_u64(&in)};
-        build.incoming = take_u32(&in);
         build.plugin = take_string(&in);
         build.origin = take_string(&in);
         build.folder = take_string(&in);
         if (!data_texts_read(&in, build.plugin, &saved->data))
             return diag_no_memory(diag);
+        build.suspended = take_u32(&in);
+        build.probation_end = take_u64(&in);
+        build.switched_off = take_block(&in);
         build.file = take_block(&in);
         if (!array_push(&saved->builds, build))
             return diag_no_memory(diag);
@@ -121,24 +149,31 @@ static Build *make_build(const SavedBuild *saved, Copies **copies, Diag *diag)
     return build_create(*copies, source, diag);
 }
 
+bool saved_build_make(const SavedBuild *saved,
+                      const PluginSet *plugin_set,
+                      Copies **copies,
+                      BuildList *builds,
+                      Diag *diag)
+{
+    if (!array_reserve(builds, 1))
+        return diag_no_memory(diag);
+    Build *build = find_loaded(plugin_set, saved);
+    build = build ? build_retain(build) : make_build(saved, copies, diag);
+    if (build)
+        builds->items[builds->count++] = build;
+    return build != NULL;
+}
+
 bool saved_plugins_make_builds(const SavedPlugins *saved,
-                               bool incoming,
                                const PluginSet *plugin_set,
                                Copies **copies,
                                BuildList *builds,
                                Diag *diag)
 {
-    if (!array_reserve(builds, saved->builds.count))
-        return diag_no_memory(diag);
     for (uint32_t i = 0; i < saved->builds.count; i++) {
         const SavedBuild *wanted = &saved->builds.items[i];
-        if (wanted->incoming != incoming || !wanted->file.size)
-            continue;
-        Build *build = find_loaded(plugin_set, wanted);
-        build = build ? build_retain(build) : make_build(wanted, copies, diag);
-        if (!build)
+        if (wanted->file.size && !saved_build_make(wanted, plugin_set, copies, builds, diag))
             return false;
-        builds->items[builds->count++] = build;
     }
     return true;
 }

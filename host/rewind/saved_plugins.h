@@ -17,11 +17,13 @@ bool saved_plugins_write(Snapshot *snapshot,
 
 typedef struct SavedBuild {
     uint64_t id;
-    bool incoming;
     const char *plugin;
     const char *origin;
     const char *folder;
-    Bytes file; // Empty for the embedding program's own declarations.
+    bool suspended;
+    uint64_t probation_end;
+    Bytes switched_off; // The names of systems, as strings.
+    Bytes file;         // Empty for the embedding program's own declarations.
 } SavedBuild;
 
 // A zeroed one is empty. It points into the bytes that it was read from.
@@ -34,15 +36,23 @@ typedef struct SavedPlugins {
 bool saved_plugins_read(SavedPlugins *saved, Bytes section, Diag *diag);
 void saved_plugins_free(SavedPlugins *saved);
 
-// Adds the saved builds that were running, or those that were incoming, to the list, retained. One
-// that the plugin set still has is not made again. *copies is made if it is NULL and needed.
+// Adds the build to the list, retained. One that the plugin set still has is not made again.
+// *copies is made if it is NULL and needed.
+bool saved_build_make(const SavedBuild *saved,
+                      const PluginSet *plugin_set,
+                      Copies **copies,
+                      BuildList *builds,
+                      Diag *diag);
+// The same for all but the embedding program's.
 bool saved_plugins_make_builds(const SavedPlugins *saved,
-                               bool incoming,
                                const PluginSet *plugin_set,
                                Copies **copies,
                                BuildList *builds,
                                Diag *diag);
 void build_list_free(BuildList *builds);
+
+// For a replay: suspends the plugins that were, and so on. A rewind lets them start afresh.
+void saved_plugins_restore_standing(const SavedPlugins *saved, PluginSet *plugin_set);
 
 // The records of data texts, which the input log has too.
 void data_texts_write(Text *to, const Plugin *plugin);

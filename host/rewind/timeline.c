@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #define CHECKPOINT_INTERVAL SECOND
+#define JOB_POLL_INTERVAL (2 * MILLISECOND)
 
 typedef struct Taking {
     CheckpointRequest request;
@@ -37,6 +38,8 @@ static bool take(Timeline *timeline, Taking taking, uint64_t *id, Diag *diag)
     uint64_t copied;
     taking.request.builds = &builds;
     taking.request.flags |= timeline->has_worked ? 0 : BEFORE_START;
+    taking.request.flags |= timeline->inputs.is_on ? 0 : UNLOGGED;
+    taking.request.only_if_changed &= !timeline->has_gap;
     systems_count_writes(schedule);
     bool done =
         store_client_begin(&timeline->store, schedule->state, taking.whole, &snapshot, diag) &&
@@ -53,6 +56,10 @@ static bool take(Timeline *timeline, Taking taking, uint64_t *id, Diag *diag)
     timeline->next_periodic = start + CHECKPOINT_INTERVAL;
     if (done && *id)
         add_cost(&timeline->costs, clock_now() - start, copied);
+    if (done && *id && !(taking.request.flags & UNLOGGED)) {
+        timeline->has_gap = false;
+        timeline->last_logged = *id;
+    }
     if (!done)
         store_client_report_failure(&timeline->store, diag);
     return done;
@@ -68,21 +75,78 @@ bool timeline_take(Timeline *timeline,
     return take(timeline, (Taking){{reason, .name = name}, .whole = true}, &info->id, diag);
 }
 
-int64_t timeline_deadline(const Timeline *timeline)
+static int64_t periodic_deadline(const Timeline *timeline)
 {
     bool is_wanted = timeline->is_on && timeline->may_have_changed && !timeline->store.is_taking;
     return is_wanted ? timeline->next_periodic : NEVER;
 }
 
-void timeline_poll(Timeline *timeline, int64_t now)
+int64_t timeline_deadline(const Timeline *timeline)
+{
+    return MIN(periodic_deadline(timeline),
+               timeline->replay_jobs ? timeline->next_job_poll : NEVER);
+}
+
+static void take_periodic(Timeline *timeline)
 {
     uint64_t id;
     Diag ignored;
-    if (now >= timeline_deadline(timeline))
-        take(timeline,
-             (Taking){.request = {CHECKPOINT_PERIODIC, .only_if_changed = true}},
-             &id,
-             &ignored);
+    take(timeline,
+         (Taking){.request = {CHECKPOINT_PERIODIC, .only_if_changed = true}},
+         &id,
+         &ignored);
+}
+
+void timeline_poll(Timeline *timeline, int64_t now)
+{
+    if (now >= timeline->next_job_poll)
+        timeline->next_job_poll = now + JOB_POLL_INTERVAL;
+    if (now >= periodic_deadline(timeline))
+        take_periodic(timeline);
+}
+
+// ---- Gaps in the log of inputs ----
+
+// If the checkpoint fails, the next periodic one closes the gap.
+void timeline_close_gap(Timeline *timeline)
+{
+    if (timeline->has_gap && !timeline->next_periodic)
+        take_periodic(timeline);
+}
+
+void timeline_open_gap(Timeline *timeline, uint64_t last_tick, uint64_t parent)
+{
+    // A crash must not undo the change, so the next checkpoint is due at once.
+    timeline->may_have_changed = true;
+    timeline->next_periodic = 0;
+    timeline->has_gap = timeline->inputs.is_on;
+    if (timeline->has_gap)
+        input_log_gap(&timeline->inputs, last_tick, parent);
+}
+
+// The checkpoint's hash lets a replay of the ticks before the gap check itself.
+void timeline_note_unlogged_change(Timeline *timeline)
+{
+    if (timeline->inputs.is_on && timeline->has_worked)
+        take_periodic(timeline);
+    timeline_open_gap(timeline, timeline->plugin_set->schedule->state->tick, timeline->last_logged);
+}
+
+void timeline_note_program(Timeline *timeline)
+{
+    timeline_note_unlogged_change(timeline);
+    timeline->has_program = true;
+    timeline->inputs.is_on = timeline->has_gap = false;
+}
+
+bool timeline_check_log(const Timeline *timeline, Diag *diag)
+{
+    return timeline->inputs.is_on ||
+           diag_fail(diag,
+                     RH_ERROR_NOT_FOUND,
+                     "this host logs no inputs, because %s",
+                     timeline->is_on ? "a program is attached to it, and no replay has that code"
+                                     : "it runs with checkpoints off");
 }
 
 // ---- Loads ----
@@ -96,7 +160,7 @@ static bool is_load(const Transaction *transaction)
 static uint64_t before_change(void *user, const Transaction *transaction)
 {
     Timeline *timeline = user;
-    Taking taking = {.request = {.reason = CHECKPOINT_LOAD}};
+    Taking taking = {.request = {.reason = CHECKPOINT_LOAD, UNLOGGED}};
     if (is_load(transaction))
         taking = (Taking){.request = {.reason = CHECKPOINT_LOAD, BEFORE_LOAD},
                           false,
@@ -131,19 +195,27 @@ static bool before_losing_orphans(void *user, Diag *diag)
     return !*store->save_path || store_client_ask(store, message, &message, diag);
 }
 
-bool timeline_open(Timeline *timeline, int socket, PluginSet *plugin_set, bool is_on, Diag *diag)
+bool timeline_open(Timeline *timeline,
+                   int socket,
+                   PluginSet *plugin_set,
+                   TimelineOptions options,
+                   Diag *diag)
 {
     timeline->plugin_set = plugin_set;
-    timeline->is_on = is_on;
+    timeline->is_on = timeline->has_gap = options.is_on;
+    timeline->inputs = (InputLog){&timeline->store, plugin_set->schedule, .is_on = options.is_on};
     plugin_set->listener =
         (LoadListener){before_change, before_losing_orphans, after_change, timeline};
-    return store_client_open(&timeline->store, socket, plugin_set->log, diag);
+    return store_client_open(&timeline->store, socket, options.settings, plugin_set->log, diag) &&
+           (!options.program || diag_allocated(diag, timeline->program = strdup(options.program)));
 }
 
 void timeline_close(Timeline *timeline)
 {
     store_client_close(&timeline->store);
     copies_release(timeline->copies);
+    text_free(&timeline->inputs.entries);
+    free(timeline->program);
 }
 
 // ---- Names ----

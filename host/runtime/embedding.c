@@ -100,10 +100,11 @@ rh_world *rh_host_attach(rh_host *host, const rh_manifest *manifest)
     host_settle(host);
     Diag diag;
     Build *build = build_create_own(manifest, NULL, &diag);
+    if (build)
+        timeline_note_program(&host->timeline);
     Context *context = build ? attach(host, build, &diag) : NULL;
     build_release(build);
     host->last_load_failed = !context;
-    host->has_program |= context != NULL;
     host_settle(host);
     if (context)
         return &context->head;
@@ -140,6 +141,8 @@ bool rh_host_run_phase(rh_host *host, rh_phase phase)
     if (!may_enter(host) || !require(host, is_phase, "the phase is none of RH_PHASE_*"))
         return false;
     host_settle(host);
+    timeline_close_gap(&host->timeline);
+    input_log_phase(&host->timeline.inputs, phase);
     schedule_run_phase(&host->schedule, phase);
     host_note_work(host);
     host_settle(host);

@@ -25,7 +25,6 @@ struct rh_host {
     LoadRequest *start; // Of host_start, until it is done.
     StartState start_state;
     bool has_opened;       // The world came from a save, or from a checkpoint of one that had run.
-    bool has_program;      // One is attached.
     bool last_load_failed; // The program's latest load, watch or attach failed.
 
     Text answer; // Of rh_host_command.

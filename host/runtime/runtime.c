@@ -80,10 +80,18 @@ static bool open_store(rh_host *host, const rh_host_options *settings, int *sock
     StoreOptions store = {.save_file = settings->save_file, settings->checkpoint_memory << 20};
     if (*socket < 0 && (host->own_store = store_server_create(store, diag)))
         *socket = store_server_connect(host->own_store, diag);
+    TimelineOptions timeline = {
+        .is_on = store.budget != 0,
+        .program = settings->trial_program,
+        .settings = {settings->dt,
+                     settings->on_layout_change,
+                     settings->probation_ticks,
+                     settings->budget_ms,
+                     !settings->manual_draw},
+    };
     int taken = *socket;
     *socket = -1;
-    if (taken < 0 ||
-        !timeline_open(&host->timeline, taken, &host->plugin_set, store.budget != 0, diag))
+    if (taken < 0 || !timeline_open(&host->timeline, taken, &host->plugin_set, timeline, diag))
         return false;
     SaverOptions saver = {
         .autosave = (int64_t)((double)settings->autosave_seconds * SECOND),
@@ -191,7 +199,7 @@ void host_settle(rh_host *host)
     schedule_settle(&host->schedule);
     plugin_set_handle_faults(&host->plugin_set);
     // A program writes through its own rh_world whenever it likes.
-    host->timeline.may_have_changed |= host->has_program;
+    host->timeline.may_have_changed |= host->timeline.has_program;
     set_alarm(host);
 }
 

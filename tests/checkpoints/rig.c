@@ -35,7 +35,8 @@ Rig *rig_try_start(Stage *stage, StoreOptions options, int64_t autosave)
     rig->stage = stage;
     rig->server = store_server_create(options, diag);
     int socket = rig->server ? store_server_connect(rig->server, diag) : -1;
-    if (socket >= 0 && store_client_open(&rig->client, socket, &stage->log, diag))
+    if (socket >= 0 &&
+        store_client_open(&rig->client, socket, (RecordedSettings){0}, &stage->log, diag))
         rig->saver = saver_create(&rig->client, (SaverOptions){autosave, take_for_saver, rig});
     if (rig->saver && saver_open(rig->saver, stage->state, options.save_file, diag))
         return rig;

@@ -107,14 +107,14 @@ Test(saver, a_ticket_is_for_a_snapshot_that_is_no_older_than_its_request)
         store_client_poll(&rig->client);
         saver_poll(rig->saver, clock_now());
     }
-    cr_assert(tickets[0]->tick == 0 && tickets[1]->tick == 3 && tickets[3]->done);
+    cr_assert(tickets[0]->file.to == 0 && tickets[1]->file.to == 3 && tickets[3]->done);
     // The two that waited for the same file shared one save.
     cr_assert_eq(saved_hash("w.prev"), first);
     cr_assert_eq(saved_hash("w"), world_hash(stage->ecs));
     cr_assert_eq(saved_hash("other"), world_hash(stage->ecs));
     size_t size;
     read_file("other", &size);
-    cr_assert_eq(tickets[2]->bytes, size);
+    cr_assert_eq(tickets[2]->file.bytes, size);
     cr_assert_eq(poll(&(struct pollfd){.fd = rig->client.socket, .events = POLLIN}, 1, 0), 0);
     rig_stop(rig);
 }

@@ -187,10 +187,11 @@ Test(rewind, the_failure_of_any_call_leaves_one_world_or_the_other)
         inject_failure(INJECT_ALL, n);
         const char *answer = rh_host_command(host->host, "rewind load");
         injected = inject_stop();
+        answer = formatted("%s", answer);
         bool done = has_prefix(answer, "{\"ok\": true");
         bool is_unanswered = strcmp(answer, NO_MEMORY_ANSWER) == 0;
         const char *hash = test_hash(host);
-        cr_assert(is_unanswered || !strcmp(hash, done ? past : present), "call %d", (int)n);
+        cr_assert(is_unanswered || !strcmp(hash, done ? past : present), "%d: %s", (int)n, answer);
         cr_assert(done || injected);
         failures += !done;
         if (strcmp(hash, present) != 0)
