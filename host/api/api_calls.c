@@ -51,7 +51,8 @@ bool call_fail_in_world(Call call)
         call.context->schedule->out_of_memory = true;
         return call_refuse(call, error, "out of memory");
     }
-    if (error == RH_ERROR_LIMIT)
+    // A name that is taken is an answer, and no mistake.
+    if (ecs_error_has_reason(call.context->ecs) && error != RH_ERROR_TAKEN)
         return call_refuse(call, error, "%s", ecs_error_text(call.context->ecs));
     if (error == RH_ERROR_MISUSE)
         return call_refuse(call, error, "a component is given twice");
@@ -89,10 +90,10 @@ Component *call_readable(Call call, rh_id id)
     return binding ? binding->component : NULL;
 }
 
-Component *call_writable(Call call, rh_id id)
+Component *call_changeable(Call call, rh_id id)
 {
     Component *component = call_readable(call, id);
-    if (!component || call.context->bindings[id].writable)
+    if (!component || call.context->bindings[id].changeable)
         return component;
     call_refuse(call,
                 RH_ERROR_DENIED,
@@ -101,19 +102,23 @@ Component *call_writable(Call call, rh_id id)
     return NULL;
 }
 
+Component *call_writable(Call call, rh_id id)
+{
+    Component *component = call_changeable(call, id);
+    if (!component || !component->relation_rule)
+        return component;
+    call_refuse(call, RH_ERROR_MISUSE, "%s is a relation: set it with rh_relate", component->key);
+    return NULL;
+}
+
 bool call_may_dispose(Call call, const Table *table, const char *verb)
 {
-    for (uint32_t i = 0; table->guarded && i < table->column_count; i++) {
-        const Component *component = table->columns[i].component;
-        if (component->options.owner_writes &&
-            !key_is_owned_by(component->key, call.context->module->plugin->name))
-            return call_refuse(call,
-                               RH_ERROR_DENIED,
-                               "only the owner of %s may %s an entity that has it",
-                               component->key,
-                               verb);
-    }
-    return true;
+    const Component *guard = table_find_guard(table, call_author(call));
+    return !guard || call_refuse(call,
+                                 RH_ERROR_DENIED,
+                                 "only the owner of %s may %s an entity that has it",
+                                 guard->key,
+                                 verb);
 }
 
 bool call_check_text(Call call, const char *text, const char *what)
@@ -147,7 +152,7 @@ bool call_initials(Call call,
                    Initial *initials)
 {
     for (uint32_t i = 0; i < value_count; i++) {
-        initials[i] = (Initial){call_writable(call, values[i].id), values[i].data};
+        initials[i] = (Initial){call_changeable(call, values[i].id), values[i].data};
         if (!initials[i].component)
             return false;
         if (values[i].data)

@@ -9,6 +9,7 @@
 #include "ecs/fast_paths.h"
 #include "ecs/table.h"
 #include "schedule/invoke.h"
+#include "schedule/worker_buffer.h"
 
 // clang-format off
 // Each function of rh_api, by where it may be called.
@@ -19,10 +20,10 @@
     X(old_length) // In conversions, but not in parallel systems.
 #define API_ALSO_IN_PARALLEL(X) \
     X(find) X(name_of) X(alive) X(has) X(defaults) X(has_tag) X(read) X(write) X(world_name) \
-    X(tick) X(data)
+    X(tick) X(data) X(target) X(sources)
 #define API_OTHERWISE_IN_PARALLEL(X) \
     X(spawn) X(spawn_many) X(destroy) X(destroy_many) X(add) X(remove) X(set) X(get) X(get_many) \
-    X(deref)
+    X(deref) X(relate)
 #define API_SERIAL(X) \
     X(named) X(copy) X(move) X(get_mut) X(ensure) X(components) X(set_tag) X(get_json) \
     X(merge_json) X(ref_to) X(deref_mut) X(parse_query) X(count) X(matches) X(each) X(replay) \
@@ -43,6 +44,11 @@ typedef struct Call {
     Context *context;
     uintptr_t site;
 } Call;
+
+ALWAYS_INLINE const char *call_author(Call call)
+{
+    return call.context->module->plugin->name;
+}
 
 // Only in a function of the table.
 #define THIS_CALL(world) ((Call){(Context *)(world), (uintptr_t)__builtin_return_address(0)})
@@ -81,6 +87,8 @@ const Binding *call_binding(Call call, rh_id id, rh_role role);
 // The component, if its owner is loaded and the plugin may read it, or write it.
 Component *call_readable(Call call, rh_id id);
 Component *call_writable(Call call, rh_id id);
+// As call_writable, but it may be a relation.
+Component *call_changeable(Call call, rh_id id);
 // Whether the plugin may destroy, copy or move an entity of the table.
 bool call_may_dispose(Call call, const Table *table, const char *verb);
 // Reads all of a text that must not be NULL.
@@ -96,6 +104,13 @@ bool call_initials(Call call,
                    uint32_t value_count,
                    uint32_t count,
                    Initial *initials);
+
+// In a parallel system: writes the change down, to be made after the system has run.
+bool call_request_change(Call call,
+                         WorkerCallKind kind,
+                         rh_entity entity,
+                         Component *component,
+                         const void *value);
 
 // The column of a live entity that has nothing queued, or NULL. It does not fail the call.
 ALWAYS_INLINE Column *find_stored(const Context *context, rh_entity entity, rh_id id, uint32_t *row)

@@ -197,6 +197,14 @@ static NOINLINE bool set_generally(Call call, rh_entity entity, rh_id id, const 
 
 static NOINLINE bool remove_generally(Call call, rh_entity entity, rh_id id)
 {
+    const Context *context = call.context;
+    if (id < context->binding_count && context->bindings[id].changeable &&
+        !context->bindings[id].writable) {
+        guard_shield(context->guard);
+        return call_finish(
+            call,
+            entity_remove(context->ecs, context->world, entity, context->bindings[id].component));
+    }
     Target target;
     if (!find_target(call, entity, id, &target))
         return false;

@@ -6,7 +6,7 @@
 static void remember_spawn(Context *context, Table *table, const rh_value *values)
 {
     LastSpawn *last = context->last_spawn;
-    if (table->column_count > LENGTH(last->columns))
+    if (table->relations || table->column_count > LENGTH(last->columns))
         return;
     last->table = table;
     for (uint32_t i = 0; i < table->column_count; i++) {
@@ -145,7 +145,9 @@ ALWAYS_INLINE bool destroy(Call call, rh_entity entity)
     if (!locate_to_dispose(call, entity, "destroy", &at))
         return false;
     guard_shield(call.context->guard);
-    return call_finish(call, change_destroy(call.context->ecs, at, RH_CAUSE_DESTROYED));
+    return call_finish(
+        call,
+        change_destroy(call.context->ecs, at, RH_CAUSE_DESTROYED, call_author(call)));
 }
 
 static NOINLINE bool destroy_generally(Call call, rh_entity entity)
@@ -183,7 +185,7 @@ rh_entity api_copy(rh_world *world, rh_entity entity)
     if (!locate_to_dispose(call, entity, "copy", &at))
         return 0;
     guard_shield(call.context->guard);
-    rh_entity copy = entity_copy(call.context->ecs, call.context->world, entity);
+    rh_entity copy = tree_copy(call.context->ecs, entity, call_author(call));
     call_finish(call, copy);
     return copy;
 }
@@ -200,7 +202,7 @@ rh_entity api_move(rh_world *world, rh_entity entity, rh_world *destination)
     if (!locate_to_dispose(call, entity, "move", &at))
         return 0;
     guard_shield(call.context->guard);
-    rh_entity moved = entity_move(call.context->ecs, call.context->world, entity, there->world);
+    rh_entity moved = tree_move(call.context->ecs, entity, there->world, call_author(call));
     call_finish(call, moved);
     return moved;
 }

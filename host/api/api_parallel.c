@@ -68,11 +68,11 @@ const void *api_parallel_deref(rh_world *world, const rh_ref *ref, rh_id id)
 
 // ---- Changing ----
 
-static bool request_change(Call call,
-                           WorkerCallKind kind,
-                           rh_entity entity,
-                           Component *component,
-                           const void *value)
+bool call_request_change(Call call,
+                         WorkerCallKind kind,
+                         rh_entity entity,
+                         Component *component,
+                         const void *value)
 {
     WorkerBuffer *buffer = call.context->worker_buffer;
     if (value)
@@ -88,12 +88,13 @@ static bool request_change(Call call,
 static bool
 change_component(Call call, WorkerCallKind kind, rh_entity entity, rh_id id, const void *value)
 {
-    Component *component = call_writable(call, id);
+    Component *component =
+        kind == WORKER_REMOVE ? call_changeable(call, id) : call_writable(call, id);
     if (!component || !find_table(call, entity))
         return false;
     if (kind == WORKER_SET && !value && component->size)
         return call_refuse(call, RH_ERROR_MISUSE, "the value for %s is NULL", component->key);
-    return request_change(call, kind, entity, component, value);
+    return call_request_change(call, kind, entity, component, value);
 }
 
 bool api_parallel_add(rh_world *world, rh_entity entity, rh_id id)
@@ -117,7 +118,7 @@ static bool destroy(Call call, rh_entity entity)
 {
     const Table *table = find_table(call, entity);
     return table && call_may_dispose(call, table, "destroy") &&
-           request_change(call, WORKER_DESTROY, entity, NULL, NULL);
+           call_request_change(call, WORKER_DESTROY, entity, NULL, NULL);
 }
 
 bool api_parallel_destroy(rh_world *world, rh_entity entity)

@@ -30,7 +30,9 @@ copy_to_discard(Call call, Batch *batch, const Component *component, const void 
 {
     call_refuse(call,
                 RH_ERROR_DENIED,
-                "only its owner may write %s; what is written here is discarded",
+                component->relation_rule
+                    ? "%s is a relation; what is written here is discarded"
+                    : "only its owner may write %s; what is written here is discarded",
                 component->key);
     DiscardedCopy *copy = batch->discarded_copies;
     for (; copy && copy->entities == batch->head.entities; copy = copy->earlier)

@@ -51,6 +51,8 @@ static void describe_callback(const CallbackDecl *callback, Text *text)
         text_format(text, " in %s", phase_name(callback->phase));
     if (callback->parallel)
         text_add(text, ", parallel");
+    if (callback->targets_first)
+        text_format(text, ", targets of %s first", callback->targets_first);
     if (callback->priority)
         text_format(text, ", priority %d", callback->priority);
     if (callback->kind == RH_CALLBACK_TASK)

@@ -40,7 +40,7 @@ bool call_defer(CommandCall *call, Pending *pending)
 bool call_ecs_failure(CommandCall *call, const char *action)
 {
     rh_error code = call->ecs->error;
-    return diag_fail(call->diag, code, "cannot %s: %s", action, error_meaning(code));
+    return diag_fail(call->diag, code, "cannot %s: %s", action, ecs_error_text(call->ecs));
 }
 
 bool call_number(CommandCall *call, uint32_t at, const char *what, uint64_t most, uint64_t *number)

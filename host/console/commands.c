@@ -10,6 +10,7 @@
 extern const Builtin plugin_set_commands[];
 extern const Builtin clock_commands[];
 extern const Builtin entity_commands[];
+extern const Builtin relation_commands[];
 extern const Builtin query_commands[];
 extern const Builtin world_commands[];
 extern const Builtin file_commands[];
@@ -23,6 +24,7 @@ static const Builtin *const tables[] = {
     plugin_set_commands,
     clock_commands,
     entity_commands,
+    relation_commands,
     query_commands,
     world_commands,
     file_commands,

@@ -5,6 +5,7 @@
 
 #include "ecs/queue.h"
 #include "ecs/rows.h"
+#include "ecs/tree.h"
 
 // A live entity.
 typedef struct Located {
@@ -74,8 +75,11 @@ ALWAYS_INLINE bool change_remove(Ecs *ecs, Located at, const TableLink *link, Co
     return true;
 }
 
-ALWAYS_INLINE bool change_destroy(Ecs *ecs, Located at, rh_cause cause)
+// `author` is as in ecs/tree.h. For the entity itself, the caller checks the rights.
+ALWAYS_INLINE bool change_destroy(Ecs *ecs, Located at, rh_cause cause, const char *author)
 {
+    if (UNLIKELY(at.slot->table & SLOT_LINKED))
+        return tree_destroy(ecs, entity_make(at.slot_number, at.slot->generation), cause, author);
     if (!ecs->deferring)
         return rows_destroy(ecs, at.slot, at.slot_number, at.table, cause);
     if (UNLIKELY(!queue_reserve(ecs, 1)))

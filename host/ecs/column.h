@@ -27,6 +27,11 @@ ALWAYS_INLINE unsigned char *column_at(const Column *column, uint32_t row)
     return column->block.data + (size_t)row * column->size;
 }
 
+ALWAYS_INLINE void column_count_write(Column *column)
+{
+    column->writes++;
+}
+
 // Runs the statement with `size` in scope, as a constant if it is a common one, so that memcpy
 // becomes a few moves. It does not run for a tag.
 // clang-format off

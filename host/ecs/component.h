@@ -17,6 +17,8 @@ struct Component {
     uint32_t size;
     uint32_t watchers; // Change observers.
     ComponentOptions options;
+    rh_relation_rule relation_rule; // The layout's. Zero unless it is a relation.
+    Relation *relation;             // See ecs/links.h.
     bool is_string_tag;
     bool is_garbage; // During a collection.
     Layout *layout;  // NULL while the key is unused, as after a load that failed.

@@ -1,5 +1,7 @@
 // The one place where an entity dies: whether it is destroyed, or its spawn is undone or dropped.
 // Whatever the ECS keeps about an entity outside its row is marked in its slot, and ends here.
+// Links are the exception. They end when the destruction is asked for, so that the rest of the
+// callback sees its effects: change_destroy hands an entity with SLOT_LINKED to ecs/tree.h.
 #ifndef ECS_DEATH_H
 #define ECS_DEATH_H
 

@@ -4,11 +4,15 @@
 #include "ecs/checked.h"
 #include "ecs/checked_lists.h"
 #include "ecs/component.h"
+#include "ecs/links.h"
 #include "ecs/names.h"
 #include "ecs/notices.h"
 #include "ecs/queue.h"
 #include "ecs/tables.h"
 #include "ecs/world.h"
+
+#include <stdarg.h>
+#include <stdio.h>
 
 bool ecs_init(Ecs *ecs, bool checked)
 {
@@ -29,6 +33,9 @@ bool ecs_init(Ecs *ecs, bool checked)
 void ecs_free(Ecs *ecs)
 {
     tables_free(ecs);
+    links_free(ecs);
+    array_free(&ecs->tree);
+    array_free(&ecs->tree_path);
     components_free(ecs);
     worlds_free(ecs);
     names_free(ecs);
@@ -48,13 +55,22 @@ void ecs_free(Ecs *ecs)
     *ecs = (Ecs){0};
 }
 
+bool ecs_fail_because(Ecs *ecs, rh_error error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(ecs->reason, sizeof ecs->reason, format, arguments);
+    va_end(arguments);
+    ecs->error = ecs->reason_code = error;
+    return false;
+}
+
 bool ecs_fail_at_limit(Ecs *ecs, const char *limit)
 {
-    ecs->limit = limit;
-    return ecs_fail(ecs, RH_ERROR_LIMIT);
+    return ecs_fail_because(ecs, RH_ERROR_LIMIT, "%s", limit);
 }
 
 const char *ecs_error_text(const Ecs *ecs)
 {
-    return ecs->error == RH_ERROR_LIMIT ? ecs->limit : error_meaning(ecs->error);
+    return ecs_error_has_reason(ecs) ? ecs->reason : error_meaning(ecs->error);
 }

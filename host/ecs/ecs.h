@@ -52,7 +52,7 @@ struct Ecs {
     uint32_t deferring; // While not zero, structural changes are queued.
     uint32_t recording; // While not zero, every change is journalled.
     rh_error error;
-    const char *limit;       // With RH_ERROR_LIMIT: which one was passed.
+    rh_error reason_code;    // The error that `reason` explains.
     struct Checked *checked; // NULL unless stale pointers are being caught.
     Queue queue;
     Journal journal;
@@ -80,6 +80,12 @@ struct Ecs {
     uint64_t worlds_made;
     uint64_t closings;
 
+    ARRAY(Relation *) relations; // By key.
+    ARRAY(uint32_t) tree;        // Slots' numbers; see tree_list.
+    ARRAY(struct TreeStep) tree_path;
+    uint32_t link_mark;
+    char reason[768];
+
     Component no_component;
     uint32_t free_table_id; // These three are the cursors of ecs/ids.h.
     uint32_t free_component_id;
@@ -99,7 +105,16 @@ void ecs_free(Ecs *ecs);
 static inline bool ecs_fail(Ecs *ecs, rh_error error)
 {
     ecs->error = error;
+    ecs->reason_code = RH_OK;
     return false;
+}
+
+// The same, with a phrase for ecs_error_text.
+COLD PRINTF(3) bool ecs_fail_because(Ecs *ecs, rh_error error, const char *format, ...);
+
+static inline bool ecs_error_has_reason(const Ecs *ecs)
+{
+    return ecs->error == ecs->reason_code;
 }
 
 // `limit` is one of the texts below.

@@ -4,6 +4,7 @@
 #include "ecs/access.h"
 #include "ecs/changes.h"
 #include "ecs/component.h"
+#include "ecs/relation.h"
 
 Table *entity_table(const Ecs *ecs, rh_entity entity)
 {
@@ -25,10 +26,27 @@ bool entity_components(Ecs *ecs, rh_entity entity, bool with_orphans, ComponentL
 
 bool entity_destroy(Ecs *ecs, World *world, rh_entity entity)
 {
+    return entity_destroy_as(ecs, world, entity, NULL);
+}
+
+bool entity_destroy_as(Ecs *ecs, World *world, rh_entity entity, const char *author)
+{
     Located at;
     if (!locate(ecs, world, entity, &at))
         return ecs_fail(ecs, RH_ERROR_NO_ENTITY);
-    return change_destroy(ecs, at, RH_CAUSE_DESTROYED);
+    return change_destroy(ecs, at, RH_CAUSE_DESTROYED, author);
+}
+
+rh_entity entity_copy(Ecs *ecs, World *world, rh_entity entity)
+{
+    return entity_alive(ecs, world, entity) ? tree_copy(ecs, entity, NULL)
+                                            : ecs_fail(ecs, RH_ERROR_NO_ENTITY);
+}
+
+rh_entity entity_move(Ecs *ecs, World *world, rh_entity entity, World *destination)
+{
+    return entity_alive(ecs, world, entity) ? tree_move(ecs, entity, destination, NULL)
+                                            : ecs_fail(ecs, RH_ERROR_NO_ENTITY);
 }
 
 const void *entity_get(Ecs *ecs, const World *world, rh_entity entity, const Component *component)
@@ -39,6 +57,10 @@ const void *entity_get(Ecs *ecs, const World *world, rh_entity entity, const Com
 
 void *entity_get_mut(Ecs *ecs, const World *world, rh_entity entity, Component *component)
 {
+    if (component->relation_rule) {
+        ecs_fail_because(ecs, RH_ERROR_MISUSE, "a relation cannot be written in place");
+        return NULL;
+    }
     Place place;
     if (!place_find(ecs, world, entity, component, &place) ||
         !place_prepare_write(ecs, &place, component))
@@ -49,6 +71,12 @@ void *entity_get_mut(Ecs *ecs, const World *world, rh_entity entity, Component *
 // A NULL value is the defaults, and leaves a present one alone.
 static bool put(Ecs *ecs, World *world, rh_entity entity, Component *component, const void *value)
 {
+    if (component->relation_rule) {
+        RelationValue link = {0};
+        if (value)
+            memcpy(&link, value, sizeof link);
+        return relation_set(ecs, world, entity, component, link);
+    }
     Located at;
     if (!locate(ecs, world, entity, &at))
         return ecs_fail(ecs, RH_ERROR_NO_ENTITY);
@@ -73,6 +101,17 @@ bool entity_set(Ecs *ecs, World *world, rh_entity entity, Component *component, 
     return put(ecs, world, entity, component, value);
 }
 
+bool entity_restore(Ecs *ecs,
+                    rh_entity entity,
+                    Component *component,
+                    const void *value,
+                    bool *restored)
+{
+    *restored = entity_set(ecs, entity_table(ecs, entity)->world, entity, component, value);
+    return *restored || (component->relation_rule &&
+                         (ecs->error == RH_ERROR_NO_ENTITY || ecs->error == RH_ERROR_BAD_VALUE));
+}
+
 bool entity_remove(Ecs *ecs, World *world, rh_entity entity, Component *component)
 {
     Located at;
@@ -81,5 +120,7 @@ bool entity_remove(Ecs *ecs, World *world, rh_entity entity, Component *componen
     const TableLink *link = table_link(at.table, component->id);
     if (!link->column)
         return ecs_fail(ecs, RH_ERROR_ABSENT);
+    if (component->relation_rule)
+        return relation_remove(ecs, at, link, component);
     return change_remove(ecs, at, link, component);
 }

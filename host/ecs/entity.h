@@ -28,6 +28,9 @@ ALWAYS_INLINE void entity_prefetch(const Ecs *ecs, rh_entity entity)
 // Adds the entity's components to an empty list, by key.
 bool entity_components(Ecs *ecs, rh_entity entity, bool with_orphans, ComponentList *components);
 
+// Makes sure that so many entities can be spawned in the world.
+bool entity_reserve(Ecs *ecs, const World *world, uint32_t count);
+
 // Makes `count` entities, all or none, and writes their handles unless `entities` is NULL.
 bool entity_spawn_many(Ecs *ecs,
                        World *world,
@@ -46,13 +49,16 @@ rh_entity entity_named(Ecs *ecs, World *world, const char *name);
 bool entity_claim(Ecs *ecs, World *const *worlds, const rh_entity *entities, uint32_t count);
 
 // Destroys live entities, all or none, so that their slots can be claimed within the transaction.
-// Needs an open one, outside any callback.
+// Needs an open one, outside any callback, and relations_unlink_all.
 bool entity_evict(Ecs *ecs, const rh_entity *entities, uint32_t count);
 
 // Makes sure that no free slot will issue one of these handles, as far as a claim could reach.
 bool entity_never_issue(Ecs *ecs, const rh_entity *entities, uint32_t count);
 
+// These four take the entity's whole tree; see ecs/tree.h.
 bool entity_destroy(Ecs *ecs, World *world, rh_entity entity);
+// With the rights of that plugin over what the entity owns.
+bool entity_destroy_as(Ecs *ecs, World *world, rh_entity entity, const char *author);
 rh_entity entity_copy(Ecs *ecs, World *world, rh_entity entity);
 rh_entity entity_move(Ecs *ecs, World *world, rh_entity entity, World *destination);
 
@@ -65,6 +71,13 @@ void *entity_get_mut(Ecs *ecs, const World *world, rh_entity entity, Component *
 // Adds the component with its defaults unless it is present.
 bool entity_add(Ecs *ecs, World *world, rh_entity entity, Component *component);
 bool entity_set(Ecs *ecs, World *world, rh_entity entity, Component *component, const void *value);
+// entity_set for a value from the past. A link that can no longer be made is no failure, and
+// *restored is then false.
+bool entity_restore(Ecs *ecs,
+                    rh_entity entity,
+                    Component *component,
+                    const void *value,
+                    bool *restored);
 bool entity_remove(Ecs *ecs, World *world, rh_entity entity, Component *component);
 
 #endif

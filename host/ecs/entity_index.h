@@ -19,8 +19,9 @@
 // The bits of EntitySlot.table.
 #define SLOT_QUEUED 0x80000000u // `row` is the entity's latest command; see ecs/queue.h.
 #define SLOT_NAMED 0x40000000u
-#define SLOT_ATTACHMENTS SLOT_NAMED // See ecs/death.h.
-#define SLOT_TABLE 0x3fffffffu
+#define SLOT_LINKED 0x20000000u // It is, or once was, a source or a target; see ecs/links.h.
+#define SLOT_ATTACHMENTS (SLOT_NAMED | SLOT_LINKED) // See ecs/death.h.
+#define SLOT_TABLE 0x1fffffffu
 
 typedef struct EntitySlot {
     uint32_t generation; // From one.
@@ -52,6 +53,12 @@ static inline uint32_t entity_generation(rh_entity entity)
 static inline rh_entity entity_make(uint32_t slot_number, uint32_t generation)
 {
     return (uint64_t)generation << 32 | slot_number;
+}
+
+// Of the entity that has the slot, or that will have it next.
+static inline rh_entity entity_index_handle(const EntityIndex *index, uint32_t at)
+{
+    return entity_make(at, index->slots[at].generation);
 }
 
 // The slot with the handle's generation. It may still be free: table zero is in no world.

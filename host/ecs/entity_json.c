@@ -112,8 +112,9 @@ static bool may_write(const Merge *merge, const Component *component)
 
 static bool report_change(const Merge *merge, const Component *component, bool changed)
 {
-    rh_error error = merge->ecs->error;
-    return changed || diag_fail(merge->diag, error, "%s: %s", component->key, error_meaning(error));
+    const Ecs *ecs = merge->ecs;
+    return changed ||
+           diag_fail(merge->diag, ecs->error, "%s: %s", component->key, ecs_error_text(ecs));
 }
 
 static bool merge_value(const Merge *merge, Component *component, const json_t *json)
@@ -132,6 +133,10 @@ static bool merge_value(const Merge *merge, Component *component, const json_t *
     if (!value)
         return diag_no_memory(merge->diag);
     memcpy(value, present ? present : component->layout->defaults, component->size);
+    // A link to another target is that one's newest, unless the JSON gives an order, as a dump
+    // does.
+    if (component->relation_rule)
+        ((RelationValue *)value)->order = 0;
     bool merged = value_from_json(component->layout->type, json, value, merge->reader, merge->diag);
     if (merged)
         merged = report_change(merge,

@@ -6,6 +6,7 @@
 #include "ecs/change_tracker.h"
 #include "ecs/journal.h"
 #include "ecs/queue.h"
+#include "ecs/relation.h"
 #include "ecs/rows.h"
 
 typedef struct Run {
@@ -274,5 +275,24 @@ bool ecs_flush(Ecs *ecs)
     arena_reset(&queue->values);
     if (ecs->checked)
         checked_end_queued_values(ecs);
+    if (UNLIKELY(!applied))
+        relations_repair(ecs);
     return noted && applied;
+}
+
+EcsMark ecs_begin_batch(Ecs *ecs)
+{
+    ecs_defer(ecs);
+    return ecs_begin(ecs);
+}
+
+bool ecs_end_batch(Ecs *ecs, EcsMark mark, bool queued)
+{
+    ecs_end_defer(ecs);
+    if (!queued || (!ecs->deferring && !ecs_flush(ecs))) {
+        ecs_undo(ecs, mark);
+        return false;
+    }
+    ecs_commit(ecs);
+    return true;
 }

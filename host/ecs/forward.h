@@ -7,6 +7,7 @@
 typedef struct Component Component;
 typedef struct Ecs Ecs;
 typedef struct Query Query;
+typedef struct Relation Relation;
 typedef struct Table Table;
 typedef struct World World;
 

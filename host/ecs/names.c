@@ -86,7 +86,11 @@ bool name_give(Ecs *ecs, World *world, rh_entity entity, const char *name)
 {
     static const JournalKind kind = {.undo = undo_giving};
     if (name_find(ecs, world, name))
-        return ecs_fail(ecs, RH_ERROR_TAKEN);
+        return ecs_fail_because(ecs,
+                                RH_ERROR_TAKEN,
+                                "the name '%s' is taken in world '%s'",
+                                name,
+                                world->name);
     Naming naming = {.world = world, .entity = entity, .name = strdup(name)};
     if (!naming.name || !map_reserve(&ecs->names, 1) || !map_reserve(&world->names, 1) ||
         (journal_is_open(ecs) && !remember(ecs, &kind, &naming))) {

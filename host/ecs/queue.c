@@ -14,17 +14,6 @@ bool queue_grow(Ecs *ecs, uint32_t extra)
     return true;
 }
 
-void queue_swap_last_two(Ecs *ecs)
-{
-    uint32_t at = ecs->queue.commands.count - 2;
-    Command *pair = &ecs->queue.commands.items[at];
-    Command first = pair[0];
-    pair[0] = pair[1];
-    pair[1] = first;
-    ecs->index.slots[pair[0].slot_number].row = at;
-    ecs->index.slots[pair[1].slot_number].row = at + 1;
-}
-
 void queue_discard(Ecs *ecs, uint32_t first)
 {
     Queue *queue = &ecs->queue;

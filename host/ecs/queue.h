@@ -79,8 +79,7 @@ ALWAYS_INLINE bool queue_reserve(Ecs *ecs, uint32_t extra)
 ALWAYS_INLINE void *queue_take(Ecs *ecs, size_t size, uint32_t align)
 {
     if (UNLIKELY(ecs->queue.value_bytes + size > MAX_QUEUED_BYTES)) {
-        ecs->limit = LIMIT_OF_QUEUED_BYTES;
-        ecs->error = RH_ERROR_LIMIT;
+        ecs_fail_at_limit(ecs, LIMIT_OF_QUEUED_BYTES);
         return NULL;
     }
     void *room = arena_take(&ecs->queue.values, size, align);
@@ -94,9 +93,12 @@ ALWAYS_INLINE void *queue_take(Ecs *ecs, size_t size, uint32_t align)
 ALWAYS_INLINE void *queue_take_if_at_hand(Ecs *ecs, size_t size, uint32_t align)
 {
     Queue *queue = &ecs->queue;
-    bool at_hand = queue->commands.count < queue->commands.capacity &&
-                   size + align < queue->values.end - queue->values.next;
-    return LIKELY(at_hand) ? queue_take(ecs, size, align) : NULL;
+    if (UNLIKELY(queue->commands.count == queue->commands.capacity ||
+                 size + align >= queue->values.end - queue->values.next ||
+                 queue->value_bytes + size > MAX_QUEUED_BYTES))
+        return NULL;
+    queue->value_bytes += size;
+    return arena_take(&queue->values, size, align);
 }
 
 // Room for the value of an add.
@@ -132,9 +134,6 @@ ALWAYS_INLINE rh_entity queue_spawn(Ecs *ecs, const Table *table, void *packed, 
         (Command){table->id, action, entity_slot_number(entity), 0, {packed}};
     return entity;
 }
-
-// The last two commands, which are for different entities, change places.
-void queue_swap_last_two(Ecs *ecs);
 
 // Takes back the commands from number `first`. The handles of their spawns die.
 void queue_discard(Ecs *ecs, uint32_t first);

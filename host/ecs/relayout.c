@@ -2,6 +2,8 @@
 // journal holds them for an undo, and hands them to the caller at the commit.
 #include "ecs/component.h"
 #include "ecs/journal.h"
+#include "ecs/links.h"
+#include "ecs/relation.h"
 #include "ecs/rows.h"
 
 void removed_values_free(RemovedValues *removed)
@@ -30,13 +32,15 @@ static void exchange_definition(Definition *other)
 {
     Component *component = other->component;
     uint32_t size = other->layout ? other->layout->type->size : 0;
-    bool affects_tables = size != component->size ||
+    rh_relation_rule rule = other->layout ? other->layout->type->relation : 0;
+    bool affects_tables = size != component->size || rule != component->relation_rule ||
                           alignment_of(other->layout) != alignment_of(component->layout) ||
                           other->options.owner_writes != component->options.owner_writes;
     Definition old = {component, component->layout, component->options};
     component->layout = other->layout;
     component->options = other->options;
     component->size = size;
+    component->relation_rule = rule;
     *other = old;
     for (uint32_t i = 0; affects_tables && i < component->tables.count; i++)
         table_refresh(component->tables.items[i]);
@@ -59,6 +63,8 @@ bool component_define(Ecs *ecs, Component *component, Layout *layout, ComponentO
     static const JournalKind kind = {undo_definition, release_definition};
     if (!heap_add_literals(&ecs->heap, layout->type->literals))
         return ecs_fail(ecs, ecs->heap.error);
+    if (layout->type->relation && !links_create(ecs, component))
+        return false;
     Definition *definition = journal_add(ecs, &kind, sizeof *definition);
     if (!definition)
         return false;
@@ -147,6 +153,8 @@ bool component_drop(Ecs *ecs, Component *component, Layout *layout, RemovedValue
 {
     if (!array_reserve(removed, component->tables.count))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    if (!relations_unlink_all(ecs, component))
+        return false;
     for (uint32_t i = 0; i < component->tables.count; i++) {
         Table *table = component->tables.items[i];
         if (table->count && !drain_table(ecs, table, component, removed))
@@ -210,6 +218,8 @@ bool component_migrate(Ecs *ecs,
     static const JournalKind kind = {undo_replacement, commit_replacement};
     if (!array_reserve(removed, component->tables.count))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+    if (!relations_unlink_all(ecs, component))
+        return false;
     for (uint32_t i = 0; i < component->tables.count; i++) {
         Table *table = component->tables.items[i];
         if (!table->count)
@@ -237,5 +247,5 @@ bool component_migrate(Ecs *ecs,
         return false;
     for (uint32_t i = 0; i < component->tables.count; i++)
         table_refresh(component->tables.items[i]);
-    return true;
+    return relations_link_all(ecs, component, false);
 }

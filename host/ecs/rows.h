@@ -102,7 +102,7 @@ bool rows_evict(Ecs *ecs, EntitySlot *slot, Table *table);
 ALWAYS_INLINE bool
 rows_destroy(Ecs *ecs, EntitySlot *slot, uint32_t slot_number, Table *table, rh_cause cause)
 {
-    if (UNLIKELY(!rows_are_plain(ecs, table) || slot->table & SLOT_ATTACHMENTS))
+    if (UNLIKELY(!rows_are_plain(ecs, table) || slot->table & SLOT_NAMED))
         return rows_destroy_carefully(ecs, slot, table, cause);
     rows_remove(ecs, table, slot->row);
     entity_die(ecs, slot, slot_number, DEATH_FINAL);

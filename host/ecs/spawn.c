@@ -1,9 +1,10 @@
-// Spawning, copying and moving entities, and spawning them under given handles.
+// Spawning entities, also under given handles.
 #include "ecs/changes.h"
 #include "ecs/entity.h"
 #include "ecs/flush.h"
 #include "ecs/journal.h"
 #include "ecs/names.h"
+#include "ecs/relation.h"
 
 // A dump's handles may be this far beyond the slots that there are.
 enum {
@@ -21,7 +22,7 @@ static bool fail_in_index(Ecs *ecs, rh_error error)
                                    : ecs_fail(ecs, error);
 }
 
-static bool reserve_handles(Ecs *ecs, const World *world, uint32_t count)
+bool entity_reserve(Ecs *ecs, const World *world, uint32_t count)
 {
     rh_error error = world->open ? entity_index_reserve(&ecs->index, count) : RH_ERROR_NOT_FOUND;
     return !error || fail_in_index(ecs, error);
@@ -66,6 +67,9 @@ spawn_queued(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entit
         rh_entity entity = queue_spawn(ecs, table, rows + k * row_size, RH_CAUSE_SPAWNED);
         if (entities)
             entities[k] = entity;
+        if (UNLIKELY(table->relations) &&
+            !relations_link_spawn(ecs, table, rows + k * row_size, entity, false))
+            return false;
     }
     return true;
 }
@@ -105,25 +109,6 @@ static bool come_from_table(const Table *table, Initials initials)
     return false;
 }
 
-// Between these two, changes are queued. Together they are all or nothing, and they are applied at
-// the end unless the caller's are queued too.
-static EcsMark begin_batch(Ecs *ecs)
-{
-    ecs_defer(ecs);
-    return ecs_begin(ecs);
-}
-
-static bool end_batch(Ecs *ecs, EcsMark mark, bool queued)
-{
-    ecs_end_defer(ecs);
-    if (!queued || (!ecs->deferring && !ecs_flush(ecs))) {
-        ecs_undo(ecs, mark);
-        return false;
-    }
-    ecs_commit(ecs);
-    return true;
-}
-
 bool entity_spawn_many(Ecs *ecs,
                        World *world,
                        const Initial *initials,
@@ -132,16 +117,16 @@ bool entity_spawn_many(Ecs *ecs,
                        rh_entity *entities)
 {
     Table *table =
-        reserve_handles(ecs, world, count) ? table_for(ecs, world, initials, initial_count) : NULL;
+        entity_reserve(ecs, world, count) ? table_for(ecs, world, initials, initial_count) : NULL;
     if (!table || !count)
         return table != NULL;
     Initials all = {initials, initial_count};
-    if (ecs->deferring)
+    if (ecs->deferring && !table->relations)
         return spawn_queued(ecs, table, all, count, entities);
-    if (!come_from_table(table, all))
+    if (!table->relations && !come_from_table(table, all))
         return spawn_now(ecs, table, all, count, entities);
-    EcsMark mark = begin_batch(ecs);
-    return end_batch(ecs, mark, spawn_queued(ecs, table, all, count, entities));
+    EcsMark mark = ecs_begin_batch(ecs);
+    return ecs_end_batch(ecs, mark, spawn_queued(ecs, table, all, count, entities));
 }
 
 rh_entity entity_spawn(Ecs *ecs, World *world, const Initial *initials, uint32_t initial_count)
@@ -163,59 +148,6 @@ rh_entity entity_named(Ecs *ecs, World *world, const char *name)
     }
     ecs_commit(ecs);
     return entity;
-}
-
-// ---- Copies ----
-
-static rh_entity
-queue_copy(Ecs *ecs, World *world, rh_entity entity, World *destination, rh_cause cause)
-{
-    Table *source = entity_table(ecs, entity);
-    if (source->world != world) {
-        ecs->error = RH_ERROR_NO_ENTITY;
-        return 0;
-    }
-    Table *table = destination == world ? source : table_counterpart(ecs, source, destination);
-    if (!table || !reserve_handles(ecs, destination, 1) || !queue_reserve(ecs, 1))
-        return 0;
-    unsigned char *row = queue_take(ecs, table->row_size, table->row_align);
-    for (uint32_t i = 0; row && i < table->column_count; i++) {
-        const Column *column = &table->columns[i];
-        const void *value = entity_get(ecs, world, entity, column->component);
-        if (!value)
-            return 0;
-        memcpy(row + column->row_offset, value, column->size);
-    }
-    return row ? queue_spawn(ecs, table, row, cause) : 0;
-}
-
-rh_entity entity_copy(Ecs *ecs, World *world, rh_entity entity)
-{
-    EcsMark mark = begin_batch(ecs);
-    rh_entity copy = queue_copy(ecs, world, entity, world, RH_CAUSE_SPAWNED);
-    return end_batch(ecs, mark, copy) ? copy : 0;
-}
-
-// Observers hear of the departure first, so the arrival's command follows it.
-static rh_entity queue_move(Ecs *ecs, World *world, rh_entity entity, World *destination)
-{
-    const char *name = name_of(ecs, entity);
-    rh_entity moved = queue_copy(ecs, world, entity, destination, RH_CAUSE_ARRIVED);
-    Located at;
-    if (!moved || (name && !name_give(ecs, destination, moved, name)) ||
-        !locate(ecs, world, entity, &at) || !change_destroy(ecs, at, RH_CAUSE_DEPARTED))
-        return 0;
-    queue_swap_last_two(ecs);
-    return moved;
-}
-
-rh_entity entity_move(Ecs *ecs, World *world, rh_entity entity, World *destination)
-{
-    if (destination == world && entity_alive(ecs, world, entity))
-        return entity;
-    EcsMark mark = begin_batch(ecs);
-    rh_entity moved = queue_move(ecs, world, entity, destination);
-    return end_batch(ecs, mark, moved) ? moved : 0;
 }
 
 // ---- Given handles ----
@@ -327,8 +259,8 @@ static bool queue_claims(Ecs *ecs, World *const *worlds, const rh_entity *entiti
 
 bool entity_claim(Ecs *ecs, World *const *worlds, const rh_entity *entities, uint32_t count)
 {
-    EcsMark mark = begin_batch(ecs);
-    return end_batch(ecs, mark, queue_claims(ecs, worlds, entities, count));
+    EcsMark mark = ecs_begin_batch(ecs);
+    return ecs_end_batch(ecs, mark, queue_claims(ecs, worlds, entities, count));
 }
 
 typedef struct Eviction {

@@ -1,5 +1,6 @@
 #include "ecs/sweep.h"
 
+#include "ecs/links.h"
 #include "ecs/notices.h"
 #include "ecs/query.h"
 #include "ecs/queue.h"
@@ -45,6 +46,7 @@ static void trim_buffers(Ecs *ecs)
         map_free(&ecs->journal.large);
     arena_trim(&ecs->tracker.values);
     notices_trim(&ecs->notices);
+    links_trim(ecs);
 }
 
 void ecs_sweep(Ecs *ecs)

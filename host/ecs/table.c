@@ -1,6 +1,7 @@
 #include "ecs/table.h"
 
 #include "ecs/query.h"
+#include "plan/keys.h"
 
 // ---- Links ----
 
@@ -108,6 +109,16 @@ Table *table_create(World *world, Component *const *components, uint32_t count)
     return table;
 }
 
+const Component *table_find_guard(const Table *table, const char *plugin)
+{
+    for (uint32_t i = 0; table->guarded && i < table->column_count; i++) {
+        const Component *component = table->columns[i].component;
+        if (component->options.owner_writes && !key_is_owned_by(component->key, plugin))
+            return component;
+    }
+    return NULL;
+}
+
 int table_compare(const void *a, const void *b)
 {
     const Table *first = *(Table *const *)a;
@@ -130,6 +141,7 @@ void table_refresh(Table *table)
     table->row_size = 0;
     table->row_align = 1;
     table->guarded = 0;
+    table->relations = 0;
     for (uint32_t i = 0; i < table->column_count; i++) {
         Column *column = &table->columns[i];
         const Component *component = column->component;
@@ -139,6 +151,7 @@ void table_refresh(Table *table)
         table->row_size = column->row_offset + column->size;
         table->row_align = align > table->row_align ? align : table->row_align;
         table->guarded += component->options.owner_writes;
+        table->relations += component->relation_rule != 0;
         if (!column->block.bytes)
             column->block.data = (unsigned char *)column;
         if (column->size && column->block.bytes / column->size < capacity)

@@ -30,7 +30,8 @@ struct Table {
     uint64_t signature;
     uint32_t row_size; // Of a packed copy of a row.
     uint32_t row_align;
-    uint32_t guarded; // Columns that only their owners write.
+    uint32_t guarded;   // Columns that only their owners write.
+    uint32_t relations; // Columns that are relations.
     uint32_t link_count;
     bool active;           // Queries visit it. An inactive table is empty and has no storage.
     uint8_t sparse_sweeps; // In a row; see ecs/sweep.h.
@@ -79,6 +80,9 @@ void table_refresh(Table *table);
 
 // Copies a row to table->row_size bytes, each value at its column's row_offset.
 void table_pack_row(const Table *table, uint32_t row, void *packed);
+
+// A component of the table that only a plugin other than this one may write, or NULL.
+const Component *table_find_guard(const Table *table, const char *plugin);
 
 // For the collector. `tables` is all of them, by id.
 void table_forget_garbage(Table *table, const TableList *tables);

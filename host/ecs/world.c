@@ -197,7 +197,7 @@ bool world_visit(Ecs *ecs, World *world, WorldVisitor *visit, void *user)
     forget_commands(&ecs->queue, world, ecs->queue.commands.count);
     for (uint32_t i = 0; i < world->commands.count; i++) {
         uint32_t at = ecs->queue.commands.items[world->commands.items[i]].slot_number;
-        rh_entity entity = entity_make(at, ecs->index.slots[at].generation);
+        rh_entity entity = entity_index_handle(&ecs->index, at);
         if (entity_alive(ecs, world, entity) && !visit(ecs, world, entity, user))
             return false;
     }
@@ -206,7 +206,8 @@ bool world_visit(Ecs *ecs, World *world, WorldVisitor *visit, void *user)
     for (uint32_t i = 0; i < world->tables.count; i++) {
         const Table *table = world->tables.items[i];
         for (uint32_t row = table->count; row-- > 0;) {
-            rh_entity entity = table_entities(table)[row];
+            // A visit that destroys a tree takes several rows away.
+            rh_entity entity = row < table->count ? table_entities(table)[row] : 0;
             if (entity_alive(ecs, world, entity) && !visit(ecs, world, entity, user))
                 return false;
         }

@@ -13,23 +13,25 @@ typedef struct Keyed {
     const Record *record;
 } Keyed;
 
-typedef struct Version {
+// An option that is part of the layout.
+typedef struct LayoutOption {
     const Record *record; // NULL if there is none.
     uint32_t value;
-} Version;
+} LayoutOption;
 
 typedef struct KeyReader {
     Reading *reading;
     Keyed *copies; // By key.
     uint32_t copy_count;
-    Version *versions; // As the keys.
+    LayoutOption *versions; // These two are as the keys.
+    LayoutOption *relations;
 } KeyReader;
 
 static bool read_option(Reading *reading, const Record *record, rh_option *option)
 {
     if (!reading_record(reading, record->address, RH_RECORD_OPTION, option, sizeof *option))
         return false;
-    if (!option->kind || option->kind > RH_OPTION_TRANSIENT_ENTITY)
+    if (!option->kind || option->kind > RH_OPTION_RELATION)
         return reading_fail_unknown(reading, "option", option->kind);
     return true;
 }
@@ -97,7 +99,8 @@ static bool declare_keys(KeyReader *keys)
     for (uint32_t i = 0; i < keys->copy_count; i++)
         count += starts_key(keys, i);
     if (!(plugin->keys = reading->keys = reading_new(reading, &plugin->arena, KeyDecl, count)) ||
-        !(keys->versions = reading_new(reading, &reading->scratch, Version, count)))
+        !(keys->versions = reading_new(reading, &reading->scratch, LayoutOption, count)) ||
+        !(keys->relations = reading_new(reading, &reading->scratch, LayoutOption, count)))
         return false;
     for (uint32_t i = 0; i < keys->copy_count; i++) {
         TypeCopy *copy = keys->copies[i].copy;
@@ -196,11 +199,17 @@ static bool apply_option(KeyReader *keys, const Record *record)
     KeyDecl *key = find_key(reading, option.type, is_version ? 0 : RH_ROLE_COMPONENT);
     if (!key)
         return false;
-    if (is_version) {
-        Version *version = &keys->versions[key - reading->keys];
-        if (version->record && version->value != option.value)
-            return disagree(reading, "layout version", key->key, version->record, record);
-        *version = (Version){record, option.value};
+    if (option.kind == RH_OPTION_RELATION && !relation_rule_name(option.value))
+        return reading_fail_unknown(reading, "rule of a relation", option.value);
+    if (is_version || option.kind == RH_OPTION_RELATION) {
+        LayoutOption *known = &(is_version ? keys->versions : keys->relations)[key - reading->keys];
+        if (known->record && known->value != option.value)
+            return disagree(reading,
+                            is_version ? "layout version" : "rule",
+                            key->key,
+                            known->record,
+                            record);
+        *known = (LayoutOption){record, option.value};
     } else if (key->owned) {
         key->migrate |= option.kind == RH_OPTION_MIGRATE;
         key->transient_entity |= option.kind == RH_OPTION_TRANSIENT_ENTITY;
@@ -254,7 +263,10 @@ static bool make_layouts(KeyReader *keys)
         const Keyed *keyed = &keys->copies[i];
         KeyDecl *key = keyed->copy->declaration;
         uint32_t version = keys->versions[key - reading->keys].value;
-        Layout *layout = types_make_layout(reading, keyed->copy, version);
+        Layout *layout = types_make_layout(reading,
+                                           keyed->copy,
+                                           version,
+                                           keys->relations[key - reading->keys].value);
         if (!layout) {
             diag_prefix(reading->diag, "%s: ", key->key);
             return reading_blame(reading, keyed->record);

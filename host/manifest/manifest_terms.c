@@ -25,6 +25,12 @@ static bool add_term(TermReader *list, rh_term_kind kind, const char *key)
 static bool add_component(TermReader *list, const rh_term *term)
 {
     const KeyDecl *key = keys_resolve(list->reading, term->type, RH_ROLE_COMPONENT);
+    if (key && key->layout->type->relation &&
+        (term->kind == RH_TERM_WRITE || term->kind == RH_TERM_OPTIONAL_WRITE))
+        return reading_fail(
+            list->reading,
+            "%s is a relation, which cannot be written in place: use RH_READ and rh_relate",
+            key->key);
     return key && add_term(list, term->kind, key->key);
 }
 
@@ -95,6 +101,22 @@ static bool set_priority(TermReader *list, const rh_term *term)
     return true;
 }
 
+static bool set_targets_first(TermReader *list, const rh_term *term)
+{
+    if (!check_place(list, "RH_TARGETS_FIRST", RH_CALLBACK_SYSTEM))
+        return false;
+    if (list->callback->targets_first)
+        return reading_fail(list->reading, "RH_TARGETS_FIRST is given twice");
+    const KeyDecl *key = keys_resolve(list->reading, term->type, RH_ROLE_COMPONENT);
+    if (!key)
+        return false;
+    list->callback->targets_first = key->key;
+    return key->layout->type->relation ||
+           reading_fail(list->reading,
+                        "RH_TARGETS_FIRST takes a relation, which %s is not",
+                        key->key);
+}
+
 static bool read_term(TermReader *list, const rh_term *term)
 {
     switch (term->kind) {
@@ -117,6 +139,8 @@ static bool read_term(TermReader *list, const rh_term *term)
         return add_order(list, term);
     case RH_TERM_REPLACES:
         return add_replaced(list, term);
+    case RH_TERM_TARGETS_FIRST:
+        return set_targets_first(list, term);
     case RH_TERM_PARALLEL:
         list->callback->parallel = true;
         return check_place(list, "RH_PARALLEL", RH_CALLBACK_SYSTEM);
@@ -149,6 +173,11 @@ bool term_list_read(Reading *reading,
     }
     if (callback->parallel && !callback->terms.count)
         return reading_fail(reading, "RH_PARALLEL needs terms that match rows to share");
+    if (callback->targets_first && !callback->terms.count)
+        return reading_fail(reading,
+                            "RH_TARGETS_FIRST needs terms that match rows to put in order");
+    if (callback->targets_first && callback->parallel)
+        return reading_fail(reading, "a system with RH_TARGETS_FIRST cannot be RH_PARALLEL");
     return terms_check(callback->terms, reading->diag);
 }
 

@@ -363,12 +363,17 @@ bool types_check_payload(Reading *reading, const char *name, uint32_t size)
     return true;
 }
 
-Layout *types_make_layout(Reading *reading, const TypeCopy *copy, uint32_t version)
+Layout *types_make_layout(Reading *reading,
+                          const TypeCopy *copy,
+                          uint32_t version,
+                          rh_relation_rule relation)
 {
     // Even the smallest layout is charged, so that the number of layouts is bounded too.
     if (!reading_charge(reading, copy->weight + 8 * (uint64_t)MEMBER_WEIGHT))
         return NULL;
-    return layout_create(&copy->type, version, reading->diag);
+    Type type = copy->type;
+    type.relation = relation;
+    return layout_create(&type, version, reading->diag);
 }
 
 Layout *types_read_struct(Reading *reading, const rh_type *pointer, const char *what)
@@ -377,7 +382,7 @@ Layout *types_read_struct(Reading *reading, const rh_type *pointer, const char *
     if (!copy)
         return NULL;
     if (copy->type.kind == RH_KIND_STRUCT)
-        return types_make_layout(reading, copy, 0);
+        return types_make_layout(reading, copy, 0, 0);
     (void)reading_fail(reading, "%s must be a struct, which %s is not", what, copy->type.name);
     return NULL;
 }

@@ -24,7 +24,10 @@ TypeCopy *types_read(Reading *reading, const rh_type *pointer);
 bool types_check_payload(Reading *reading, const char *name, uint32_t size);
 
 // Of a struct or a tag. The caller releases it.
-Layout *types_make_layout(Reading *reading, const TypeCopy *copy, uint32_t version);
+Layout *types_make_layout(Reading *reading,
+                          const TypeCopy *copy,
+                          uint32_t version,
+                          rh_relation_rule relation);
 // The same for a type that must be a struct. `what` names its use.
 Layout *types_read_struct(Reading *reading, const rh_type *pointer, const char *what);
 

@@ -54,6 +54,14 @@ static void write_tags(JsonWriter *writer, ComponentList components)
     json_write_close(writer, ']');
 }
 
+// With its order, which JSON leaves out elsewhere.
+static void write_link(JsonWriter *writer, const Component *component, const void *value)
+{
+    Type plain = *component->layout->type;
+    plain.relation = 0;
+    value_write_json(writer, NULL, &plain, value);
+}
+
 static void write_entity(Dump *dump, const World *world, rh_entity entity)
 {
     JsonWriter *writer = &dump->writer;
@@ -76,7 +84,9 @@ static void write_entity(Dump *dump, const World *world, rh_entity entity)
         const void *value = entity_get(dump->ecs, world, entity, component);
         writer->text->failed |= !value;
         json_write_key(writer, component->key);
-        if (value)
+        if (value && component->relation_rule)
+            write_link(writer, component, value);
+        else if (value)
             value_write_json(writer, &dump->ecs->heap, component->layout->type, value);
     }
     if (has_tags)

@@ -1,5 +1,6 @@
 #include "persist/restore.h"
 
+#include "ecs/relation.h"
 #include "os/files.h"
 #include "persist/restore_steps.h"
 #include "persist/save_file.h"
@@ -114,6 +115,8 @@ static bool read_sections(Restore *restore, const Section *checkpoint)
         if (!format->read(restore))
             return false;
     }
+    if (!relations_link_all(restore->ecs, NULL, true))
+        return restore_ecs_failed(restore);
     restore->ecs->has_new_world = false;
     restore->state->restored = true;
     return true;

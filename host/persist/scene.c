@@ -10,6 +10,7 @@
 #include "ecs/journal.h"
 #include "ecs/names.h"
 #include "ecs/notices.h"
+#include "ecs/relation.h"
 #include "ecs/table.h"
 #include "ecs/world.h"
 #include "persist/scene_file.h"
@@ -169,11 +170,12 @@ static bool match_entities(Scene *scene, World *default_world)
     return true;
 }
 
+// The old links must neither cascade nor make cycles with the scene's, so the lists start empty.
 static bool evict_others(Scene *scene)
 {
     Ecs *ecs = scene->ecs;
     HandleList others = {0};
-    bool done = true;
+    bool done = relations_unlink_all(ecs, NULL) || ecs_failed(scene);
     for (uint32_t at = 0; done && at < ecs->index.count; at++) {
         rh_entity entity = entity_make(at, ecs->index.slots[at].generation);
         if (entity_table(ecs, entity)->world && use_of_slot(scene, at) != SLOT_FOR_KEPT)
@@ -349,7 +351,9 @@ static bool change_worlds(Scene *scene, World *world)
                    (!scene->file.replace || evict_others(scene));
     map_free(&scene->slots);
     return matched && make_entities(scene) &&
-           scene_file_read_values(&scene->file, fill_entity, scene);
+           scene_file_read_values(&scene->file, fill_entity, scene) &&
+           (!scene->file.replace || relations_link_all(scene->ecs, NULL, true) ||
+            ecs_failed(scene));
 }
 
 static bool run(Scene *scene, World *world)

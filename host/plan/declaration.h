@@ -43,6 +43,7 @@ typedef struct CallbackDecl {
 
     rh_phase phase;
     bool parallel;
+    const char *targets_first; // A relation's key, or NULL.
     const OrderDecl *orders;
     uint32_t order_count;
     const char *const *replaces; // Each is "plugin:system".

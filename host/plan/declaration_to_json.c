@@ -92,6 +92,8 @@ static json_t *describe_callback(const CallbackDecl *callback)
     if (kind == RH_CALLBACK_SYSTEM) {
         json_put(&json, "phase", json_string(phase_name(callback->phase)));
         json_put(&json, "parallel", json_boolean(callback->parallel));
+        if (callback->targets_first)
+            json_put(&json, "targets_first", json_printable(callback->targets_first));
         json_put(&json, "before", describe_orders(callback, true));
         json_put(&json, "after", describe_orders(callback, false));
         json_t *replaces = json_array();

@@ -2,6 +2,7 @@
 
 #include "ecs/change_tracker.h"
 #include "ecs/entity.h"
+#include "ecs/relation.h"
 #include "ecs/table.h"
 #include "plan/keys.h"
 #include "schedule/invoke.h"
@@ -216,13 +217,14 @@ static bool restore_part(Ecs *ecs, Loss *loss, const RemovedPart *part)
         const Table *table = entity_table(ecs, entities[i]);
         if (!table->world || (!loss->dropped && !table_column(table, loss->component->id)))
             continue;
-        if (!entity_set(ecs,
-                        table->world,
-                        entities[i],
-                        loss->component,
-                        part->values.data + i * loss->component->size))
+        bool restored;
+        if (!entity_restore(ecs,
+                            entities[i],
+                            loss->component,
+                            part->values.data + i * loss->component->size,
+                            &restored))
             return false;
-        loss->restored++;
+        loss->restored += restored;
     }
     return true;
 }
@@ -249,9 +251,11 @@ bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, 
         if (loss->component->layout->hash != loss->layout->hash &&
             !restore_layout(schedule, loss, heir, diag))
             return false;
-        for (uint32_t i = 0; i < loss->removed.count; i++)
-            if (!restore_part(ecs, loss, &loss->removed.items[i]))
-                return diag_no_memory(diag);
+        bool done = relations_unlink_all(ecs, loss->component);
+        for (uint32_t i = 0; done && i < loss->removed.count; i++)
+            done = restore_part(ecs, loss, &loss->removed.items[i]);
+        if (!done || !relations_link_all(ecs, loss->component, false))
+            return diag_no_memory(diag);
     }
     notices_end_silence(ecs, silence);
     ecs_forget_writes(ecs);

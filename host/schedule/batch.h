@@ -2,6 +2,7 @@
 #ifndef SCHEDULE_BATCH_H
 #define SCHEDULE_BATCH_H
 
+#include "ecs/journal.h"
 #include "ecs/notices.h"
 #include "ecs/table.h"
 #include "schedule/schedule.h"
@@ -35,6 +36,11 @@ ALWAYS_INLINE Batch batch_make(Context *context, const uint8_t *access)
         .bindings = context->bindings,
         .table = ecs->tables.items[0],
     };
+}
+
+ALWAYS_INLINE uint32_t batch_routed_ids(const Context *context)
+{
+    return ecs_is_recording(context->ecs) ? 0 : context->unchecked_ids;
 }
 
 ALWAYS_INLINE void batch_set_rows(Batch *batch, Table *table, uint32_t first, uint32_t count)

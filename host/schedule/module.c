@@ -3,6 +3,7 @@
 #include "ecs/query.h"
 #include "schedule/fences.h"
 #include "schedule/mailbox.h"
+#include "schedule/ordered.h"
 #include "schedule/plugin_record.h"
 #include "schedule/route.h"
 #include "schedule/schedule.h"
@@ -94,6 +95,7 @@ make_callback(Module *module, const CallbackDecl *decl, uintptr_t base, Callback
         .decl = decl,
         .time = time,
         .subject = id_of(module->plugin, decl->key),
+        .targets_first = id_of(module->plugin, decl->targets_first),
         .parallel = decl->parallel,
     };
     if (decl->kind == RH_CALLBACK_SYSTEM && module->schedule->ecs->checked) {
@@ -158,8 +160,10 @@ void module_bind(Module *module, const Binding *bindings)
     module->bindings = bindings ? bindings : no_bindings;
     module->binding_count = bindings ? module->plugin->key_count + 1 : 0;
     contexts_visit(module, context_bind);
-    for (uint32_t i = 0; i < module->plugin->callback_count; i++)
+    for (uint32_t i = 0; i < module->plugin->callback_count; i++) {
         routes_free(&module->callbacks[i]);
+        ordered_free(&module->callbacks[i]);
+    }
     for (uint32_t i = 0; i < module->queries.count; i++) {
         query_release(module->schedule->ecs, module->queries.items[i].query);
         module->queries.items[i].query = NULL;

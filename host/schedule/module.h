@@ -41,16 +41,19 @@ typedef struct Callback {
     const rh_id *column_ids; // By place, less one.
     const CallbackDecl *decl;
     struct TimerKind *timer_kind;
-    CallbackTime *time; // A system's includes its flush.
-    int64_t work;       // Of a parallel system in its last run, summed over threads.
-    uint32_t subject;   // The rh_id of its declaration's key, or the size of a task's payload.
+    CallbackTime *time;  // A system's includes its flush.
+    int64_t work;        // Of a parallel system in its last run, summed over threads.
+    uint32_t subject;    // The rh_id of its declaration's key, or the size of a task's payload.
+    rh_id targets_first; // The relation that orders a system's rows, or zero.
+    ARRAY(struct RowOrder) row_orders; // For that, by world index.
     bool parallel;
 } Callback;
 
 // What one of a build's rh_ids means at present.
 typedef struct Binding {
     uint32_t component_id; // Zero for an event, a service, or a key whose owner is absent.
-    bool writable;
+    bool changeable;       // The plugin may add, set and remove it.
+    bool writable;         // Also in place, so it is no relation.
     Component *component;
     struct Channel *channel; // Of an event or a service whose owner is loaded.
     const Layout *layout;    // The owner's, or else this build's.

@@ -39,7 +39,9 @@ static void tell_crossing(Schedule *schedule, const Callback *observer, const No
         .observer = observer,
         .notice = notice,
     };
+    schedule->leaving = observer->decl->kind == RH_CALLBACK_LEAVE ? notice : NULL;
     invoke_through(schedule, observer, run_with_batch, &call.invocation);
+    schedule->leaving = NULL;
 }
 
 // A replay that comes later tells the observer of every entity, this one included.

@@ -5,6 +5,7 @@
 
 #include "ecs/access.h"
 #include "ecs/checked.h"
+#include "ecs/links.h"
 #include "os/clock.h"
 #include "os/thread.h"
 #include "schedule/batch.h"
@@ -153,6 +154,7 @@ static bool prepare_columns(const Context *context, const Callback *system, Tabl
 static bool
 cut_chunks(Workers *workers, const Context *context, const Callback *system, TableList tables)
 {
+    links_sort_all(context->ecs);
     workers->chunks.count = 0;
     workers->next_chunk = 0;
     for (uint32_t i = 0; i < tables.count; i++) {

@@ -46,7 +46,8 @@ typedef struct Schedule {
     uint64_t quiet_until; // The tick before which runaway observers are not reported again.
     Timing timing;
     Notices delivering;
-    Text *reply; // Of the command that is running.
+    const struct Notice *leaving; // What the running leave observer is being told, or NULL.
+    Text *reply;                  // Of the command that is running.
     Conversion conversion;
     StringMap plugin_records; // See schedule/plugin_record.h.
     struct Guard *guard;

@@ -4,6 +4,7 @@
 
 #include "schedule/batch.h"
 #include "schedule/invoke.h"
+#include "schedule/ordered.h"
 #include "schedule/parallel.h"
 #include "schedule/route.h"
 
@@ -57,7 +58,7 @@ static bool run_consecutive(rh_invocation *invocation)
     invocation->batch = &batch.head;
     if (!system->query)
         system->run(invocation);
-    batch.routed_ids = ecs_is_recording(ecs) || ecs->checked ? 0 : context->binding_count;
+    batch.routed_ids = batch_routed_ids(context);
     Guard *guard = context->guard;
     Frame *frame = &guard->frames[guard_depth(guard)];
     const World *world = context->world;
@@ -68,7 +69,7 @@ static bool run_consecutive(rh_invocation *invocation)
         if (run->running == run->last || ecs_needs_settling(ecs) || !module_is_running(module))
             break;
         system = run->running[1];
-        // A parallel system never has one.
+        // A system that is parallel, or that puts targets first, never has one.
         route = system->module == module ? route_if_fresh(system, world) : NULL;
         if (route) {
             run->running++;
@@ -91,7 +92,9 @@ run_from(Schedule *schedule, Callback *const *first, Callback *const *last, Worl
         parallel_run(schedule, system, context, query_tables(system->query, world));
         return first;
     }
-    if (system->query && !route_refresh(system, world)) {
+    if (system->targets_first && ordered_run(schedule, system, context))
+        return first;
+    if (system->targets_first || (system->query && !route_refresh(system, world))) {
         log_error(schedule->log, "%s: out of memory; it was skipped for this tick", system->label);
         return first;
     }
@@ -138,7 +141,7 @@ static void count_writes(const Callback *system)
         for (uint32_t i = 0; system->access[id] & ACCESS_WRITE && i < tables->count; i++) {
             Column *column = table_column(tables->items[i], module->bindings[id].component_id);
             if (column)
-                column->writes++;
+                column_count_write(column);
         }
     }
 }

@@ -42,7 +42,8 @@ static Binding bind_to_owner(const Ecs *ecs, const StringMap *channels, const Ke
     if (component && !component->options.orphan) {
         binding.component = component;
         binding.component_id = component->id;
-        binding.writable = key->owned || !component->options.owner_writes;
+        binding.changeable = key->owned || !component->options.owner_writes;
+        binding.writable = binding.changeable && !component->relation_rule;
         binding.layout = component->layout;
     }
     return binding;

@@ -41,13 +41,13 @@ bool worker_buffer_add(WorkerBuffer *buffer, WorkerCall call)
     return array_push(&buffer->calls, call) || fail(buffer, RH_ERROR_NO_MEMORY);
 }
 
-static bool make_change(Ecs *ecs, World *world, const WorkerCall *call)
+static bool make_change(Ecs *ecs, World *world, const char *author, const WorkerCall *call)
 {
     switch (call->kind) {
     case WORKER_SPAWN:
         return entity_spawn_many(ecs, world, call->data, call->initial_count, call->count, NULL);
     case WORKER_DESTROY:
-        return entity_destroy(ecs, world, call->entity);
+        return entity_destroy_as(ecs, world, call->entity, author);
     case WORKER_ADD:
         return entity_add(ecs, world, call->entity, call->component);
     case WORKER_SET:
@@ -80,9 +80,11 @@ void worker_buffer_replay(const WorkerBuffer *buffer,
                              call->task,
                              module_context(context->module, context->world),
                              call->data);
-        } else if (with_changes && !make_change(ecs, context->world, call)) {
+        } else if (with_changes &&
+                   !make_change(ecs, context->world, context->module->plugin->name, call)) {
             // Another row may well have got there first. Anything else, the author must hear of.
-            if (ecs->error != RH_ERROR_NO_ENTITY && ecs->error != RH_ERROR_ABSENT)
+            if (ecs_error_has_reason(ecs) ||
+                (ecs->error != RH_ERROR_NO_ENTITY && ecs->error != RH_ERROR_ABSENT))
                 report_misuse(context->module,
                               (uintptr_t)buffer->system->run + 1,
                               ecs_error_text(ecs));

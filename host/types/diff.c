@@ -53,7 +53,8 @@ bool diff_keeps(const Layout *from, const Layout *to, bool *keeps)
 {
     bool failed = false;
     *keeps = from->hash == to->hash ||
-             (from->version == to->version && type_keeps(from->type, to->type, &failed));
+             (from->version == to->version && from->type->relation == to->type->relation &&
+              type_keeps(from->type, to->type, &failed));
     return !failed;
 }
 
@@ -283,6 +284,18 @@ static void diff_field(Differ *differ, const Field *from, const Field *to)
     }
 }
 
+static void diff_relations(Differ *differ, rh_relation_rule from, rh_relation_rule to)
+{
+    if (from == to)
+        return;
+    text_format(begin_line(differ, '~', NULL),
+                "relation: %s -> %s",
+                from ? relation_rule_name(from) : "none",
+                to ? relation_rule_name(to) : "none");
+    bool is_stricter = !from || to == RH_DESTROY_WITH_TARGET;
+    end_line(differ, is_stricter ? "links that it would refuse are removed" : NULL);
+}
+
 static void diff_whole(Differ *differ, const Layout *from, const Layout *to)
 {
     Field before = field_of_type(from->type);
@@ -297,6 +310,7 @@ static void diff_whole(Differ *differ, const Layout *from, const Layout *to)
                     to->type->align);
         end_line(differ, NULL);
     }
+    diff_relations(differ, from->type->relation, to->type->relation);
     if (differ->left_out) {
         text_format(begin_line(differ, '~', NULL),
                     "and %u more change%s",

@@ -77,5 +77,7 @@ bool hash_layout(const Type *type, uint32_t version, uint64_t *hash)
 {
     Text form = form_of(type);
     text_format(&form, "version %u\n", version);
+    if (type->relation)
+        text_format(&form, "relation %s\n", relation_rule_name(type->relation));
     return finish(&form, hash);
 }

@@ -336,6 +336,29 @@ static bool copy_type(Copier *copier, const Type *type, Type **result)
     return !is_listed || array_push(&copier->nested, copy) || diag_no_memory(copier->diag);
 }
 
+static bool is_relation_field(const Field *field, const char *name, rh_kind kind)
+{
+    return strcmp(field->name, name) == 0 && field->type->kind == kind && field->type->size == 8 &&
+           !field->dimension_count;
+}
+
+static bool make_relation(Copier *copier, Type *root, const Type *given)
+{
+    root->relation = given->relation;
+    if (!root->relation)
+        return true;
+    if (!relation_rule_name(root->relation))
+        return malformed(
+            copier,
+            "a relation's rule must be RH_DESTROY_WITH_TARGET or RH_REMOVE_WITH_TARGET");
+    return (root->size == sizeof(RelationValue) && root->align == _Alignof(RelationValue) &&
+            root->field_count == 2 &&
+            is_relation_field(&root->fields[0], "target", RH_KIND_ENTITY) &&
+            is_relation_field(&root->fields[1], "order", RH_KIND_UINT)) ||
+           malformed(copier,
+                     "a relation has just the fields 'rh_entity target' and 'uint64_t order'");
+}
+
 // NULL if out of memory.
 static Layout *assemble(Copier *copier, Type *root, uint32_t version)
 {
@@ -375,7 +398,7 @@ Layout *layout_create(const Type *type, uint32_t version, Diag *diag)
     Copier copier = {.given_literals = type ? type->literals : NULL, .diag = diag};
     Layout *layout = NULL;
     Type *root;
-    if (!copy_type(&copier, type, &root))
+    if (!copy_type(&copier, type, &root) || !make_relation(&copier, root, type))
         name_bad_field(&copier);
     else if (copy_defaults(&copier, type->defaults, root))
         layout = diag_allocated(diag, assemble(&copier, root, version));

@@ -125,6 +125,18 @@ static void read_type(JsonReader *reader, const json_t *json, const Definitions 
     }
 }
 
+static rh_relation_rule read_relation(JsonReader *reader, const json_t *json)
+{
+    const json_t *name = json_object_get(json, "relation");
+    if (!name)
+        return 0;
+    for (rh_relation_rule rule = 1; json_is_string(name) && relation_rule_name(rule); rule++)
+        if (strcmp(json_string_value(name), relation_rule_name(rule)) == 0)
+            return rule;
+    reader_fail(reader, "\"relation\" must be \"destroy_with_target\" or \"remove_with_target\"");
+    return 0;
+}
+
 // NULL on failure.
 static Layout *read_description(JsonReader *reader, const json_t *json)
 {
@@ -139,6 +151,7 @@ static Layout *read_description(JsonReader *reader, const json_t *json)
     }
     Type root = {0};
     read_type(reader, json, &known, &root);
+    root.relation = read_relation(reader, json);
     uint32_t version = reader_count(reader, json, "version");
     return reader->failed ? NULL : layout_create(&root, version, reader->diag);
 }

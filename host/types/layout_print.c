@@ -96,6 +96,8 @@ static void print_heading(const Type *type, int indent, Text *text)
 void layout_print(const Layout *layout, unsigned indent, Text *text)
 {
     print_heading(layout->type, (int)indent, text);
+    if (layout->type->relation)
+        text_format(text, ", relation: %s", relation_rule_name(layout->type->relation));
     if (layout->version)
         text_format(text, ", layout version %u", layout->version);
     text_format(text, ", hash %016" PRIx64 "\n", layout->hash);

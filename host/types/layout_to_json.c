@@ -136,6 +136,8 @@ json_t *layout_to_json(const Layout *layout)
         put_default(&json, &whole, layout->defaults);
     json_put(&json, "hash", hash_to_json(layout->hash));
     json_put(&json, "version", json_integer(layout->version));
+    if (layout->type->relation)
+        json_put(&json, "relation", json_string(relation_rule_name(layout->type->relation)));
     json_put(&json, "types", types);
     return json;
 }

@@ -145,3 +145,10 @@ void layout_release(Layout *layout)
     Arena arena = layout->arena; // It holds the layout itself.
     arena_free(&arena);
 }
+
+const char *relation_rule_name(rh_relation_rule rule)
+{
+    return rule == RH_DESTROY_WITH_TARGET  ? "destroy_with_target"
+           : rule == RH_REMOVE_WITH_TARGET ? "remove_with_target"
+                                           : NULL;
+}

@@ -60,6 +60,8 @@ typedef struct Type {
     uint32_t field_count;
     const Constant *constants;
     uint32_t constant_count;
+    rh_relation_rule
+        relation; // Of the outermost struct of a relation, whose values are RelationValue.
     const struct Type *item; // Of a list.
     // `size` bytes, or NULL for zeroes. Only those of the outermost type and of a list's items
     // count, so they must include those of nested types. In a Layout, no other type has any.
@@ -80,6 +82,11 @@ typedef struct Type {
     SpanKinds span_kinds; // All that its own bytes hold. Never SPAN_NESTED.
     SpanKinds held_kinds; // Those, and all that the items of its lists hold, at any depth.
 } Type;
+
+typedef struct RelationValue {
+    rh_entity target;
+    uint64_t order; // Sorts the sources of one target. JSON leaves it out, except in a dump.
+} RelationValue;
 
 // Immutable and shared. Any thread may retain, read and release one.
 typedef struct Layout {
@@ -118,6 +125,8 @@ SpanKind type_span_kind(const Type *type);
 // A scalar's name such as "f32" or "text", or "struct", "list" or "tag"; of an enum, its integer's.
 // NULL if the kind is unknown or has no such size.
 const char *type_storage_name(const Type *type);
+// "destroy_with_target", "remove_with_target", or NULL for any other rule.
+const char *relation_rule_name(rh_relation_rule rule);
 // The scalar that has that name, or NULL.
 const Type *scalar_named(const char *name);
 

@@ -86,7 +86,9 @@ static void write_string(JsonWriter *writer, const char *string, uint32_t size)
 static void write_struct(JsonWriter *writer, const Heap *heap, const Type *type, const char *value)
 {
     json_write_open(writer, '{');
-    for (uint32_t i = 0; i < type->field_count; i++) {
+    // A relation's order is the host's own.
+    uint32_t count = type->relation ? 1 : type->field_count;
+    for (uint32_t i = 0; i < count; i++) {
         const Field *field = &type->fields[i];
         json_write_key(writer, field->name);
         write_field(writer, heap, field, value + field->offset);

@@ -408,6 +408,14 @@ SLOT(61, insert, bool, rh_world *, uint64_t *, uint32_t, uint64_t, const void *)
 SLOT(62, erase, bool, rh_world *, uint64_t *, uint32_t, uint64_t, uint64_t);
 SLOT(63, resize, bool, rh_world *, uint64_t *, uint32_t, uint64_t);
 SLOT(64, old_length, uint32_t, rh_world *, const char *);
+
+CONSTANT(RH_OPTION_RELATION, 7);
+CONSTANT(RH_TERM_TARGETS_FIRST, 16);
+CONSTANT(RH_DESTROY_WITH_TARGET, 1);
+CONSTANT(RH_REMOVE_WITH_TARGET, 2);
+SLOT(65, relate, bool, rh_world *, rh_entity, rh_id, rh_entity);
+SLOT(66, target, rh_entity, rh_world *, rh_entity, rh_id);
+SLOT(67, sources, uint32_t, rh_world *, rh_entity, rh_id, rh_entity *, uint32_t);
 #endif
 
 // clang-format on

@@ -56,6 +56,7 @@
  * @property {number} align
  * @property {Field[]} fields
  * @property {{name: string}[]} [constants]
+ * @property {string} [relation] Its rule, if it is one.
  *
  * @typedef {Type & {hash: string, types: Type[]}} Layout
  */

@@ -49,6 +49,14 @@ function items(array) {
 }
 
 /**
+ * A relation's values show only its target.
+ * @param {Type} type
+ */
+function shownFields(type) {
+  return type.relation ? type.fields.slice(0, 1) : type.fields;
+}
+
+/**
  * The fields of a layout in order, with nested structs opened.
  * @param {Layout} layout
  * @param {(array: Leaf) => boolean} opensArray Whether to list an array item by item.
@@ -61,7 +69,7 @@ export function leavesOf(layout, opensArray) {
     const hasRoom = leaves.length < MAX_LEAVES;
     if (hasRoom && leaf.dimensions.length && opensArray(leaf)) items(leaf).forEach(visit);
     else if (hasRoom && !leaf.dimensions.length && leaf.definition?.kind === "struct")
-      leaf.definition.fields.forEach((field) => visit(member(layout, leaf, field)));
+      shownFields(leaf.definition).forEach((field) => visit(member(layout, leaf, field)));
     else leaves.push(leaf);
   }
   if (layout.size)

@@ -225,6 +225,23 @@ typedef struct rh_api {
     bool (*resize)(rh_world *world, uint64_t *list, uint32_t item_size, uint64_t count);
     // In a conversion: the length of the old value's text, string, list or array at that path.
     uint32_t (*old_length)(rh_world *world, const char *path);
+
+    // ---- Relations, from level 2 ----
+    // A relation can be removed, read, and given to a spawn as any component can, but not written.
+
+    // Links the entity to a live target in its world, in place of any other. It fails with
+    // RH_ERROR_BAD_VALUE if the entity would then own itself. Parallel.
+    bool (*relate)(rh_world *world, rh_entity entity, rh_id id, rh_entity target);
+    // The entity's target, or zero. In a leave observer, the one that its dead entity had.
+    // Parallel.
+    rh_entity (*target)(rh_world *world, rh_entity entity, rh_id id);
+    // Writes the first `capacity` of the entities that are linked to the target, oldest link first,
+    // and returns how many there are. Parallel.
+    uint32_t (*sources)(rh_world *world,
+                        rh_entity target,
+                        rh_id id,
+                        rh_entity *entities,
+                        uint32_t capacity);
 } rh_api;
 
 #endif

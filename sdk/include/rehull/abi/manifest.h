@@ -88,6 +88,13 @@ typedef struct rh_uses {
     const char *names_end;
 } rh_uses;
 
+// What becomes of a relation's source when its target dies.
+typedef uint32_t rh_relation_rule;
+enum {
+    RH_DESTROY_WITH_TARGET = 1,
+    RH_REMOVE_WITH_TARGET = 2,
+};
+
 typedef uint32_t rh_option_kind;
 enum {
     RH_OPTION_MIGRATE = 1,
@@ -96,6 +103,9 @@ enum {
     RH_OPTION_VERSION = 4,          // Uses `value`.
     RH_OPTION_RENAMED = 5,          // Uses `old_name` and `new_name`.
     RH_OPTION_TRANSIENT_ENTITY = 6, // From level 2.
+    // From level 2. `value` is an rh_relation_rule, and the type has just the fields `rh_entity
+    // target` and `uint64_t order`. It is part of the layout, so it counts in every plugin.
+    RH_OPTION_RELATION = 7,
 };
 
 typedef struct rh_option {
@@ -126,11 +136,12 @@ enum {
     RH_TERM_END = 10,
 
     // These say how a callback runs, not what it matches. They stand outside any group.
-    RH_TERM_BEFORE = 11,   // Systems. `text` is "plugin" or "plugin:system".
-    RH_TERM_AFTER = 12,    // Likewise.
-    RH_TERM_PARALLEL = 13, // Systems.
-    RH_TERM_PRIORITY = 14, // Handlers. A higher `value` runs earlier.
-    RH_TERM_REPLACES = 15, // Systems, from level 2. `text` is "plugin:system".
+    RH_TERM_BEFORE = 11,        // Systems. `text` is "plugin" or "plugin:system".
+    RH_TERM_AFTER = 12,         // Likewise.
+    RH_TERM_PARALLEL = 13,      // Systems.
+    RH_TERM_PRIORITY = 14,      // Handlers. A higher `value` runs earlier.
+    RH_TERM_REPLACES = 15,      // Systems, from level 2. `text` is "plugin:system".
+    RH_TERM_TARGETS_FIRST = 16, // Systems, from level 2. `type` is a relation.
 };
 
 typedef struct rh_term {

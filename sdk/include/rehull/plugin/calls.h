@@ -54,7 +54,7 @@ RH_INLINE_ bool rh_alive(rh_world *world, rh_entity entity)
     return world->api->alive(world, entity);
 }
 
-// Ends the entity. Its handle is never issued again.
+// Ends the entity, and all that it owns. Its handle is never issued again.
 RH_INLINE_ bool rh_destroy(rh_world *world, rh_entity entity)
 {
     return world->api->destroy(world, entity);
@@ -66,13 +66,15 @@ RH_INLINE_ uint32_t rh_destroy_many(rh_world *world, const rh_entity *entities, 
     return world->api->destroy_many(world, entities, count);
 }
 
-// Makes a nameless entity with the present value of each of this one's components.
+// Makes a nameless entity with the present value of each of this one's components. What it
+// owns is copied too.
 RH_INLINE_ rh_entity rh_copy(rh_world *world, rh_entity entity)
 {
     return world->api->copy(world, entity);
 }
 
-// Takes the entity and its name to another world. The handle dies, and the result is the new one.
+// Takes the entity, its name and all that it owns to another world. The handle dies, and the result
+// is the new one.
 RH_INLINE_ rh_entity rh_move(rh_world *world, rh_entity entity, rh_world *destination)
 {
     return world->api->move(world, entity, destination);
@@ -177,6 +179,19 @@ RH_INLINE_ bool rh_merge_json(rh_world *world, rh_entity entity, const char *jso
 {
     return world->api->merge_json(world, entity, json);
 }
+
+// ---- Relations ----
+
+// Links the entity to a live target in its world, in place of any other. rh_remove ends a link.
+#define rh_relate(world, entity, T, to) RH_API_(world, relate, entity, RH_ID_(T, relation), to)
+
+// The entity's target, or zero.
+#define rh_target(world, entity, T) RH_API_(world, target, entity, RH_ID_(T, relation))
+
+// Writes the first `capacity` of the entities that are linked to this one, oldest link first, and
+// returns how many there are.
+#define rh_sources(world, entity, T, entities, capacity) \
+    RH_API_(world, sources, entity, RH_ID_(T, relation), entities, capacity)
 
 // ---- References ----
 

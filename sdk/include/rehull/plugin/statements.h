@@ -64,6 +64,13 @@
                0, 0, RH_KIND_TAG, RH_ROLE_COMPONENT, 0, 1); \
     RH_USES_(T)
 
+// A component that links its entity to one other, `target`. Set it with rh_relate. The rule is
+// RH_DESTROY_WITH_TARGET, which makes the target own the entity, or RH_REMOVE_WITH_TARGET.
+#define RH_RELATION(T, key, rule) \
+    RH_KEYED_(T, key, RH_ROLE_COMPONENT, component, (rh_entity, target), (uint64_t, order)); \
+    enum { rh_relation_called_##T = 1 }; \
+    RH_OPTION_(T, rh_relation_##T, RH_OPTION_RELATION, rule)
+
 // The payload of an event.
 #define RH_EVENT(T, key, ...) RH_KEYED_(T, key, RH_ROLE_EVENT, event, __VA_ARGS__)
 
@@ -157,6 +164,10 @@
 // Takes over from the system "plugin:system", which does not run while this one does. In the same
 // phase, and without an RH_BEFORE or RH_AFTER of its own, it runs in that one's place.
 #define RH_REPLACES(name) {NULL, "" name, RH_TERM_REPLACES, 0}
+
+// Makes a system visit an entity after its target in the relation T: in a later batch, or in a later
+// row of the same one.
+#define RH_TARGETS_FIRST(T) {RH_TYPE_OF_(T, relation), NULL, RH_TERM_TARGETS_FIRST, 0}
 
 // Lets the host share a system's rows among threads. Fewer calls work there; see abi/api.h.
 #define RH_PARALLEL {NULL, NULL, RH_TERM_PARALLEL, 0}
