@@ -60,8 +60,9 @@ rh_entity api_target(rh_world *world, rh_entity entity, rh_id id)
     if (!component)
         return 0;
     bool is_alive = entity_alive(context->ecs, context->world, entity);
-    rh_entity target = is_alive ? relation_target(context->ecs, component, entity)
-                                : former_target(context, entity, component);
+    rh_entity target = is_alive ? relation_target(context->ecs, component, entity) : 0;
+    if (!target)
+        target = former_target(context, entity, component);
     return target ? target : call_fail(call, is_alive ? RH_ERROR_ABSENT : RH_ERROR_NO_ENTITY);
 }
 

@@ -210,12 +210,20 @@ bool transfer_item(Schedule *schedule,
 
 // ---- Rolling back ----
 
-static bool restore_part(Ecs *ecs, Loss *loss, const RemovedPart *part)
+// Whether the load took the component off entities. A migration does if a relation's new rule
+// refuses their links.
+static bool took_values_away(const Plugin *rejected, const Loss *loss)
+{
+    const KeyDecl *key = plugin_decl_find_key(rejected->module->plugin, loss->component->key);
+    return loss->dropped || (key && key->layout->type->relation != loss->layout->type->relation);
+}
+
+static bool restore_part(Ecs *ecs, Loss *loss, bool adds, const RemovedPart *part)
 {
     const rh_entity *entities = (const rh_entity *)(const void *)part->entities.data;
     for (size_t i = 0; i < part->count; i++) {
         const Table *table = entity_table(ecs, entities[i]);
-        if (!table->world || (!loss->dropped && !table_column(table, loss->component->id)))
+        if (!table->world || (!adds && !table_column(table, loss->component->id)))
             continue;
         bool restored;
         if (!entity_restore(ecs,
@@ -253,7 +261,8 @@ bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, 
             return false;
         bool done = relations_unlink_all(ecs, loss->component);
         for (uint32_t i = 0; done && i < loss->removed.count; i++)
-            done = restore_part(ecs, loss, &loss->removed.items[i]);
+            done =
+                restore_part(ecs, loss, took_values_away(rejected, loss), &loss->removed.items[i]);
         if (!done || !relations_link_all(ecs, loss->component, false))
             return diag_no_memory(diag);
     }

@@ -2,6 +2,7 @@
 
 #include "checkpoints/checkpoint.h"
 #include "ecs/entity.h"
+#include "ecs/relation.h"
 #include "plugins/transfer.h"
 #include "types/packing.h"
 
@@ -65,13 +66,14 @@ static bool set_values(Recovery *recovery, const Table *table, unsigned char *va
         World *world = entity_table(ecs, entity)->world;
         if (!world)
             continue;
-        if (!entity_set(ecs, world, entity, component, values + row * component->size))
+        bool restored;
+        if (!entity_restore(ecs, entity, component, values + row * component->size, &restored))
             return diag_fail(recovery->diag,
                              ecs->error,
                              "cannot recover %s: %s",
                              component->key,
                              ecs_error_text(ecs));
-        recovery->count++;
+        recovery->count += restored;
     }
     return true;
 }
@@ -115,13 +117,17 @@ static bool recover_from(Recovery *recovery, uint64_t id)
                          id,
                          key,
                          recovery->component->options.transient ? ", which is transient" : "");
-    bool done = plan_carrying(recovery);
+    // The present links must not make cycles with those that come back.
+    Ecs *ecs = recovery->plugin_set->schedule->ecs;
+    bool done = plan_carrying(recovery) &&
+                (relations_unlink_all(ecs, recovery->component) || diag_no_memory(recovery->diag));
     for (uint32_t i = 0; done && i < recovery->saved->tables.count; i++) {
         if (recovery->saved->tables.items[i]->count)
             done = recover_table(recovery, recovery->saved->tables.items[i]);
     }
     plan_free(&recovery->plan);
-    return done;
+    return done &&
+           (relations_link_all(ecs, recovery->component, false) || diag_no_memory(recovery->diag));
 }
 
 bool recover_component(Timeline *timeline,

@@ -1,4 +1,4 @@
-#include "beds.h"
+#include "village.h"
 #include "interactions/interactions.h"
 #include "motion/cast.h"
 #include "motion/dice.h"
@@ -13,6 +13,30 @@ static const float WALKING_SPEED = 3.0F;
 static const float NEAR = 0.25F; // To a corner of a path.
 static const Position SQUARE = {.x = 29, .y = 6};
 static const Position PASTURE = {.x = 34, .y = 8};
+
+// ---- Beds ----
+
+RH_QUERY(beds, RH_READ(Bed));
+
+static bool find_free_bed(rh_batch *batch, void *found)
+{
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if (!rh_sources(batch->world, batch->entities[i], SleepsIn, NULL, 0)) {
+            *(rh_entity *)found = batch->entities[i];
+            return false;
+        }
+    }
+    return true;
+}
+
+// The villager's bed, claiming a free one if need be. Zero if there is none.
+static rh_entity claim_bed(rh_world *world, rh_entity villager)
+{
+    rh_entity bed = rh_target(world, villager, SleepsIn);
+    if (!bed && !rh_each(world, beds, find_free_bed, &bed))
+        rh_relate(world, villager, SleepsIn, bed);
+    return bed;
+}
 
 // ---- The day ----
 
@@ -176,8 +200,7 @@ RH_ON_LOAD(start);
 // Runs for every world, present and future.
 static void open_world(rh_world *world, rh_load_reason reason)
 {
+    (void)reason;
     rh_add(world, rh_named(world, RH_SINGLETONS), Clock);
-    if (reason == RH_LOAD_FIRST || DROPPED(world, BedRegistry))
-        find_beds(world);
 }
 RH_ON_WORLD(open_world);

@@ -25,9 +25,7 @@ RH_COMPONENT(Cow, "village:cow", (uint32_t, milked));
 
 RH_TAG(Bed, "village:bed");
 
-// A singleton, which observers keep up to date: who sleeps where.
-RH_STRUCT(Berth, (rh_entity, bed), (rh_entity, sleeper));
-RH_LIST(Berths, Berth);
-RH_COMPONENT(BedRegistry, "village:beds", (Berths, berths));
+// From a villager to its bed. The host ends the link when either of them goes.
+RH_RELATION(SleepsIn, "village:sleeps_in", RH_REMOVE_WITH_TARGET);
 
 #endif

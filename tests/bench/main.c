@@ -22,6 +22,7 @@ static const char usage[] =
 static const Section sections[] = {
     {"Entities", ecs_rows},
     {"Texts and lists", list_rows},
+    {"Trees", tree_rows},
     {"Reloads", reload_rows},
     {"Restarts", restart_rows},
     {"Saves", save_rows},

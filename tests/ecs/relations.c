@@ -204,6 +204,7 @@ Test(relations, a_tree_takes_its_names_and_the_handles_in_its_lists)
     assert_result(host, "recover p:child_of before", "{'values': 1}");
     assert_result(host, "sources twin p:child_of", "['@4.1']");
     assert_result(host, "get twin p:child_of", "null");
+    cr_assert_null(strstr(said_in(test_take_log(host)), "not "));
     test_host_destroy(host);
 }
 

@@ -232,7 +232,7 @@ typedef struct rh_api {
     // Links the entity to a live target in its world, in place of any other. It fails with
     // RH_ERROR_BAD_VALUE if the entity would then own itself. Parallel.
     bool (*relate)(rh_world *world, rh_entity entity, rh_id id, rh_entity target);
-    // The entity's target, or zero. In a leave observer, the one that its dead entity had.
+    // The entity's target, or zero. In a leave observer, the one that its entity just lost.
     // Parallel.
     rh_entity (*target)(rh_world *world, rh_entity entity, rh_id id);
     // Writes the first `capacity` of the entities that are linked to the target, oldest link first,
