@@ -28,7 +28,8 @@
     X(named) X(copy) X(move) X(get_mut) X(ensure) X(components) X(set_tag) X(get_json) \
     X(merge_json) X(ref_to) X(deref_mut) X(parse_query) X(count) X(matches) X(each) X(replay) \
     X(emit) X(call) X(start_timer) X(stop_timer) X(timer_left) X(world_named) X(world_find) \
-    X(world_at) X(world_of) X(world_destroy) X(verdict) X(reply)
+    X(world_at) X(world_of) X(world_destroy) X(verdict) X(reply) \
+    X(keep) X(kept) X(why_unloading)
 #define API_ALL(X) \
     API_ANYWHERE(X) API_ALSO_IN_CONVERSIONS(X) API_ALSO_IN_PARALLEL(X) \
     API_OTHERWISE_IN_PARALLEL(X) API_SERIAL(X) API_LISTS(X)

@@ -10,14 +10,6 @@
 
 typedef struct Module Module;
 
-typedef uint32_t rh_unload_reason;
-enum {
-    RH_UNLOAD_RELOAD = 1,
-    RH_UNLOAD_REMOVED,
-    RH_UNLOAD_REWIND,
-    RH_UNLOAD_END
-};
-
 enum {
     ACCESS_READ = 1,
     ACCESS_WRITE = 2,

@@ -416,6 +416,15 @@ CONSTANT(RH_REMOVE_WITH_TARGET, 2);
 SLOT(65, relate, bool, rh_world *, rh_entity, rh_id, rh_entity);
 SLOT(66, target, rh_entity, rh_world *, rh_entity, rh_id);
 SLOT(67, sources, uint32_t, rh_world *, rh_entity, rh_id, rh_entity *, uint32_t);
+
+TYPEDEF(rh_unload_reason, uint32_t);
+CONSTANT(RH_UNLOAD_RELOAD, 1);
+CONSTANT(RH_UNLOAD_REMOVED, 2);
+CONSTANT(RH_UNLOAD_REWIND, 3);
+CONSTANT(RH_UNLOAD_END, 4);
+SLOT(68, keep, bool, rh_world *, const char *, void *);
+SLOT(69, kept, void *, rh_world *, const char *);
+SLOT(70, why_unloading, uint32_t, rh_world *);
 #endif
 
 // clang-format on

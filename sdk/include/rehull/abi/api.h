@@ -242,6 +242,16 @@ typedef struct rh_api {
                         rh_id id,
                         rh_entity *entities,
                         uint32_t capacity);
+
+    // ---- Kept pointers ----
+
+    // Keeps the pointer under a name of this plugin's, for this build and later ones in this
+    // process, until the plugin is unloaded. Null forgets the name. Names are as for entities.
+    bool (*keep)(rh_world *world, const char *name, void *pointer);
+    // The pointer that is kept under that name.
+    void *(*kept)(rh_world *world, const char *name);
+    // In the unload hook, why it runs. Elsewhere zero.
+    rh_unload_reason (*why_unloading)(rh_world *world);
 } rh_api;
 
 #endif

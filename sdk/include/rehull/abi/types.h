@@ -87,6 +87,15 @@ enum {
     RH_LOAD_RESUMED = 4,  // This build is back after a failed load or a rollback.
 };
 
+// Why the unload hook runs.
+typedef uint32_t rh_unload_reason;
+enum {
+    RH_UNLOAD_RELOAD = 1,  // Another build follows, by a reload or a rollback.
+    RH_UNLOAD_REMOVED = 2, // None follows, and what the plugin has kept is forgotten.
+    RH_UNLOAD_REWIND = 3,  // A build follows, on an earlier world.
+    RH_UNLOAD_END = 4,     // The host ends.
+};
+
 // Why an entity entered or left an observer's query.
 typedef uint32_t rh_cause;
 enum {

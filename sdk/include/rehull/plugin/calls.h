@@ -363,4 +363,24 @@ RH_INLINE_ const char *rh_last_error_text(rh_world *world)
     return world->api->last_error_text(world);
 }
 
+// ---- Kept pointers ----
+
+// Keeps the pointer for later builds of this plugin, until it is unloaded. NULL forgets the name.
+RH_INLINE_ bool rh_keep(rh_world *world, const char *name, void *pointer)
+{
+    return world->api->keep(world, name, pointer);
+}
+
+// The pointer that is kept under that name, or NULL. A new process has none.
+RH_INLINE_ void *rh_kept(rh_world *world, const char *name)
+{
+    return world->api->kept(world, name);
+}
+
+// In an RH_ON_UNLOAD: why it runs. Elsewhere zero.
+RH_INLINE_ rh_unload_reason rh_why_unloading(rh_world *world)
+{
+    return world->api->why_unloading(world);
+}
+
 #endif
