@@ -86,6 +86,10 @@ if(NOT REHULL_SANITIZE)
   target_include_directories(plugin_sources PRIVATE ../sample_plugins)
   target_link_libraries(plugin_sources PRIVATE rehull::sdk)
 
+  pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+  add_library(recipe_sources OBJECT ../sdk/examples/lua/script.c ../sdk/examples/thread/ticker.c)
+  target_link_libraries(recipe_sources PRIVATE rehull::sdk PkgConfig::LUA)
+
   find_package(SDL2 QUIET)
   if(SDL2_FOUND)
     add_subdirectory(../sdk/examples/window window)
