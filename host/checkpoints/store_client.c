@@ -98,6 +98,20 @@ static void wait_while(StoreClient *client, const bool *condition)
         receive(client, &message, &ignored);
 }
 
+void store_client_lend_buffer(StoreClient *client, void (*wait)(void *borrower), void *borrower)
+{
+    client->wait_for_borrower = wait;
+    client->borrower = borrower;
+}
+
+static void wait_for_buffer(StoreClient *client)
+{
+    wait_while(client, &client->is_taking);
+    if (client->borrower)
+        client->wait_for_borrower(client->borrower);
+    client->borrower = NULL;
+}
+
 void store_client_poll(StoreClient *client)
 {
     if (!client->is_taking && !client->is_writing && !client->awaits_log)
@@ -184,7 +198,7 @@ bool store_client_begin(StoreClient *client,
                         Snapshot *snapshot,
                         Diag *diag)
 {
-    wait_while(client, &client->is_taking);
+    wait_for_buffer(client);
     bool taken = snapshot_take(snapshot, state, whole ? &(Map){0} : &client->versions);
     snapshot->versions = &client->versions;
     snapshot->section = PLUGINS_SECTION;
@@ -296,7 +310,7 @@ bool store_client_list(StoreClient *client, CheckpointList *list, StoreUsage *us
 
 bool store_client_fetch(StoreClient *client, const CheckpointInfo *info, Bytes *flat, Diag *diag)
 {
-    wait_while(client, &client->is_taking);
+    wait_for_buffer(client);
     Message message = {MESSAGE_FETCH, .id = info->id};
     size_t size = checkpoint_flat_size(info);
     if (!fit_buffer(client, size, diag) || !store_client_ask(client, message, &message, diag))

@@ -28,6 +28,8 @@ typedef struct StoreClient {
 
     // The rest is private.
     SharedMemory buffer;
+    void (*wait_for_borrower)(void *borrower);
+    void *borrower;
     uint64_t next_id;
     Map versions;      // Of the pieces that the store has from the last checkpoint.
     bool is_taking;    // The store has yet to say that it is done with the buffer.
@@ -88,6 +90,10 @@ bool store_client_list(StoreClient *client, CheckpointList *list, StoreUsage *us
 
 // Gives the flattened checkpoint, which is good until the client next takes or fetches one.
 bool store_client_fetch(StoreClient *client, const CheckpointInfo *info, Bytes *flat, Diag *diag);
+
+// Lets another thread read what was fetched. The client calls `wait` before it next uses the
+// buffer.
+void store_client_lend_buffer(StoreClient *client, void (*wait)(void *borrower), void *borrower);
 
 // Begins to write a file, which clears `is_writing` when it is done. One at a time.
 bool store_client_write(StoreClient *client,

@@ -40,6 +40,8 @@ void render_result(const char *line, size_t length, const json_t *result, Text *
 {
     Arena arena = {0};
     Words words = words_of_command(&arena, line, length);
+    while (words.count > 2 && (words_have(words, 0, "at") || words_have(words, 0, "in")))
+        words = (Words){words.items + 2, words.count - 2};
     const Builtin *builtin = words.count ? builtin_find(words.items[0].text) : NULL;
     arena_free(&arena);
     if (builtin && builtin->render)

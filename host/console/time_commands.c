@@ -1,5 +1,6 @@
 // Commands that take checkpoints, and go back to them.
 #include "base/nearest.h"
+#include "console/at_command.h"
 #include "console/commands.h"
 #include "console/render.h"
 #include "rewind/recover.h"
@@ -126,6 +127,8 @@ const Builtin time_commands[] = {
      .help = "take a checkpoint's name away, so that it can be thinned out"},
     {"rewind", "WHEN...", 1, 2, run_rewind, .pattern = "rewound to tick {tick}\n",
      .help = "go back in time: load, undo, checkpoint ID_OR_NAME, tick N, or an age such as 10s"},
+    {"at", "CHECKPOINT COMMAND", 2, MANY, at_command_run,
+     .help = "run a command that only reads, such as get or query, on a checkpoint"},
     {"recover", "KEY CHECKPOINT", 2, 2, run_recover, .is_transaction = true,
      .pattern = "{values} recovered\n",
      .help = "bring back one component's values from a checkpoint"},

@@ -77,13 +77,15 @@ bool timeline_take(Timeline *timeline,
 
 static int64_t periodic_deadline(const Timeline *timeline)
 {
-    bool is_wanted = timeline->is_on && timeline->may_have_changed && !timeline->store.is_taking;
+    bool is_wanted = timeline->is_on && timeline->may_have_changed && !timeline->store.is_taking &&
+                     !timeline->past.has_thread;
     return is_wanted ? timeline->next_periodic : NEVER;
 }
 
 int64_t timeline_deadline(const Timeline *timeline)
 {
-    return MIN(periodic_deadline(timeline),
+    int64_t past = past_deadline(&timeline->past);
+    return MIN(MIN(periodic_deadline(timeline), past),
                timeline->replay_jobs ? timeline->next_job_poll : NEVER);
 }
 
@@ -101,6 +103,7 @@ void timeline_poll(Timeline *timeline, int64_t now)
 {
     if (now >= timeline->next_job_poll)
         timeline->next_job_poll = now + JOB_POLL_INTERVAL;
+    past_poll(&timeline->past, now);
     if (now >= periodic_deadline(timeline))
         take_periodic(timeline);
 }
@@ -212,6 +215,7 @@ bool timeline_open(Timeline *timeline,
 
 void timeline_close(Timeline *timeline)
 {
+    past_close(&timeline->past);
     store_client_close(&timeline->store);
     copies_release(timeline->copies);
     text_free(&timeline->inputs.entries);

@@ -4,6 +4,7 @@
 #define REWIND_TIMELINE_H
 
 #include "rewind/input_log.h"
+#include "rewind/past.h"
 
 typedef struct CheckpointCosts {
     uint64_t count;
@@ -22,6 +23,7 @@ typedef struct Timeline {
     int64_t next_periodic;
     Copies *copies; // For builds that come back from checkpoints. NULL until one does.
     CheckpointCosts costs;
+    Past past;
 
     InputLog inputs;
     bool has_program;     // One is attached. No replay has its code, so no inputs are logged.

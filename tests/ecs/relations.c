@@ -121,6 +121,15 @@ Test(relations, the_console_links_lists_and_destroys_and_observers_hear_of_each)
     cr_assert_str_eq(json_line(test_run(host, "get ann p:child_of")), "{\"target\": \"@0.1\"}");
     assert_result(host, "sources home p:child_of", "['@1.1', '@2.1']");
     assert_result(host, "sources cat", "{'p:likes': ['@4.1']}");
+    assert_result(host,
+                  "links home 1",
+                  "{'targets': [], 'sources': [{'key': 'p:child_of', 'total': 2,"
+                  " 'entities': [{'name': 'ann', 'has_sources': true}]}]}");
+    test_run(host, "checkpoint linked");
+    assert_result(host,
+                  "at linked links cat",
+                  "{'entity': '@3.1', 'targets': [{'name': 'ann', 'key': 'p:child_of'}],"
+                  " 'sources': [{'entities': [{'name': 'fan', 'has_sources': false}]}]}");
     assert_contains(test_fail(host, "bad_value", "sources home p:depth"), "not a relation");
     assert_contains(test_fail(host, "bad_value", "set home p:child_of {\"target\": \"cat\"}"),
                     "cycle of ownership: @0.1 owns @3.1");
