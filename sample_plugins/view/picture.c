@@ -88,6 +88,12 @@ void picture_row(const Picture *picture, int y, int columns, bool colours, char 
     }
 }
 
+// The console can set the clock to any number.
+static int hour_of(const Clock *clock)
+{
+    return clock->hour >= 0 && clock->hour < 24 ? (int)clock->hour : 0;
+}
+
 // A soft dependency's components read as absent while it is, so there is nothing else to check.
 void describe_game(rh_world *world, char text[LINE_SIZE])
 {
@@ -105,7 +111,7 @@ void describe_game(rh_world *world, char text[LINE_SIZE])
     if (score)
         APPEND(text, "  score %" PRIu32 "  level %" PRIu32, score->points, score->level);
     if (clock)
-        APPEND(text, "  day %" PRIu32 " %02d:00", clock->day, cell_of(clock->hour - 0.499F));
+        APPEND(text, "  day %" PRIu32 " %02d:00", clock->day, hour_of(clock));
 }
 
 typedef struct Successor {
