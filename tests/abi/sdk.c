@@ -174,6 +174,23 @@ static Outcome compile_spelling(const Dialect *dialect, const char *pattern, con
     return compile_as(dialect, "-fsyntax-only", "use.c");
 }
 
+Test(sdk, a_member_in_a_described_structs_padding_does_not_compile)
+{
+    skip_under_sanitizers();
+    static const char *const members[] = {"", "uint8_t boss : 1;", "uint16_t rank;"};
+    for (const Dialect *dialect = dialects; dialect < dialects + LENGTH(dialects); dialect++) {
+        for (size_t i = 0; i < LENGTH(members); i++) {
+            write_file("use.c",
+                       formatted("#include <rehull/plugin.h>\n"
+                                 "typedef struct { int hp[90]; uint8_t level; %s float x; } S;\n"
+                                 "RH_DESCRIBE(S, (int, hp[90]), (uint8_t, level), (float, x));\n",
+                                 members[i]));
+            Outcome outcome = compile_as(dialect, "-Wall", "-Werror", "-c", "use.c", "-o/dev/null");
+            cr_expect_eq(outcome.status != 0, i != 0, "%s: %s", dialect->compiler, outcome.err);
+        }
+    }
+}
+
 Test(sdk, misuse_does_not_compile)
 {
     skip_under_sanitizers();

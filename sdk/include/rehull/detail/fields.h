@@ -90,6 +90,41 @@
     RH_ALLOW_BRACES_ \
     RH_CONST_ RH_LISTABLE_(T) rh_all_of_##T = {RH_EACH_(RH_ZERO_, T, __VA_ARGS__)}; \
     RH_RESTORE_
+#elif defined(__GNUC__) && __GNUC__ >= 11
+// In C, gcc warns of that initialiser's braces, and cannot be told not to. So a function that nobody
+// calls compares the padding of the struct and of its mirror, at each place after a field where a
+// member could start. The optimiser works the answer out, and keeps a call that fails the build.
+#define RH_ALL_LISTED_(T, ...) \
+    RH_QUIET_ \
+    __attribute((error(#T " has a member that RH_DESCRIBE does not list, such as a bitfield; " \
+                       "saves would lose it"))) void rh_unlisted_member_of_##T(void); \
+    __attribute((used, optimize("O2"), no_sanitize("address", "thread", "undefined"))) \
+    static void rh_all_of_##T(void) \
+    { \
+        union { T value; unsigned char bytes[sizeof(T)]; } rh_own_; \
+        union { struct rh_mirror_of_##T value; unsigned char bytes[sizeof(T)]; } rh_listed_; \
+        __builtin_memset(&rh_own_, 0xff, sizeof(T)); \
+        __builtin_memset(&rh_listed_, 0xff, sizeof(T)); \
+        __builtin_clear_padding(&rh_own_.value); \
+        __builtin_clear_padding(&rh_listed_.value); \
+        RH_EACH_(RH_PROBE_FIELD_, T, __VA_ARGS__) \
+    } \
+    RH_RESTORE_
+#define RH_PROBE_FIELD_(S, i, field) RH_CALL_(RH_PROBE_AFTER_, S, RH_OPEN_ field, ~)
+#define RH_PROBE_AFTER_(S, T, declarator, ...) \
+    { \
+        struct rh_box_ { T declarator; }; \
+        const size_t rh_last_ = offsetof(S, declarator) - offsetof(struct rh_box_, declarator) + \
+                                sizeof(struct rh_box_) - 1; \
+        RH_PROBE_(S, 1) RH_PROBE_(S, 2) RH_PROBE_(S, 4) RH_PROBE_(S, 8) \
+    }
+#define RH_PROBE_(S, align) \
+    { \
+        const size_t rh_at_ = ((rh_last_ | (align - 1)) + 1) % sizeof(S); \
+        const int rh_differs_ = rh_own_.bytes[rh_at_] != rh_listed_.bytes[rh_at_]; \
+        if (__builtin_constant_p(rh_differs_) && rh_differs_) \
+            rh_unlisted_member_of_##S(); \
+    }
 #else
 #define RH_ALL_LISTED_(T, ...)
 #endif
