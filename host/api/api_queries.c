@@ -6,6 +6,7 @@
 #include "ecs/query.h"
 #include "schedule/batch.h"
 #include "schedule/fences.h"
+#include "schedule/observers.h"
 #include "schedule/worker_buffer.h"
 
 #include <stdalign.h>
@@ -54,20 +55,6 @@ copy_to_discard(Call call, Batch *batch, const Component *component, const void 
     return memcpy(copy->values, values, size);
 }
 
-// An entering observer works on the live value, while there is one.
-static void *
-observed_value(Call call, const Batch *batch, const Component *component, bool to_write)
-{
-    Ecs *ecs = call.context->ecs;
-    const Notice *notice = batch->notice;
-    Place place;
-    if (!batch->entering || !place_find(ecs, notice->world, notice->entity, component, &place))
-        return notice->row + table_column(notice->packed_as, component->id)->row_offset;
-    if (place.table)
-        column_lend(ecs, place.table, place.column);
-    return !to_write || place_prepare_write(ecs, &place, component) ? place.value : NULL;
-}
-
 static void *stored_values(Call call, Batch *batch, Column *column, bool to_write)
 {
     Ecs *ecs = call.context->ecs;
@@ -108,7 +95,7 @@ static NOINLINE void *column_generally(Call call, Batch *batch, rh_id id, uint8_
     }
     guard_shield(call.context->guard);
     bool writes = to_write && binding->writable;
-    void *values = batch->notice ? observed_value(call, batch, column->component, writes)
+    void *values = batch->notice ? observers_value(batch, id, column->component, writes)
                                  : stored_values(call, batch, column, writes);
     if (values && call.context->ecs->checked && !batch->notice)
         values = fences_raise(batch, column, batch->access[id] & ACCESS_WRITE && binding->writable);

@@ -7,7 +7,7 @@
 // A row is found again by its entity, since immediate changes may move it. A column is handed out
 // only while changes are queued.
 typedef struct TrackedRow {
-    rh_entity entity;
+    rh_entity entity; // Zero once it has lost the component.
     Component *component;
     void *copy;
 } TrackedRow;
@@ -37,13 +37,14 @@ bool track_row(Ecs *ecs, const Table *table, Column *column, uint32_t row)
     rh_entity entity = table_entities(table)[row];
     uint64_t key = row_key(entity, column->component);
     const MapEntry *known = map_find(&tracker->known_rows, key);
-    if (column->tracked_round == tracker->round || (known && known->number == entity))
+    if (column->tracked_round == tracker->round ||
+        (known && tracker->rows.items[known->number].entity == entity))
         return true;
     void *copy = copy_of(&tracker->values, column->component, column_at(column, row), 1);
     if (!copy || !map_reserve(&tracker->known_rows, 1) ||
         !array_push(&tracker->rows, (TrackedRow){entity, column->component, copy}))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
-    map_put(&tracker->known_rows, key)->number = entity;
+    map_put(&tracker->known_rows, key)->number = tracker->rows.count - 1;
     return true;
 }
 
@@ -85,6 +86,26 @@ static bool collect_row(Ecs *ecs, const TrackedRow *watched)
     if (!slot || !column)
         return true;
     return note_change(ecs, table, column, slot->row, watched->copy);
+}
+
+bool change_tracker_end_row(Ecs *ecs, const Table *table, uint32_t row, const Component *only)
+{
+    ChangeTracker *tracker = &ecs->tracker;
+    rh_entity entity = table_entities(table)[row];
+    for (const Column *column = table->columns; column < table->columns + table->column_count;
+         column++) {
+        if (only && column->component != only)
+            continue;
+        MapEntry *known = map_find(&tracker->known_rows, row_key(entity, column->component));
+        TrackedRow *watched = known ? &tracker->rows.items[known->number] : NULL;
+        if (!watched || watched->entity != entity)
+            continue;
+        if (!note_change(ecs, table, column, row, watched->copy))
+            return false;
+        watched->entity = 0;
+        map_remove(&tracker->known_rows, known);
+    }
+    return true;
 }
 
 static bool collect_column(Ecs *ecs, const TrackedColumn *watched)

@@ -13,6 +13,10 @@ bool track_column(Ecs *ecs, const Table *table, Column *column);
 // be marked as queued.
 bool change_tracker_collect(Ecs *ecs);
 
+// For a change that is made at once, as in a load hook: call it before the entity loses the
+// component, or with NULL all of them. It adds the notices that those values are still owed.
+bool change_tracker_end_row(Ecs *ecs, const Table *table, uint32_t row, const Component *only);
+
 // Change observers will not hear of the values that have been written since the last flush.
 void ecs_forget_writes(Ecs *ecs);
 

@@ -1,5 +1,6 @@
 #include "ecs/rows.h"
 
+#include "ecs/change_tracker.h"
 #include "ecs/journal.h"
 #include "ecs/notices.h"
 
@@ -123,6 +124,9 @@ move(Ecs *ecs, EntitySlot *slot, Table *from, Table *to, Component *component, c
     table_touch(ecs, from, change);
     table_touch(ecs, to, change);
     Notice notice = {.cause = value ? RH_CAUSE_ADDED : RH_CAUSE_REMOVED};
+    if (!value && ecs->tracker.rows.count &&
+        !change_tracker_end_row(ecs, from, slot->row, component))
+        return false;
     if (!table_reserve(ecs, to, 1) || !prepare_notice(ecs, from, to, slot->row, &notice))
         return false;
     if (ecs->recording && !journal_removal(ecs, from, to, slot->row, false))
@@ -159,6 +163,8 @@ static bool destroy(Ecs *ecs, EntitySlot *slot, Table *table, rh_cause cause, bo
     const char *verb = cause == RH_CAUSE_DEPARTED ? "moving" : "destroying";
     table_touch(ecs, table, (Change){.verb = verb, .entity = entity});
     Notice notice = {.cause = cause};
+    if (ecs->tracker.rows.count && !change_tracker_end_row(ecs, table, slot->row, NULL))
+        return false;
     if (!prepare_notice(ecs, table, nowhere, slot->row, &notice))
         return false;
     EcsMark mark = ecs_mark(ecs);

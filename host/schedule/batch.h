@@ -19,6 +19,7 @@ typedef struct Batch {
     Table *table;
     uint64_t prepared;    // By bit, the first columns that are journalled and watched already.
     const Notice *notice; // For an observer.
+    struct ObserverCall *observer_call;
     struct DiscardedCopy *discarded_copies; // Of columns that it may not write, newest first.
     struct FencedCopy *fenced_copies;       // See schedule/fences.h.
     bool entering;

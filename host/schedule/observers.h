@@ -2,7 +2,7 @@
 #ifndef SCHEDULE_OBSERVERS_H
 #define SCHEDULE_OBSERVERS_H
 
-#include "schedule/schedule.h"
+#include "schedule/batch.h"
 
 // Observers may cause more for observers to hear, so many times over.
 enum {
@@ -16,6 +16,10 @@ enum {
 
 // Delivers the notices that there are now. What the observers change stays queued.
 void observers_tell(Schedule *schedule);
+
+// Where an observer's batch has the component with that id: in the world, or in a copy. With
+// `to_write`, a value in the world is journalled and watched. NULL if out of memory.
+void *observers_value(const Batch *batch, rh_id id, const Component *component, bool to_write);
 
 // Runs the world hooks for the worlds that are new. What they change stays queued.
 void observers_announce_worlds(Schedule *schedule);
