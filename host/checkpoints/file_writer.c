@@ -43,6 +43,8 @@ typedef struct Opened {
 static bool open_for_saving(Opened *opened, const Checkpoint *checkpoint, Diag *diag)
 {
     *opened = (Opened){.state = checkpoint_open(checkpoint, diag)};
+    if (opened->state)
+        strings_free(&opened->state->switched_off); // The next run starts with all systems on.
     return opened->state &&
            (snapshot_take(&opened->snapshot, opened->state, NULL) || diag_no_memory(diag));
 }

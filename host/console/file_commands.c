@@ -4,6 +4,7 @@
 #include "console/render.h"
 #include "persist/dump.h"
 #include "persist/scene.h"
+#include "persist/state_hash.h"
 #include "json/write.h"
 
 static json_t *describe_file(const char *path, uint64_t bytes)
@@ -85,11 +86,25 @@ static bool run_scene(CommandCall *call)
     return call_answer(call, answer);
 }
 
+static bool has_transient_entities(const Ecs *ecs)
+{
+    for (uint32_t i = 0; i < ecs->active.count; i++)
+        if (ecs->active.items[i]->count && table_is_transient(ecs->active.items[i]))
+            return true;
+    return false;
+}
+
+// Transient entities are destroyed in a copy, as they are for a file, so that their links end too.
 static bool run_dump(CommandCall *call)
 {
     if (call->count)
         return write_file(call, FILE_DUMP);
-    dump_to_text(call->ecs, call_writer(call).text);
+    State *copy = NULL;
+    if (has_transient_entities(call->ecs) &&
+        !(copy = state_reopen(call->console->schedule->state, call->diag)))
+        return false;
+    dump_to_text(copy ? &copy->ecs : call->ecs, call_writer(call).text);
+    state_destroy(copy);
     return call_answer_written(call);
 }
 

@@ -7,13 +7,14 @@
 #include "plan/keys.h"
 #include "plugins/history_json.h"
 #include "rewind/timeline.h"
+#include "schedule/switches.h"
 #include "types/layout_json.h"
 #include "json/build.h"
 #include "json/write.h"
 
 static int64_t mean_time(const Callback *callback)
 {
-    return callback && module_is_running(callback->module) ? callback_time_mean(callback->time) : 0;
+    return callback && callback_runs(callback) ? callback_time_mean(callback->time) : 0;
 }
 
 const Callback *console_slowest_callback(const Console *console)
@@ -57,8 +58,7 @@ static json_t *describe_cost(const char *name, Cost cost)
 
 static json_t *describe_callback(const Callback *callback)
 {
-    int64_t longest =
-        module_is_running(callback->module) ? callback_time_longest(callback->time) : 0;
+    int64_t longest = callback_runs(callback) ? callback_time_longest(callback->time) : 0;
     json_t *json = json_object();
     json_put(&json, "name", json_printable(callback->label));
     json_put(&json, "plugin", json_string(callback->module->plugin->name));
@@ -98,6 +98,9 @@ static json_t *system_costs(const Console *console)
             json_t *json = describe_callback(system);
             json_put(&json, "entities", json_integer((json_int_t)cost.entities));
             json_put(&json, "phase", json_string(phase_name(phase)));
+            json_put(&json, "state", json_string(system_state_name(system)));
+            const Callback *other = system_replaced_by(system);
+            json_put(&json, "replaced_by", other ? json_printable(other->label) : json_null());
             json_push(&costs, json);
         }
     }
@@ -138,6 +141,7 @@ static json_t *describe_component(const Component *component)
              key_is_string_tag(key) ? json_null() : json_stringn(key, strcspn(key, ":")));
     json_put(&json, "orphan", json_boolean(component->options.orphan));
     json_put(&json, "transient", json_boolean(component->options.transient));
+    json_put(&json, "transient_entity", json_boolean(component->options.transient_entity));
     json_put(&json, "owner_writes", json_boolean(component->options.owner_writes));
     json_put(&json, "layout", layout_to_json(component->layout));
     return json;
@@ -183,6 +187,7 @@ static json_t *describe_checkpoints(Timeline *timeline)
 static bool run_stats(CommandCall *call)
 {
     const Console *console = call->console;
+    switches_update(console->schedule);
     const Callback *slowest = console_slowest_callback(console);
     json_t *stats = json_object();
     json_put(&stats, "tick", json_integer((json_int_t)console->schedule->state->tick));
@@ -226,6 +231,7 @@ static void render_stats(const json_t *result, Text *text)
              text,
              "name",
              "phase",
+             "state",
              "time_us",
              "max_us",
              "entities");

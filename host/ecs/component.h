@@ -9,6 +9,7 @@
 typedef struct ComponentOptions {
     bool orphan; // No loaded plugin owns it. A string tag is never an orphan.
     bool transient;
+    bool transient_entity; // An entity that has it is left out of saves, whole.
     bool owner_writes;
 } ComponentOptions;
 

@@ -109,6 +109,14 @@ Table *table_create(World *world, Component *const *components, uint32_t count)
     return table;
 }
 
+bool table_is_transient(const Table *table)
+{
+    for (uint32_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].component->options.transient_entity)
+            return true;
+    return false;
+}
+
 const Component *table_find_guard(const Table *table, const char *plugin)
 {
     for (uint32_t i = 0; table->guarded && i < table->column_count; i++) {

@@ -84,6 +84,9 @@ void table_pack_row(const Table *table, uint32_t row, void *packed);
 // A component of the table that only a plugin other than this one may write, or NULL.
 const Component *table_find_guard(const Table *table, const char *plugin);
 
+// Whether its entities are left out of saves.
+bool table_is_transient(const Table *table);
+
 // For the collector. `tables` is all of them, by id.
 void table_forget_garbage(Table *table, const TableList *tables);
 void table_list_drop_garbage(TableList *list);

@@ -43,6 +43,7 @@ uint64_t world_hash(const Ecs *ecs)
 {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < ecs->active.count; i++)
-        sum += hash_table(ecs, ecs->active.items[i]);
+        if (!table_is_transient(ecs->active.items[i]))
+            sum += hash_table(ecs, ecs->active.items[i]);
     return XXH3_64bits(&sum, sizeof sum);
 }

@@ -117,6 +117,8 @@ static bool read_sections(Restore *restore, const Section *checkpoint)
     }
     if (!relations_link_all(restore->ecs, NULL, true))
         return restore_ecs_failed(restore);
+    if (!restore_destroy_transients(restore))
+        return false;
     restore->ecs->has_new_world = false;
     restore->state->restored = true;
     return true;
@@ -131,6 +133,7 @@ static void free_restore(Restore *restore)
     array_free(&restore->worlds);
     array_free(&restore->rows);
     array_free(&restore->columns);
+    array_free(&restore->transients);
 }
 
 // Finishes what `opened` began, and frees what that needed.

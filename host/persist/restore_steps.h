@@ -37,7 +37,8 @@ typedef struct Restore {
     ComponentList columns; // Of each run of rows in turn, in the order of the file.
     uint64_t entity_count;
     uint64_t row_bytes;
-    Text dead_slots; // What FREE would hold, if SLOT has it instead.
+    ARRAY(rh_entity) transients; // To destroy at the end.
+    Text dead_slots;             // What FREE would hold, if SLOT has it instead.
 
     // Where the bytes come from: a file, or else the parts of a checkpoint's section.
     ContainerReader file;
@@ -57,6 +58,9 @@ bool restore_records(Restore *restore, bool (*read_record)(Restore *));
 bool restore_record_is_whole(Restore *restore);
 // Takes a world's number. NULL if there is no such world.
 World *restore_take_world(Restore *restore);
+
+// Call it once the entities are whole, with their names and links.
+bool restore_destroy_transients(Restore *restore);
 
 // These are false. The first words the message that is there already as a fault of the section.
 bool restore_blame(Restore *restore);

@@ -37,9 +37,11 @@ static bool for_each_table(Snapshot *snapshot,
         Table *table = snapshot->tables.items[t];
         columns.count = 0;
         done = array_reserve(&columns, table->column_count);
+        // Of entities that will be destroyed on opening, only the links matter.
+        bool is_transient = table_is_transient(table);
         for (uint32_t i = 0; done && i < table->column_count; i++) {
             const Component *component = table->columns[i].component;
-            if (!component->options.transient)
+            if (!component->options.transient && (!is_transient || component->relation_rule))
                 columns.items[columns.count++] =
                     (SavedColumn){snapshot->key_numbers[component->id], &table->columns[i]};
         }

@@ -18,6 +18,8 @@ const SectionFormat section_formats[] = {
     {"NAME", IN_EVERY_SAVE, write_names, read_names},
     {"TIME", IN_EVERY_SAVE, write_timers, read_timers},
     {"GENS", ONLY_WITH_DATA, write_generation, read_generation},
+    {"GONE", ONLY_IN_CHECKPOINTS, write_transients, read_transients},
+    {"OFFS", ONLY_WITH_DATA, write_switches, read_switches},
 };
 
 const uint32_t section_count = LENGTH(section_formats);

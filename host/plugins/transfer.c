@@ -184,7 +184,9 @@ static bool orphan(Ecs *ecs, const char *key, Diag *diag)
     Component *component = component_find(ecs, key);
     if (!component || component->options.orphan)
         return true;
-    ComponentOptions options = {.orphan = true, .transient = component->options.transient};
+    ComponentOptions options = component->options;
+    options.orphan = true;
+    options.owner_writes = false;
     return component_define(ecs, component, component->layout, options) || diag_no_memory(diag);
 }
 
@@ -204,7 +206,11 @@ bool transfer_item(Schedule *schedule,
     bool changes = item->verdict == RH_VERDICT_DROP || item->verdict == RH_VERDICT_MIGRATE;
     if (changes && !change_layout(schedule, item, component, owner, backwards, diag))
         return false;
-    ComponentOptions options = {.transient = key->transient, .owner_writes = key->owner_writes};
+    ComponentOptions options = {
+        .transient = key->transient,
+        .transient_entity = key->transient_entity,
+        .owner_writes = key->owner_writes,
+    };
     return component_define(ecs, component, item->new_layout, options) || diag_no_memory(diag);
 }
 

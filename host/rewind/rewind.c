@@ -165,6 +165,12 @@ static bool swap(Timeline *timeline, Opened *opened, uint64_t parent, Diag *diag
 static bool
 swap_in(Timeline *timeline, Opened *opened, uint64_t parent, const char *what, Diag *diag)
 {
+    // Like the pause, the switches are the user's, and stay as they are.
+    Strings *switched_off = &opened->swap.state->switched_off;
+    strings_free(switched_off);
+    strings_add_all(switched_off, &timeline->plugin_set->schedule->state->switched_off);
+    if (switched_off->failed)
+        return diag_no_memory(diag);
     CheckpointInfo before;
     if (!timeline_take(timeline, CHECKPOINT_REWIND, NULL, &before, diag) ||
         !store_client_confirm(&timeline->store, diag))

@@ -7,6 +7,7 @@
 #include "schedule/ordered.h"
 #include "schedule/parallel.h"
 #include "schedule/route.h"
+#include "schedule/switches.h"
 
 typedef struct SystemRun {
     rh_invocation invocation;
@@ -124,7 +125,7 @@ static void run_in_world(Schedule *schedule, CallbackList systems, World *world)
 
 void systems_run(Schedule *schedule, rh_phase phase)
 {
-    CallbackList systems = schedule->wiring.systems[phase];
+    CallbackList systems = switches_systems(schedule, phase);
     if (!systems.count)
         return;
     for (World *world = schedule->ecs->main; world; world = world_after(schedule->ecs, world))

@@ -2,7 +2,7 @@
 
 #include "ecs/component.h"
 #include "ecs/query.h"
-#include "schedule/schedule.h"
+#include "schedule/switches.h"
 
 typedef struct WiredModule {
     Binding *bindings;
@@ -159,8 +159,23 @@ static int compare_labels(const void *a, const void *b)
     return strcmp((*(Callback *const *)a)->label, (*(Callback *const *)b)->label);
 }
 
+static Callback *system_at(const Wiring *wiring, PlannedSystem system)
+{
+    return &wiring->modules[system.plugin]->callbacks[system.callback];
+}
+
 static bool make_lists(Wiring *wiring, const Plan *plan)
 {
+    wiring->running_systems = arena_new(&wiring->arena, Callback *, plan->systems.count);
+    wiring->replacements = arena_new(&wiring->arena, Replacement, plan->replacements.count);
+    if (!wiring->running_systems || !wiring->replacements ||
+        !map_reserve(&wiring->off, plan->systems.count) ||
+        !map_reserve(&wiring->replaced, plan->replacements.count))
+        return false;
+    for (uint32_t i = 0; i < plan->replacements.count; i++)
+        wiring->replacements[wiring->replacement_count++] =
+            (Replacement){system_at(wiring, plan->replacements.items[i].replaced),
+                          system_at(wiring, plan->replacements.items[i].by)};
     for (uint32_t i = 0; i < plan->systems.count; i++)
         if (!enlist(wiring, plan->systems.items[i].plugin, plan->systems.items[i].callback))
             return false;
@@ -238,6 +253,7 @@ void wiring_swap(Schedule *schedule, Wiring *wiring)
     *wiring = old;
     schedule->ecs->actor = NULL;
     schedule->rewired = true;
+    switches_update(schedule);
     timers_resume(&schedule->state->timers);
 }
 
@@ -248,6 +264,8 @@ void wiring_free(Wiring *wiring, Ecs *ecs)
              wiring->wired[m].queries && i < wiring->modules[m]->plugin->callback_count;
              i++)
             query_release(ecs, wiring->wired[m].queries[i]);
+    map_free(&wiring->off);
+    map_free(&wiring->replaced);
     arena_free(&wiring->arena);
     *wiring = (Wiring){0};
 }

@@ -21,11 +21,22 @@ typedef struct Channel {
     CallbackList callbacks;
 } Channel;
 
+typedef struct Replacement {
+    Callback *replaced;
+    Callback *by;
+} Replacement;
+
 // A zeroed Wiring connects nothing.
 typedef struct Wiring {
     Module **modules; // By dependency, then by name.
     uint32_t module_count;
     CallbackList systems[RH_PHASE_DRAW + 1]; // By phase.
+    Replacement *replacements;               // In the plan's order.
+    uint32_t replacement_count;
+    // For schedule/switches.h. Each has room enough.
+    Map off;      // By a system's address.
+    Map replaced; // Likewise: the system that replaces it now.
+    Callback **running_systems;
     CallbackList enter_observers;
     CallbackList leave_observers;
     CallbackList change_observers;

@@ -13,6 +13,7 @@ void state_destroy(State *state)
 {
     if (!state)
         return;
+    strings_free(&state->switched_off);
     timers_free(&state->timers);
     known_plugins_free(&state->known_plugins);
     ecs_free(&state->ecs);

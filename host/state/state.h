@@ -2,6 +2,7 @@
 #ifndef STATE_STATE_H
 #define STATE_STATE_H
 
+#include "base/strings.h"
 #include "ecs/ecs.h"
 #include "state/known_plugins.h"
 #include "state/timers.h"
@@ -11,6 +12,7 @@ typedef struct State {
     uint64_t tick; // That is running or ran last.
     Timers timers;
     KnownPlugins known_plugins;
+    Strings switched_off; // The labels of systems. Checkpoints hold these, and saves do not.
     bool restored; // It was opened from a save, and the first load has yet to tell observers of it.
 } State;
 

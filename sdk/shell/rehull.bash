@@ -49,7 +49,7 @@ _rehull() {
         _rehull_words "$options --json --help" "$word"
     elif [[ $verb == ctl && ($previous == ctl || $previous == --json ||
         ${COMP_WORDS[COMP_CWORD - 2]} == --socket) ]]; then
-        _rehull_words 'plugins load unload rollback tick pause resume quit spawn get set remove
+        _rehull_words 'plugins load unload rollback switch-off switch-on tick pause resume quit spawn get set remove
                        destroy count query hash save dump stats help expect in' "$word"
     fi
 }

@@ -7,6 +7,7 @@
 #include "os/files.h"
 
 #include <dlfcn.h>
+#include <jansson.h>
 #include <sys/stat.h>
 
 #define PERIOD (SECOND / 60)
@@ -102,6 +103,17 @@ static void measure_pause(Run *run)
     close_host(stage.host);
 }
 
+// In microseconds.
+static double last_checkpoint_pause(rh_host *host)
+{
+    json_t *answer = json_loads(rh_host_command(host, "stats"), 0, NULL);
+    double pause;
+    if (json_unpack(answer, "{s{s{sF}}}", "result", "checkpoints", "last_pause_us", &pause) != 0)
+        fail("`stats` has no pause of a checkpoint");
+    json_decref(answer);
+    return pause;
+}
+
 // The world is ticking, so each reload's checkpoint copies every body.
 static void measure_large_pause(Run *run)
 {
@@ -113,9 +125,8 @@ static void measure_large_pause(Run *run)
         samples_add(&pauses, reload_pause(&large));
         double pause = reload_pause(&small);
         end_probation(large.host);
-        int64_t start = clock_now();
         command(large.host, "checkpoint");
-        samples_add(&expected, pause + nanoseconds_since(start) / MICROSECOND);
+        samples_add(&expected, pause + last_checkpoint_pause(large.host));
     }
     add_note(run, "the median; the worst is %.0f µs", samples_worst(&pauses));
     run->figures.ours = samples_finish(&pauses);
