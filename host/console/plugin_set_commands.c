@@ -6,13 +6,15 @@
 #include "plan/declaration_json.h"
 #include "plan/keys.h"
 #include "plugins/history_json.h"
+#include "plugins/rollback_group.h"
 #include "types/layout_json.h"
 #include "json/write.h"
 
 #include <unistd.h>
 
-static json_t *describe_plugin(const Plugin *plugin, uint64_t tick)
+static json_t *describe_plugin(PluginSet *plugin_set, const Plugin *plugin)
 {
+    uint64_t tick = plugin_set->schedule->state->tick;
     const Build *build = plugin->image->build;
     const Module *module = plugin->module;
     bool is_running = module_is_running(module);
@@ -22,18 +24,17 @@ static json_t *describe_plugin(const Plugin *plugin, uint64_t tick)
     json_put(&json, "build", json_string(build->label));
     json_put(&json, "state", json_string(is_running ? "running" : "suspended"));
     json_put(&json, "origin", json_printable(build->origin));
-    json_put(&json, "can_roll_back", json_boolean(plugin->previous));
+    json_put(&json, "can_roll_back", json_boolean(plugin_can_roll_back(plugin_set, plugin)));
     json_put(&json, "on_probation", json_boolean(is_running && tick + 1 < module->probation_end));
     return json;
 }
 
 static bool run_plugins(CommandCall *call)
 {
-    const PluginSet *plugin_set = call->console->plugin_set;
+    PluginSet *plugin_set = call->console->plugin_set;
     json_t *plugins = json_array();
     for (uint32_t i = 0; i < plugin_set->plugins.count; i++)
-        json_push(&plugins,
-                  describe_plugin(plugin_set->plugins.items[i], plugin_set->schedule->state->tick));
+        json_push(&plugins, describe_plugin(plugin_set, plugin_set->plugins.items[i]));
     return call_answer(call, plugins);
 }
 

@@ -102,15 +102,14 @@ static void take_library(Loader *loader, Unit *library, const char *folder)
     unit_fail(loader, library, &diag, "");
 }
 
-static void report_warnings(const Loader *loader, const Unit *unit, const char *warnings)
+static void report_warnings(Loader *loader, const Unit *unit, const char *warnings)
 {
+    if (!*warnings)
+        return;
     Text text = {0};
+    text_format(&text, "%s: compiled with warnings", unit->origin);
     add_indented(&text, warnings);
-    if (text.length)
-        log_warning(loader->plugin_set->log,
-                    "%s: compiled with warnings%s",
-                    unit->origin,
-                    text.bytes);
+    loader_report(loader, unit, HISTORY_WARNING, text_string(&text));
     text_free(&text);
 }
 
@@ -154,8 +153,8 @@ static void take_build(Loader *loader, Unit *unit, Job *job)
     } else if (!job->build) {
         take_library(loader, unit, job->input.recipe.folder);
     } else {
-        report_warnings(loader, unit, messages);
         snprintf(unit->name, sizeof unit->name, "%s", job->build->plugin->name);
+        report_warnings(loader, unit, messages);
         unit->candidate = build_retain(job->build);
         unit->state = UNIT_BUILT;
     }

@@ -141,12 +141,16 @@ static void check_against_running(Loader *loader, Unit *unit)
     const Plugin *running = unit_running(loader, unit);
     if (!running || running->image->build->id != unit->candidate->id || running->module->suspended)
         return;
-    if (unit->optional)
-        log_write(loader->plugin_set->log,
-                  RH_LOG_INFO,
-                  "%s: back to build %s, which is running",
-                  unit->name,
-                  unit->candidate->label);
+    if (unit->has_failed) {
+        Diag news;
+        diag_set(&news,
+                 RH_OK,
+                 "%s: back to build %s, which is running",
+                 unit->name,
+                 unit->candidate->label);
+        loader_report(loader, unit, HISTORY_UNCHANGED, news.message);
+    }
+    unit->has_failed = false;
     unit_rest(unit);
 }
 
@@ -275,6 +279,7 @@ static void load(Loader *loader, Group *group)
     for (uint32_t i = 0; !loaded && i < chosen.count; i++)
         culprit = builds[i] == loader->plugin_set->blamed ? builds[i] : culprit;
     for (uint32_t i = 0; i < chosen.count; i++) {
+        chosen.items[i]->has_failed &= !loaded;
         if (loaded)
             unit_rest(chosen.items[i]);
         else if (!culprit || builds[i] == culprit)

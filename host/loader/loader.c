@@ -121,7 +121,7 @@ static LoadRequest *cannot_start(Loader *loader, LoadRequest *request, Diag *dia
 {
     if (request)
         load_request_free(loader, request);
-    loader_report_failure(loader, "", diag, "");
+    loader_report_failure(loader, NULL, diag, "");
     return NULL;
 }
 

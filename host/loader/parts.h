@@ -43,6 +43,7 @@ typedef struct Unit {
     FileSet inputs;
     FileSet data_files;
     FileState half_written; // See Job.
+    bool has_failed; // It or an earlier one failed or was refused, and none has gone well since.
 
     Group *group;      // A failed unit stays in its group only to hold it back.
     bool optional;     // If it fails, the group goes on without it.
@@ -141,8 +142,10 @@ void unit_rest(Unit *unit);
 void unit_give_up(Unit *unit, const Diag *diag);
 void unit_fail(Loader *loader, Unit *unit, Diag *diag, const char *details);
 void unit_fail_for_memory(Loader *loader, Unit *unit);
-// Logs a failure and adds it to the history. `name` is its plugin's, or empty.
-void loader_report_failure(Loader *loader, const char *name, Diag *diag, const char *details);
+// Logs a failure and adds it to the history. `unit` may be NULL.
+void loader_report_failure(Loader *loader, const Unit *unit, Diag *diag, const char *details);
+// Logs any news, of which a very long one only the start, and adds all of it to the history.
+void loader_report(Loader *loader, const Unit *unit, HistoryKind kind, const char *message);
 // Adds a compiler's text below a heading.
 void add_indented(Text *text, const char *lines);
 

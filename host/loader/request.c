@@ -18,7 +18,7 @@ void load_request_note_failure(LoadRequest *request, const Diag *diag)
 
 static void fail(Loader *loader, Diag *diag)
 {
-    loader_report_failure(loader, "", diag, "");
+    loader_report_failure(loader, NULL, diag, "");
     load_request_note_failure(loader->request, diag);
 }
 

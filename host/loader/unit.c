@@ -51,6 +51,7 @@ static void reset(Unit *unit, UnitState state)
 
 void unit_rebuild(Unit *unit)
 {
+    unit->has_failed |= unit->state == UNIT_REFUSED;
     // Even if the files return to what they were, the candidate has to be made again.
     if (unit->candidate)
         unit->recipe_hash = 0;
@@ -69,6 +70,7 @@ void unit_give_up(Unit *unit, const Diag *diag)
     if (unit_request(unit))
         load_request_note_failure(unit_request(unit), diag);
     reset(unit, UNIT_FAILED);
+    unit->has_failed = true;
     if (unit->optional)
         group_leave(unit);
     else if (unit->group)
@@ -77,7 +79,7 @@ void unit_give_up(Unit *unit, const Diag *diag)
 
 void unit_fail(Loader *loader, Unit *unit, Diag *diag, const char *details)
 {
-    loader_report_failure(loader, unit->name, diag, details);
+    loader_report_failure(loader, unit, diag, details);
     unit_give_up(unit, diag);
     // Its group may be able to move on, even if this poll has passed it already.
     doorbell_ring(&loader->context.doorbell);
@@ -101,29 +103,50 @@ void add_indented(Text *text, const char *lines)
     }
 }
 
-void loader_report_failure(Loader *loader, const char *name, Diag *diag, const char *details)
+void loader_report(Loader *loader, const Unit *unit, HistoryKind kind, const char *message)
+{
+    enum {
+        MAX_LOGGED = 64 << 10 // Bytes.
+    };
+    PluginSet *plugin_set = loader->plugin_set;
+    log_write(plugin_set->log,
+              kind == HISTORY_UNCHANGED ? RH_LOG_INFO
+              : kind == HISTORY_WARNING ? RH_LOG_WARNING
+                                        : RH_LOG_ERROR,
+              "%.*s%s",
+              MAX_LOGGED,
+              message,
+              strlen(message) > MAX_LOGGED ? "\n  (`rehull ctl history` has the rest)" : "");
+    const char *name = unit ? unit->name : "";
+    const char *file = unit ? unit->origin : NULL;
+    history_add(&plugin_set->history,
+                &(HistoryEntry){.kind = kind,
+                                .tick = plugin_set->schedule->state->tick,
+                                .message = message,
+                                .plugins = &name,
+                                .plugin_count = *name != '\0',
+                                .files = &file,
+                                .file_count = file != NULL});
+}
+
+void loader_report_failure(Loader *loader, const Unit *unit, Diag *diag, const char *details)
 {
     if (diag->code != RH_ERROR_BAD_PLUGIN && diag->code != RH_ERROR_REFUSED)
         diag->code = RH_ERROR_LOAD_FAILED;
-    PluginSet *plugin_set = loader->plugin_set;
-    const Plugin *running = plugin_set_find(plugin_set, name);
+    const Plugin *running = unit ? unit_running(loader, unit) : NULL;
     Text text = {0};
     if (running)
         text_format(&text,
-                    "%s: not reloaded; build %s is still running\n  ",
-                    name,
-                    running->image->build->label);
+                    "%s: not reloaded; build %s is still %s\n  ",
+                    unit->name,
+                    running->image->build->label,
+                    module_is_running(running->module) ? "running" : "suspended");
     text_add(&text, diag->message);
     add_indented(&text, details);
-    HistoryEntry entry = {
-        .kind = history_failure_kind(diag->code),
-        .tick = plugin_set->schedule->state->tick,
-        .message = text.failed ? diag->message : text.bytes,
-        .plugins = &name,
-        .plugin_count = *name != '\0',
-    };
-    log_error(plugin_set->log, "%s", entry.message);
-    history_add(&plugin_set->history, &entry);
+    loader_report(loader,
+                  unit,
+                  history_failure_kind(diag->code),
+                  text.failed ? diag->message : text.bytes);
     if (!text.failed)
         diag_set(diag, diag->code, "%s", text.bytes);
     text_free(&text);

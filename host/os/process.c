@@ -85,7 +85,7 @@ static bool start(const char *const *arguments, Child *child)
 // Reads at most what a pipe holds, so that an endless writer cannot keep us from the deadline.
 static bool read_output(Child *child, ProcessResult *result)
 {
-    char bytes[PROCESS_OUTPUT_LIMIT];
+    char bytes[64 << 10];
     ssize_t got = child->output < 0 ? 0 : read(child->output, bytes, sizeof bytes);
     if (got < 0)
         return errno == EAGAIN || errno == EINTR;

@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-    PROCESS_OUTPUT_LIMIT = 64 << 10, // Bytes that are kept. The rest is read and dropped.
+    PROCESS_OUTPUT_LIMIT = 2 << 20, // Bytes that are kept. The rest is read and dropped.
     NO_CANCEL = -1,
 };
 

@@ -35,12 +35,22 @@ static size_t fixed_size(uint32_t component_count)
     return sizeof(HistoryEvent) + component_count * sizeof(HistoryComponent);
 }
 
+static void forget(History *history, uint64_t id)
+{
+    HistoryEvent **place = &history->events[id % HISTORY_LENGTH];
+    history->bytes -= *place ? (*place)->size : 0;
+    free(*place);
+    *place = NULL;
+}
+
 static HistoryEvent *keep(History *history, HistoryEvent *event)
 {
-    HistoryEvent **place = &history->events[event->id % HISTORY_LENGTH];
-    free(*place);
+    forget(history, event->id);
+    for (uint64_t i = 1; i < HISTORY_LENGTH && history->bytes + event->size > HISTORY_BYTES; i++)
+        forget(history, event->id + i);
+    history->bytes += event->size;
     history->count = event->id;
-    return *place = event;
+    return history->events[event->id % HISTORY_LENGTH] = event;
 }
 
 HistoryEvent *history_add(History *history, const HistoryEntry *entry)
@@ -56,6 +66,8 @@ HistoryEvent *history_add(History *history, const HistoryEntry *entry)
     }
     uint32_t message = add_strings(&block, &entry->message, 1).offset;
     HistoryStrings plugins = add_strings(&block, entry->plugins, entry->plugin_count);
+    HistoryStrings files = add_strings(&block, entry->files, entry->file_count);
+    HistoryStrings builds = add_strings(&block, entry->builds, entry->build_count);
     if (block.failed) {
         text_free(&block);
         return NULL;
@@ -71,6 +83,9 @@ HistoryEvent *history_add(History *history, const HistoryEntry *entry)
         .tick = entry->tick,
         .message = message,
         .plugins = plugins,
+        .files = files,
+        .builds = builds,
+        .checkpoint = entry->checkpoint,
         .component_count = entry->component_count,
     };
     return keep(history, event);
@@ -89,6 +104,7 @@ static bool is_whole(const HistoryEvent *event, size_t size)
 {
     bool whole = event->size == size && fixed_size(event->component_count) <= size &&
                  (unsigned)event->kind < HISTORY_KINDS && holds_strings(event, event->plugins) &&
+                 holds_strings(event, event->files) && holds_strings(event, event->builds) &&
                  holds_strings(event, (HistoryStrings){event->message, 1});
     for (uint32_t i = 0; whole && i < event->component_count; i++) {
         const HistoryComponent *component = &event->components[i];

@@ -8,7 +8,8 @@
 #include "plan/plan.h"
 
 enum {
-    HISTORY_LENGTH = 256
+    HISTORY_LENGTH = 256,
+    HISTORY_BYTES = 16 << 20, // Past this, older events are forgotten sooner.
 };
 
 typedef enum HistoryKind {
@@ -26,6 +27,9 @@ typedef enum HistoryKind {
     HISTORY_DATA,
     HISTORY_REWIND,
     HISTORY_RESTART,
+    HISTORY_WARNING,   // A compiler's, of a build that it did make.
+    HISTORY_UNCHANGED, // A file that had failed gives the running build again.
+    HISTORY_BAD_DATA,
     HISTORY_KINDS,
 } HistoryKind;
 
@@ -57,8 +61,11 @@ typedef struct HistoryEvent {
     int64_t time_ms; // Since 1970.
     uint64_t tick;
     int64_t pause_us;
+    uint64_t checkpoint;
     uint32_t message; // An offset from the start of the event.
     HistoryStrings plugins;
+    HistoryStrings files;
+    HistoryStrings builds;
     uint32_t component_count;
     HistoryComponent components[];
 } HistoryEvent;
@@ -67,6 +74,7 @@ typedef struct HistoryEvent {
 typedef struct History {
     HistoryEvent *events[HISTORY_LENGTH]; // A ring.
     uint64_t count;                       // The id of the latest event.
+    size_t bytes;
 } History;
 
 typedef struct CountedItem {
@@ -82,6 +90,11 @@ typedef struct HistoryEntry {
     const char *message;
     const char *const *plugins;
     uint32_t plugin_count;
+    const char *const *files; // That it came from: origins of builds, or a data file.
+    uint32_t file_count;
+    const char *const *builds; // Labels, of the first of the plugins.
+    uint32_t build_count;
+    uint64_t checkpoint; // That was taken just before it, or zero.
     const CountedItem *components;
     uint32_t component_count;
 } HistoryEntry;

@@ -17,7 +17,16 @@ static const char *const kind_names[HISTORY_KINDS] = {
     [HISTORY_DATA] = "data",
     [HISTORY_REWIND] = "rewind",
     [HISTORY_RESTART] = "restart",
+    [HISTORY_WARNING] = "warning",
+    [HISTORY_UNCHANGED] = "unchanged",
+    [HISTORY_BAD_DATA] = "data",
 };
+
+static bool is_failure(HistoryKind kind)
+{
+    return kind == HISTORY_REFUSED || kind == HISTORY_LOAD_FAILED || kind == HISTORY_BAD_PLUGIN ||
+           kind == HISTORY_FAULT || kind == HISTORY_SUSPENDED || kind == HISTORY_BAD_DATA;
+}
 
 static json_t *strings_to_json(const HistoryEvent *event, HistoryStrings strings)
 {
@@ -65,10 +74,18 @@ static json_t *describe(const HistoryEvent *event, bool in_full)
     json_put(&json, "tick", json_integer((json_int_t)event->tick));
     json_put(&json, "kind", json_string(kind_names[event->kind]));
     json_put(&json, "plugins", strings_to_json(event, event->plugins));
-    if (in_full)
+    if (in_full) {
+        json_put(&json, "failed", json_boolean(is_failure(event->kind)));
+        json_put(&json, "files", strings_to_json(event, event->files));
         json_put(&json, "message", json_printable(history_string(event, event->message)));
-    if (in_full && history_changes_plugins(event->kind))
+    }
+    if (in_full && history_changes_plugins(event->kind)) {
+        json_put(&json, "builds", strings_to_json(event, event->builds));
+        json_put(&json,
+                 "checkpoint",
+                 event->checkpoint ? json_integer((json_int_t)event->checkpoint) : json_null());
         json_put(&json, "components", history_components_to_json(event));
+    }
     if (history_changes_plugins(event->kind))
         json_put(&json, "pause_us", json_integer(event->pause_us));
     return json;

@@ -17,11 +17,23 @@ static HistoryEvent *record(const Transaction *transaction, HistoryEntry entry)
     PluginSet *plugin_set = transaction->plugin_set;
     entry.tick = plugin_set->schedule->state->tick;
     entry.plugin_count = transaction->build_count + transaction->leaving_count;
-    const char **names = (const char **)calloc(entry.plugin_count + 1, sizeof *names);
-    for (uint32_t i = 0; names && i < entry.plugin_count; i++)
+    entry.checkpoint = transaction->checkpoint;
+    entry.file_count = entry.build_count = transaction->build_count;
+    const char **names = (const char **)calloc(3 * (size_t)entry.plugin_count + 1, sizeof *names);
+    if (!names)
+        return NULL;
+    const char **files = names + entry.plugin_count;
+    const char **builds = files + entry.plugin_count;
+    for (uint32_t i = 0; i < entry.plugin_count; i++)
         names[i] = name_at(transaction, i);
+    for (uint32_t i = 0; i < transaction->build_count; i++) {
+        files[i] = transaction->builds[i]->origin;
+        builds[i] = transaction->builds[i]->label;
+    }
     entry.plugins = names;
-    HistoryEvent *event = names ? history_add(&plugin_set->history, &entry) : NULL;
+    entry.files = files;
+    entry.builds = builds;
+    HistoryEvent *event = history_add(&plugin_set->history, &entry);
     free((void *)names);
     return event;
 }
@@ -54,7 +66,7 @@ static void add_heading(Text *text, const Transaction *transaction, bool refused
         text_format(text,
                     "; build %s is still %s",
                     running->module->build,
-                    module_is_running(running->module) ? "running" : "loaded");
+                    module_is_running(running->module) ? "running" : "suspended");
 }
 
 void load_report_failure(const Transaction *transaction, Diag *diag)

@@ -22,6 +22,9 @@ typedef struct Plugin {
     Module *module;  // module->suspended is its state.
     Build *previous; // What rollback would restore, or NULL.
     uint64_t group;  // The same for all that were loaded together.
+    // What plugin_can_roll_back last found, and at which PluginSet.changes.
+    bool rollback_is_refused;
+    uint64_t rollback_checked_at;
     Loss *losses;
     DataFile *data;          // One for each that the build declares.
     DataFile *previous_data; // Those of `previous`, whose files may have changed beyond its grasp.
