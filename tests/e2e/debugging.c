@@ -67,7 +67,7 @@ Test(debugging, a_sanitized_plugin_reloads_in_a_sanitized_host_and_its_mistake_i
         cr_skip_test("the build with AddressSanitizer runs this");
     const char *plugin =
         story_plugin("counter", formatted("%s %s", COUNTER_SOURCE, overrun), "-fsanitize=address");
-    Live *host = live_start("--paused", plugin);
+    Live *host = live_start("--paused", "--no-supervisor", plugin);
     for (int tick = 1; tick <= 4; tick++) {
         live_do(host, "load %s", plugin);
         live_do(host, "counter:poke");

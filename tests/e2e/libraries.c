@@ -69,6 +69,7 @@ static const char opener[] = "#include <dlfcn.h>\n" SOURCE(
 
 Test(libraries, dlopen_finds_them_by_origin_and_they_may_be_overwritten)
 {
+    skip_under_sanitizers(); // They call dlopen themselves, which loses the caller's search path.
     static const char noise[] = "#include <stdlib.h>\nint noise(void) { return atoi(\"%d\"); }";
     compile_library("libnoise.so", formatted(noise, 7), "-O0");
     compile_library("libbackend.so", "int backend(void) { return 1; }", "-O0");

@@ -1,4 +1,5 @@
 // What a fault, or a jump, leaves behind on the stack and in the C library.
+#include "support/search.h"
 #include "support/story.h"
 
 #include <pthread.h>
@@ -85,6 +86,7 @@ Test(aftermath, a_large_frame_does_not_step_over_the_end_of_a_workers_stack)
 
 Test(aftermath, sources_are_compiled_to_catch_an_overrun_of_the_stack)
 {
+    skip_under_sanitizers(); // Their memset finds it first.
     write_file("names.c",
                "#include <rehull/plugin.h>\n"
                "#include <string.h>\n"

@@ -19,9 +19,15 @@ TestSuite(floats, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
 static const char odd[] = SHARED SOURCE(
     RH_PLUGIN("odd", "1.0.0");
     RH_COMPONENT(Real, "odd:real", (float, x));
+    RH_TAG(Row, "odd:row");
+    static int rounding;
+    static void share(rh_batch *b) { usleep(1000); CHECK(b->world, fegetround() == rounding); }
+    RH_SYSTEM(share, RH_PHASE_TICK, RH_READ(Row), RH_PARALLEL);
     static bool start(rh_world *w, rh_load_reason reason)
     {
         CHANGE;
+        rounding = fegetround();
+        rh_spawn_many(w, 4000, NULL, (Row));
         rh_merge_json(w, rh_named(w, "merged"), "{\"odd:real\": {\"x\": 0.7}}");
         CHECK(w, rh_get(w, rh_find(w, "merged"), Real)->x == 0.7f);
         return true;
@@ -58,7 +64,8 @@ Test(floats, traps_rounding_and_flushing_stay_with_the_plugin_that_set_them)
     };
     const char *other = story_plugin("plain", plain);
     for (size_t i = 0; i < LENGTH(changes); i++) {
-        TestHost *host = test_host((rh_host_options){.probation_ticks = RH_HOST_NONE});
+        TestHost *host =
+            test_host((rh_host_options){.threads = 3, .probation_ticks = RH_HOST_NONE});
         test_load(host, story_plugin("odd", odd, formatted("-DCHANGE=%s", changes[i][0])), other);
         assert_host_is_unchanged();
         test_take_log(host);
