@@ -31,6 +31,7 @@ enum {
     HEAP_SIZE_CLASSES = 31,
     HEAP_PAGE_SHIFT = 44,
     HEAP_BITMAP_WORDS = 32,
+    HEAP_PREFETCH_BYTES = 1024,
 };
 
 // Zero is the empty text or list.
@@ -136,6 +137,8 @@ ALWAYS_INLINE Contents heap_find(const Heap *heap, BufferHandle handle, uint32_t
     if (UNLIKELY(!(page->memory->live[cell / 64] >> cell % 64 & 1)))
         return (Contents){0};
     BufferHead *head = heap_cell_head(page, cell);
+    // A system allocates in the order of its rows, so its next lists are likely to lie just ahead.
+    __builtin_prefetch((char *)head + HEAP_PREFETCH_BYTES);
     uint32_t size = (uint32_t)bits & page->length_mask;
     if (UNLIKELY(head->start != bits - size || head->item_size != item_size || size > head->used))
         return (Contents){0};

@@ -29,6 +29,12 @@ Test(lists, every_call_gives_the_same_values_from_c_and_cpp)
                  "expect odo town:npc {\"path\": [{\"x\": 1, \"y\": 2}], \"notes\": [{\"words\": "
                  "\"none\", \"author\": \"odo\"}]}");
         hashes[i] = test_hash(host);
+        test_run(host, "dump town.json");
+        TestHost *opened = test_host((rh_host_options){0});
+        test_run(opened, "scene town.json");
+        cr_assert_str_eq(json_line(test_run(opened, "get odo")),
+                         json_line(test_run(host, "get odo")));
+        test_host_destroy(opened);
         test_host_destroy(host);
     }
     cr_assert_str_eq(hashes[0], hashes[1]);
@@ -226,6 +232,10 @@ static void check_dead_handles(TestHost *host)
     assert_contains(log, "the text is not valid");
     assert_result(host, "get a p:bag", "{'name': '', 'ints': []}");
     cr_assert_str_eq(test_hash(host), hash);
+    test_run(host, "save garbage.save");
+    TestHost *opened = test_host((rh_host_options){.save_file = "garbage.save"});
+    cr_assert_str_eq(test_hash(opened), hash);
+    test_host_destroy(opened);
 }
 
 static void check_parallel_systems(TestHost *host)

@@ -86,7 +86,7 @@ static void draw_row(Text *svg, const Result *result, int y)
 static int draw_rows(Text *svg, const Results *results)
 {
     int y = TOP;
-    const Section *section = NULL;
+    const RowGroup *section = NULL;
     for (uint32_t i = 0; i < results->count; i++) {
         const Result *result = &results->items[i];
         if (!is_charted(result))

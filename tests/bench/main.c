@@ -19,7 +19,7 @@ static const char usage[] =
     "  --docs        Rewrite the results and the chart in docs/performance.md; needs every row\n"
     "  --smoke       Only show that the rows run and verify, at tiny sizes\n";
 
-static const Section sections[] = {
+static const RowGroup sections[] = {
     {"Entities", ecs_rows},
     {"Texts and lists", list_rows},
     {"Trees", tree_rows},
@@ -115,7 +115,7 @@ static bool is_chosen(const Options *options, const Row *row)
 static Results choose_rows(const Options *options)
 {
     Results results = {0};
-    for (const Section *section = sections; section < sections + LENGTH(sections); section++)
+    for (const RowGroup *section = sections; section < sections + LENGTH(sections); section++)
         for (const Row *row = section->rows; row->name; row++)
             if (is_chosen(options, row))
                 require(array_push(&results, (Result){section, row, NO_FIGURES, false}), "malloc");

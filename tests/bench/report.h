@@ -7,7 +7,7 @@
 #include "row.h"
 
 typedef struct Result {
-    const Section *section;
+    const RowGroup *section;
     const Row *row;
     Figures figures;
     bool failed;

@@ -35,10 +35,10 @@ typedef struct Row {
 } Row;
 
 // Its rows end with one that has no name.
-typedef struct Section {
+typedef struct RowGroup {
     const char *title;
     const Row *rows;
-} Section;
+} RowGroup;
 
 extern const Row ecs_rows[], tree_rows[], list_rows[], reload_rows[], restart_rows[], save_rows[],
     tick_rows[], scale_rows[];

@@ -3,6 +3,7 @@
 #include "lists.h"
 #include "measure.h"
 #include "plugins/garbage.h"
+#include "rewind/timeline.h"
 #include "row.h"
 #include "runtime/runtime.h"
 
@@ -13,7 +14,7 @@ enum {
 
 static rh_host *open_lists(uint32_t count)
 {
-    rh_host *host = open_host((rh_host_options){0});
+    rh_host *host = open_host((rh_host_options){.checkpoint_memory = 4096});
     load_plugin(host, PLUGIN("lists"));
     end_probation(host);
     command(host, "lists:spawn %u", count);
@@ -61,15 +62,14 @@ static void measure_pass(Run *run)
 // Until the world can tick again. The store finishes the checkpoint afterwards.
 static double time_checkpoint(rh_host *host)
 {
-    static const char line[] = "checkpoint";
-    Request request;
+    Timeline *timeline = host_console(host)->timeline;
+    CheckpointInfo info;
+    Diag diag;
     int64_t start = clock_now();
-    request_start(&request, host_console(host), line, strlen(line), NULL);
+    bool taken = timeline_take(timeline, CHECKPOINT_MANUAL, NULL, &info, &diag);
     double pause = nanoseconds_since(start);
-    host_finish_request(host, &request);
-    if (request.diag.code != RH_OK)
-        fail("%s", request.diag.message);
-    request_free(&request);
+    if (!taken || !store_client_confirm(&timeline->store, &diag))
+        fail("%s", diag.message);
     return pause;
 }
 
