@@ -6,6 +6,7 @@
 
 const SectionFormat section_formats[] = {
     {"HOST", IN_EVERY_SAVE, write_host, read_host},
+    {"LIST", ONLY_WITH_DATA, write_list_mark, read_list_mark},
     {"KEYS", IN_EVERY_SAVE, write_keys, read_keys},
     {"WRLD", IN_EVERY_SAVE, write_worlds, read_worlds},
     {"TABS", IN_EVERY_SAVE, write_tables, read_tables},

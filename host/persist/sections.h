@@ -40,7 +40,9 @@ SectionWriter write_host, write_keys, write_worlds, write_tables, write_rows, wr
     write_free, write_names, write_timers, write_generation;
 SectionReader read_host, read_keys, read_worlds, read_tables, read_rows, read_slots, read_free,
     read_names, read_timers, read_generation;
-SectionWriter write_buffers, write_page_list, write_pages, write_transients, write_switches;
-SectionReader read_buffers, read_page_list, read_pages, read_transients, read_switches;
+SectionWriter write_list_mark, write_buffers, write_page_list, write_pages, write_transients,
+    write_switches;
+SectionReader read_list_mark, read_buffers, read_page_list, read_pages, read_transients,
+    read_switches;
 
 #endif

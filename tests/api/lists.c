@@ -347,6 +347,10 @@ Test(lists, a_game_upgrades_from_fixed_arrays_and_can_roll_back)
     test_host_destroy(host);
 
     host = test_host((rh_host_options){.save_file = "game.save", .checked = true});
+    size_t size;
+    const char *bytes = read_file("game.save", &size);
+    const char *mark = memmem(bytes, size, "LIST", 4);
+    cr_assert(mark && mark < (const char *)memmem(bytes, size, "KEYS", 4));
     test_run(host, "tick"); // The values are orphans.
     assert_result(host, "get a p:bag", upgraded);
     test_load(host, builds[1]);
