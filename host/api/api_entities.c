@@ -2,11 +2,13 @@
 #include "api/api_calls.h"
 #include "ecs/changes.h"
 #include "ecs/names.h"
+#include "ecs/relation.h"
 
 static void remember_spawn(Context *context, Table *table, const rh_value *values)
 {
-    LastSpawn *last = context->last_spawn;
-    if (table->relations || table->column_count > LENGTH(last->columns))
+    // One with relations is remembered apart, so that others need not test for them.
+    LastSpawn *last = &context->last_spawn[table->relations != 0];
+    if (table->column_count > LENGTH(last->columns))
         return;
     last->table = table;
     for (uint32_t i = 0; i < table->column_count; i++) {
@@ -46,7 +48,19 @@ static NOINLINE rh_entity spawn_one_generally(Call call,
                                               const rh_value *values,
                                               uint32_t value_count)
 {
+    Ecs *ecs = call.context->ecs;
+    const LastSpawn *linked = &call.context->last_spawn[1];
     rh_entity entity = 0;
+    void *packed = linked->table->relations && ecs_is_deferring(ecs) &&
+                           fast_can_spawn(ecs, linked->table, value_count)
+                       ? fast_prepare_spawn(ecs, linked, values, value_count)
+                       : NULL;
+    if (packed) {
+        guard_shield(call.context->guard);
+        entity = relations_queue_spawn(ecs, linked->table, packed);
+        call_finish(call, entity);
+        return entity;
+    }
     return spawn_generally(call, values, value_count, 1, &entity) ? entity : 0;
 }
 

@@ -232,12 +232,45 @@ static void abandon(Ecs *ecs, uint32_t first)
     }
 }
 
+// A spawn that is at once given a component, as by rh_relate, can go straight to its last table.
+// Gives how many commands from `first` were such pairs, and have been applied.
+static uint32_t apply_spawn_pairs(Ecs *ecs, uint32_t first)
+{
+    const Command *start = &ecs->queue.commands.items[first];
+    const Command *end = &ecs->queue.commands.items[ecs->queue.commands.count];
+    const Command *spawn = start;
+    for (; end - spawn >= 2 && command_operation(spawn) == OPERATION_SPAWN; spawn += 2) {
+        const Command *add = spawn + 1;
+        const Table *from = ecs->tables.items[spawn->table];
+        Table *to = ecs->tables.items[add->table];
+        if (add->slot_number != spawn->slot_number || command_operation(add) != OPERATION_ADD ||
+            !rows_are_plain(ecs, from) || !rows_are_plain(ecs, to) || to->count == to->capacity)
+            break;
+        uint32_t row = to->count++;
+        slot_place(&ecs->index.slots[spawn->slot_number], to, row);
+        table_entities(to)[row] = entity_index_handle(&ecs->index, spawn->slot_number);
+        const Column *source = from->columns;
+        for (const Column *column = to->columns; column < to->columns + to->column_count;
+             column++) {
+            const Component *component = column->component;
+            const void *value = component->id == command_subject(add)
+                                    ? command_added_value(add, component->layout->defaults)
+                                    : (const unsigned char *)spawn->value + (source++)->row_offset;
+            copy_value(column_at(column, row), value, column->size);
+        }
+    }
+    return (uint32_t)(spawn - start);
+}
+
 // Spawns and whole tables have their slots written anyway, so the slots are restored only when a
 // run of another kind is met.
 static bool apply_commands(Ecs *ecs, bool restored)
 {
     bool undisturbed = true;
     for (uint32_t done = 0; done < ecs->queue.commands.count;) {
+        done += apply_spawn_pairs(ecs, done);
+        if (done == ecs->queue.commands.count)
+            break;
         Run run = run_at(ecs, done, undisturbed);
         undisturbed &= run.is_whole || command_operation(run.commands) == OPERATION_SPAWN;
         if (!undisturbed && !restored) {

@@ -4,26 +4,6 @@
 #include "ecs/queue.h"
 #include "ecs/table.h"
 
-#include <stdalign.h>
-
-typedef struct JournalEntry {
-    struct JournalEntry *earlier;
-    const JournalKind *kind;
-} JournalEntry;
-
-void *journal_add(Ecs *ecs, const JournalKind *kind, size_t size)
-{
-    Journal *journal = &ecs->journal;
-    JournalEntry *entry = arena_take(&journal->arena, sizeof *entry + size, alignof(JournalEntry));
-    if (!entry) {
-        ecs->error = RH_ERROR_NO_MEMORY;
-        return NULL;
-    }
-    *entry = (JournalEntry){journal->latest, kind};
-    journal->latest = entry;
-    return entry + 1;
-}
-
 // Columns move, so values are found again by row.
 typedef struct Values {
     Column *column;

@@ -62,6 +62,11 @@ typedef struct JournalKind {
     void (*commit)(Ecs *ecs, void *data);
 } JournalKind;
 
+typedef struct JournalEntry {
+    struct JournalEntry *earlier;
+    const JournalKind *kind;
+} JournalEntry;
+
 // Whether a change that is made at once, though structural ones may be queued, needs an entry.
 ALWAYS_INLINE bool journal_is_open(const Ecs *ecs)
 {
@@ -69,7 +74,18 @@ ALWAYS_INLINE bool journal_is_open(const Ecs *ecs)
 }
 
 // Gives `size` bytes to fill in before anything can fail.
-void *journal_add(Ecs *ecs, const JournalKind *kind, size_t size);
+static inline void *journal_add(Ecs *ecs, const JournalKind *kind, size_t size)
+{
+    Journal *journal = &ecs->journal;
+    JournalEntry *entry = arena_take(&journal->arena, sizeof *entry + size, _Alignof(JournalEntry));
+    if (!entry) {
+        ecs->error = RH_ERROR_NO_MEMORY;
+        return NULL;
+    }
+    *entry = (JournalEntry){journal->latest, kind};
+    journal->latest = entry;
+    return entry + 1;
+}
 
 // Journals the present values of some rows of a column. Large ones are copied once an era, since
 // a loop may ask for the same grid or column at every turn.

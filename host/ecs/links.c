@@ -22,11 +22,8 @@ bool links_create(Ecs *ecs, Component *component)
     return true;
 }
 
-bool link_reserve(Ecs *ecs, Relation *relation, uint32_t slot)
+bool link_add_page(Ecs *ecs, Relation *relation, uint32_t page)
 {
-    if (LIKELY(link_find(relation, slot)))
-        return true;
-    uint32_t page = slot / LINK_PAGE;
     while (relation->pages.count <= page)
         if (!array_push(&relation->pages, NULL))
             return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
@@ -43,7 +40,7 @@ static bool comes_before(const Relation *relation, uint32_t a, uint32_t b)
     return first != second ? first < second : a < b;
 }
 
-static void leave_ring(const Relation *relation, uint32_t source, const LinkNode *node)
+ALWAYS_INLINE void leave_ring(const Relation *relation, uint32_t source, const LinkNode *node)
 {
     LinkNode *target = link_at(relation, node->target - 1);
     link_at(relation, node->previous)->next = node->next;
@@ -121,6 +118,51 @@ bool link_journal(Ecs *ecs, Relation *relation, uint32_t source)
     return former != NULL;
 }
 
+typedef struct EndedLinks {
+    Relation *relation;
+    uint32_t count;
+    struct {
+        uint32_t source;
+        uint32_t target;
+        uint64_t order;
+    } links[];
+} EndedLinks;
+
+static void undo_ending(Ecs *ecs, void *data)
+{
+    const EndedLinks *ended = data;
+    for (uint32_t i = ended->count; i-- > 0;)
+        link_set(ecs,
+                 ended->relation,
+                 ended->links[i].source,
+                 ended->links[i].target,
+                 ended->links[i].order);
+}
+
+bool links_end(Ecs *ecs, Relation *relation, const uint32_t *sources, uint32_t count)
+{
+    static const JournalKind kind = {.undo = undo_ending};
+    EndedLinks *ended = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        LinkNode *node = link_find(relation, sources[i]);
+        if (!node || !node->target)
+            continue;
+        if (!ended) {
+            ended = journal_add(ecs, &kind, sizeof *ended + (count - i) * sizeof *ended->links);
+            if (!ended)
+                return false;
+            *ended = (EndedLinks){.relation = relation};
+            relation->changes++;
+        }
+        ended->links[ended->count].source = sources[i];
+        ended->links[ended->count].target = node->target;
+        ended->links[ended->count++].order = node->order;
+        leave_ring(relation, sources[i], node);
+        node->target = 0;
+    }
+    return true;
+}
+
 // ---- Sorting ----
 
 // Each list runs by `next` to NO_SLOT.
@@ -190,7 +232,7 @@ void links_sort_all(Ecs *ecs)
 
 uint32_t links_new_mark(Ecs *ecs)
 {
-    if (++ecs->link_mark <= INT32_MAX)
+    if (++ecs->link_mark)
         return ecs->link_mark;
     for (uint32_t i = 0; i < ecs->relations.count; i++) {
         const Relation *relation = ecs->relations.items[i];

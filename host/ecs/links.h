@@ -21,9 +21,9 @@ typedef struct LinkNode {
     uint32_t previous;
     // As a target.
     uint32_t first;
-    uint32_t count;
+    uint32_t count : 31;
     uint32_t unsorted : 1;
-    uint32_t mark : 31; // Of the last walk that came by.
+    uint32_t mark; // Of the last walk that came by.
 } LinkNode;
 
 // Made when a component first becomes a relation. It is empty while the component is none.
@@ -56,14 +56,22 @@ ALWAYS_INLINE bool relation_owns(const Relation *relation)
 // Gives the component a Relation, unless it has one.
 bool links_create(Ecs *ecs, Component *component);
 
+bool link_add_page(Ecs *ecs, Relation *relation, uint32_t page);
+
 // Makes sure that the entity has a node.
-bool link_reserve(Ecs *ecs, Relation *relation, uint32_t slot);
+ALWAYS_INLINE bool link_reserve(Ecs *ecs, Relation *relation, uint32_t slot)
+{
+    return LIKELY(link_find(relation, slot)) || link_add_page(ecs, relation, slot / LINK_PAGE);
+}
 
 // Call before link_set, so that an undo or a discard puts the source's present link back.
 bool link_journal(Ecs *ecs, Relation *relation, uint32_t source);
 
 // `target` is a slot's number plus one, or zero for none. Both entities must have nodes.
 void link_set(Ecs *ecs, Relation *relation, uint32_t source, uint32_t target, uint64_t order);
+
+// Ends the links of those of the sources that have one, with one journal entry for all.
+bool links_end(Ecs *ecs, Relation *relation, const uint32_t *sources, uint32_t count);
 
 // The target's node, or NULL if it has no sources. Its ring is in order.
 const LinkNode *link_sources(const Relation *relation, uint32_t target);

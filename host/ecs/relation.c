@@ -54,17 +54,19 @@ static COLD bool refuse_target(Ecs *ecs, const World *world, rh_entity target)
 }
 
 // Does all that can fail before link_set, and gives the value its order if it has none.
-static bool prepare_link(Ecs *ecs,
-                         const World *world,
-                         rh_entity entity,
-                         Relation *relation,
-                         RelationValue *value)
+ALWAYS_INLINE bool prepare_link(Ecs *ecs,
+                                const World *world,
+                                rh_entity entity,
+                                Relation *relation,
+                                RelationValue *value)
 {
     Located target;
     if (UNLIKELY(!locate(ecs, world, value->target, &target)))
         return refuse_target(ecs, world, value->target);
     uint32_t source = entity_slot_number(entity);
-    if ((relation_owns(relation) && !tree_check_link(ecs, entity, value->target)) ||
+    // An entity that has never had a link owns nothing.
+    bool may_loop = ecs->index.slots[source].table & SLOT_LINKED || entity == value->target;
+    if ((may_loop && relation_owns(relation) && !tree_check_link(ecs, entity, value->target)) ||
         !link_reserve(ecs, relation, source) || !link_reserve(ecs, relation, target.slot_number))
         return false;
     if (value->order)
@@ -158,6 +160,16 @@ bool relations_link_spawn(Ecs *ecs,
         finish_link(ecs, entity, relation, *value);
     }
     return true;
+}
+
+rh_entity relations_queue_spawn(Ecs *ecs, const Table *table, unsigned char *row)
+{
+    EcsMark mark = ecs_mark(ecs);
+    rh_entity entity = queue_spawn(ecs, table, row, RH_CAUSE_SPAWNED);
+    if (LIKELY(relations_link_spawn(ecs, table, row, entity, false)))
+        return entity;
+    ecs_rewind(ecs, mark);
+    return 0;
 }
 
 // ---- Many at once ----

@@ -27,6 +27,10 @@ uint32_t relation_sources(const Ecs *ecs,
                           rh_entity *sources,
                           uint32_t capacity);
 
+// queue_spawn for a table that has relations, while changes are deferred. Zero if a link is
+// refused.
+rh_entity relations_queue_spawn(Ecs *ecs, const Table *table, unsigned char *row);
+
 // ---- For the rest of the ECS ----
 
 // As change_remove.

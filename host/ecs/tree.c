@@ -38,20 +38,28 @@ ALWAYS_INLINE bool find_sources(const Ecs *ecs, TreeStep *step)
     return false;
 }
 
-// So that the walk does not come to the entity again, by way of another owner.
-ALWAYS_INLINE void mark_entity(const Ecs *ecs, uint32_t slot, uint32_t mark)
+// Marks the entity, so that the walk does not come to it again by way of another owner. Gives
+// whether it has any sources.
+ALWAYS_INLINE bool
+mark_entity(Relation *const *relations, uint32_t count, uint32_t slot, uint32_t mark)
 {
-    for (uint32_t i = 0; i < ecs->relations.count; i++) {
-        LinkNode *node = link_find(ecs->relations.items[i], slot);
-        if (node)
+    uint32_t sources = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        LinkNode *node = link_find(relations[i], slot);
+        if (node) {
             node->mark = mark;
+            sources |= node->count;
+        }
     }
+    return sources;
 }
 
 // Lists the tree in Ecs.tree, depth first. Ecs.tree_path holds the steps above the present one.
 static Walked walk_down(Ecs *ecs, uint32_t root, TreeOrder order, uint64_t steps)
 {
     uint32_t mark = links_new_mark(ecs);
+    Relation *const *relations = ecs->relations.items;
+    uint32_t relation_count = ecs->relations.count;
     TreeStep step = {.slot = root};
     ecs->tree.count = ecs->tree_path.count = 0;
     if (order == TREE_OWNERS_FIRST && !array_push(&ecs->tree, root))
@@ -66,14 +74,17 @@ static Walked walk_down(Ecs *ecs, uint32_t root, TreeOrder order, uint64_t steps
             continue;
         }
         uint32_t source = step.source;
-        const LinkNode *node = link_at(ecs->relations.items[step.relation - 1], source);
+        const LinkNode *node = link_at(relations[step.relation - 1], source);
         step.source = node->next;
         step.left--;
         if (node->mark == mark)
             continue;
-        mark_entity(ecs, source, mark);
-        if (!array_push(&ecs->tree_path, step) ||
-            (order == TREE_OWNERS_FIRST && !array_push(&ecs->tree, source)))
+        bool has_sources = mark_entity(relations, relation_count, source, mark);
+        if ((order == TREE_OWNERS_FIRST || !has_sources) && !array_push(&ecs->tree, source))
+            return WALK_FAILED;
+        if (!has_sources)
+            continue;
+        if (!array_push(&ecs->tree_path, step))
             return WALK_FAILED;
         step = (TreeStep){.slot = source};
     }
@@ -175,21 +186,6 @@ bool tree_check_link(Ecs *ecs, rh_entity source, rh_entity target)
 
 // ---- Destroying ----
 
-// The values stay, for the observers to read.
-static bool unlink_listed(Ecs *ecs, Relation *relation)
-{
-    for (uint32_t i = 0; i < ecs->tree.count; i++) {
-        uint32_t slot = ecs->tree.items[i];
-        const LinkNode *node = link_find(relation, slot);
-        if (!node || !node->target)
-            continue;
-        if (!link_journal(ecs, relation, slot))
-            return false;
-        link_set(ecs, relation, slot, 0, 0);
-    }
-    return true;
-}
-
 static bool release_sources(Ecs *ecs, World *world, const Relation *relation)
 {
     for (uint32_t i = 0; !relation_owns(relation) && i < ecs->tree.count; i++)
@@ -202,10 +198,11 @@ static bool release_sources(Ecs *ecs, World *world, const Relation *relation)
     return true;
 }
 
+// The values of the links stay, for the observers to read.
 static bool queue_destroys(Ecs *ecs, World *world, rh_cause cause)
 {
     for (uint32_t i = 0; i < ecs->relations.count; i++)
-        if (!unlink_listed(ecs, ecs->relations.items[i]) ||
+        if (!links_end(ecs, ecs->relations.items[i], ecs->tree.items, ecs->tree.count) ||
             !release_sources(ecs, world, ecs->relations.items[i]))
             return false;
     if (!queue_reserve(ecs, ecs->tree.count))

@@ -33,7 +33,7 @@ void context_bind(Context *context)
     context->bindings = module->bindings;
     context->binding_count = module->binding_count;
     context->unchecked_ids = context->ecs->checked ? 0 : context->binding_count;
-    context->last_spawn->table = context->world->root;
+    context->last_spawn[0].table = context->last_spawn[1].table = context->world->root;
 }
 
 Context *context_create(Module *module, World *world)
@@ -42,7 +42,7 @@ Context *context_create(Module *module, World *world)
     bool is_permanent = world->index <= schedule->ecs->freed_world->index;
     bool has_room = world->index < module->contexts.count ||
                     array_reserve(&module->contexts, world->index + 1 - module->contexts.count);
-    LastSpawn *last_spawn = has_room ? malloc(sizeof *last_spawn) : NULL;
+    LastSpawn *last_spawn = has_room ? malloc(2 * sizeof *last_spawn) : NULL;
     Context *context = !last_spawn    ? NULL
                        : is_permanent ? arena_new(&module->arena, Context, 1)
                                       : take_from_chunk(&module->context_store);

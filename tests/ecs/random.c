@@ -168,3 +168,38 @@ Test(model, drops_and_migrations_are_undone_whatever_was_done_after_them)
     }
     layout_release(small);
 }
+
+// Spawns that are each at once given a component, among others that are not.
+static uint64_t spawn_and_add(bool defers)
+{
+    Bench *bench = bench_create(1, false);
+    Ecs *ecs = &bench->ecs;
+    for (int round = 0; round < 4; round++) {
+        if (defers)
+            ecs_defer(ecs);
+        for (int i = 0; i < 200; i++) {
+            unsigned char values[2][LARGEST_VALUE];
+            memset(values[0], i, LARGEST_VALUE);
+            memset(values[1], ~i, LARGEST_VALUE);
+            Initial initial = {bench->kinds[random_below(&bench->seed, KINDS)], values[0]};
+            rh_entity entity = entity_spawn(ecs, ecs->main, &initial, 1);
+            for (uint32_t left = random_below(&bench->seed, 3); left; left--)
+                cr_assert(entity_set(ecs,
+                                     ecs->main,
+                                     entity,
+                                     bench->kinds[random_below(&bench->seed, KINDS)],
+                                     values[1]));
+        }
+        if (defers)
+            ecs_end_defer(ecs);
+        cr_assert(ecs_flush(ecs));
+    }
+    uint64_t result = bench_row_order(bench) + world_hash(ecs);
+    bench_free(bench);
+    return result;
+}
+
+Test(model, a_spawn_and_an_add_that_are_applied_together_give_the_same_rows)
+{
+    cr_assert_eq(spawn_and_add(true), spawn_and_add(false));
+}
