@@ -5,6 +5,9 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -63,6 +66,26 @@ static int find_debug_file(Dwfl_Module *module,
     return -1;
 }
 
+// dwfl_linux_proc_report reads /proc/self/maps, where it takes a second mapping of a plugin's file
+// for a part of the image, and then gets every address wrong.
+static int report_object(struct dl_phdr_info *object, size_t size, void *session)
+{
+    (void)size;
+    Dwarf_Addr start = UINT64_MAX;
+    Dwarf_Addr end = 0;
+    for (uint32_t i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (!end)
+            start = object->dlpi_addr + (segment->p_vaddr & -(Dwarf_Addr)getpagesize());
+        end = object->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+    }
+    const char *name = *object->dlpi_name ? object->dlpi_name : "/proc/self/exe";
+    char path[PATH_MAX];
+    return end && !dwfl_report_module(session, realpath(name, path) ? path : name, start, end);
+}
+
 Symbols *symbols_open(void)
 {
     static const Dwfl_Callbacks callbacks = {
@@ -70,7 +93,7 @@ Symbols *symbols_open(void)
         .find_debuginfo = find_debug_file,
     };
     Dwfl *session = dwfl_begin(&callbacks);
-    if (session && dwfl_linux_proc_report(session, getpid()) == 0 &&
+    if (session && dl_iterate_phdr(report_object, session) == 0 &&
         dwfl_report_end(session, NULL, NULL) == 0)
         return (Symbols *)session;
     dwfl_end(session);
