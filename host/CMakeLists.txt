@@ -5,7 +5,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # The library is compiled once, for all three of its forms.
 set(library_sources)
-foreach(layer base os json types plan ecs state persist checkpoints guard schedule api manifest compile image
+foreach(layer base os json types plan ecs index state persist checkpoints guard schedule api manifest compile image
     plugins loader rewind console runtime)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.c)
   list(APPEND library_sources ${sources})

@@ -20,7 +20,7 @@
     X(old_length) // In conversions, but not in parallel systems.
 #define API_ALSO_IN_PARALLEL(X) \
     X(find) X(name_of) X(alive) X(has) X(defaults) X(has_tag) X(read) X(write) X(world_name) \
-    X(tick) X(data) X(target) X(sources)
+    X(tick) X(data) X(lookup) X(within) X(nearest) X(target) X(sources)
 #define API_OTHERWISE_IN_PARALLEL(X) \
     X(spawn) X(spawn_many) X(destroy) X(destroy_many) X(add) X(remove) X(set) X(get) X(get_many) \
     X(deref) X(relate)
@@ -28,7 +28,7 @@
     X(named) X(copy) X(move) X(get_mut) X(ensure) X(components) X(set_tag) X(get_json) \
     X(merge_json) X(ref_to) X(deref_mut) X(parse_query) X(count) X(matches) X(each) X(replay) \
     X(emit) X(call) X(start_timer) X(stop_timer) X(timer_left) X(world_named) X(world_find) \
-    X(world_at) X(world_of) X(world_destroy) X(verdict) X(reply) \
+    X(world_at) X(world_of) X(world_destroy) X(verdict) X(reply) X(instantiate) X(fill) \
     X(keep) X(kept) X(why_unloading)
 #define API_ALL(X) \
     API_ANYWHERE(X) API_ALSO_IN_CONVERSIONS(X) API_ALSO_IN_PARALLEL(X) \

@@ -1,6 +1,7 @@
 // rehull check: says what a load would do. It asks the same function that a live reload asks.
 #include "base/map.h"
 #include "base/sort.h"
+#include "cli/check_prefabs.h"
 #include "cli/cli.h"
 #include "cli/declared.h"
 #include "plan/keys.h"
@@ -300,8 +301,10 @@ int verb_check(int count, char **words)
     Diag diag;
     bool is_read = read_inputs(&check, &command, &diag);
     check.policy = check.old.has_policy && !policy_given ? check.old.policy : policy;
-    int status = is_read && make_plan(&check, &diag) ? report(&check, &command)
-                                                     : command_fail(&command, STATUS_USAGE, &diag);
+    int status = is_read && make_plan(&check, &diag) &&
+                         check_prefabs(&check.plan, &check.old, &check.new, &diag)
+                     ? report(&check, &command)
+                     : command_fail(&command, STATUS_USAGE, &diag);
     plan_free(&check.plan);
     declared_free(&check.new);
     declared_free(&check.old);

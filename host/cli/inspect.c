@@ -4,7 +4,7 @@
 #include "persist/summary.h"
 #include "plan/declaration_json.h"
 #include "types/layout_print.h"
-#include "json/json_build.h"
+#include "json/build.h"
 
 enum {
     JSON_INDENT = 2, // A baseline is kept under version control, so it should diff well.
@@ -82,7 +82,20 @@ static void describe_plugin(const PluginDecl *plugin, Text *text)
     }
     for (uint32_t i = 0; i < plugin->key_count; i++)
         describe_key(&plugin->keys[i], text);
+    for (uint32_t i = 0; i < plugin->index_count; i++) {
+        const IndexDecl *index = &plugin->indexes[i];
+        text_format(text,
+                    "%s%s %s by %s\n",
+                    i ? "" : "\n",
+                    index->is_spatial ? "spatial index of" : "index of",
+                    plugin->keys[index->id - 1].key,
+                    index->text);
+    }
     for (uint32_t i = 0; i < plugin->data_count; i++) {
+        if (!plugin->data[i].layout) {
+            text_format(text, "\nprefabs from %s\n", plugin->data[i].path);
+            continue;
+        }
         text_format(text, "\ndata %s from %s\n", plugin->data[i].name, plugin->data[i].path);
         layout_print(plugin->data[i].layout, LAYOUT_INDENT, text);
     }

@@ -5,6 +5,7 @@
 #include "console/plugin_commands.h"
 #include "console/render.h"
 #include "ecs/world.h"
+#include "persist/prefabs.h"
 #include "json/write.h"
 
 enum {
@@ -79,6 +80,13 @@ static void offer_plugins(Completion *completion)
         offer(completion, plugin_name(plugin_set->plugins.items[i]));
 }
 
+static void offer_prefabs(Completion *completion)
+{
+    const Prefabs *prefabs = completion->console->schedule->wiring.prefabs;
+    for (uint32_t i = 0; prefabs && i < prefabs->list.count; i++)
+        offer(completion, prefabs->list.items[i]->key);
+}
+
 static void offer_by_usage(Completion *completion, const char *usage, uint32_t at)
 {
     static const struct {
@@ -89,6 +97,7 @@ static void offer_by_usage(Completion *completion, const char *usage, uint32_t a
         {"ENTITY", offer_names},
         {"KEY", offer_keys},
         {"PLUGIN", offer_plugins},
+        {"PREFAB", offer_prefabs},
         {"QUERY", offer_query_keys},
         {"WORLD", offer_worlds},
     };

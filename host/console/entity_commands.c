@@ -5,6 +5,7 @@
 #include "ecs/entity.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
+#include "persist/prefab_instance.h"
 #include "plan/keys.h"
 #include "types/value_json.h"
 #include "json/build.h"
@@ -53,10 +54,6 @@ static bool read_initial(CommandCall *call, const char *key, const json_t *json,
 // All the values are read first, so that observers see one spawn, with those values.
 static bool spawn_with(CommandCall *call, const char *name, json_t *components)
 {
-    if (components && !json_is_object(components))
-        return diag_fail(call->diag,
-                         RH_ERROR_BAD_VALUE,
-                         "the components must be a JSON object of values by key");
     Initial *initials = arena_new(call->arena, Initial, json_object_size(components));
     if (!initials)
         return diag_no_memory(call->diag);
@@ -76,20 +73,73 @@ static bool is_json_container(const Word *word)
     return !word->quoted && (*word->text == '{' || *word->text == '[');
 }
 
+// Reads [NAME] [COMPONENTS] from argument `at` on. Either may become NULL.
+static bool read_new_entity(CommandCall *call, uint32_t at, const char **name, json_t **components)
+{
+    bool has_name = call->count > at && !is_json_container(&call->words[at]);
+    *name = has_name ? call->words[at].text : NULL;
+    *components = NULL;
+    if (!has_name && call->count == at + 2)
+        return diag_fail(call->diag, RH_ERROR_USAGE, "the name must come before the components");
+    if (!check_new_name(call, *name) ||
+        (call->count > at + has_name && !(*components = call_json(call, at + has_name))))
+        return false;
+    return !*components || json_is_object(*components) ||
+           diag_fail(call->diag,
+                     RH_ERROR_BAD_VALUE,
+                     "the components must be a JSON object of values by key");
+}
+
 static bool run_spawn(CommandCall *call)
 {
-    bool has_name = call->count && !is_json_container(&call->words[0]);
-    const char *name = has_name ? call->words[0].text : NULL;
-    if (!has_name && call->count == 2)
-        return diag_fail(call->diag, RH_ERROR_USAGE, "the name must come before the components");
-    if (!check_new_name(call, name))
-        return false;
-    json_t *components = NULL;
-    if (call->count > has_name && !(components = call_json(call, has_name)))
-        return false;
-    bool done = spawn_with(call, name, components);
+    const char *name;
+    json_t *components;
+    bool done = read_new_entity(call, 0, &name, &components) && spawn_with(call, name, components);
     json_decref(components);
     return done;
+}
+
+static bool run_instantiate(CommandCall *call)
+{
+    const Prefabs *prefabs = call->console->schedule->wiring.prefabs;
+    const Prefab *prefab = prefabs_find(prefabs, call->words[0].text, call->diag);
+    if (!prefab)
+        return false;
+    const char *name;
+    json_t *components;
+    rh_entity entity = 0;
+    if (read_new_entity(call, 1, &name, &components)) {
+        InstanceOptions options = {.name = name, .overrides = components};
+        entity = prefab_instantiate(call->ecs, call->world, prefab, options, call->diag);
+    }
+    json_decref(components);
+    return entity && call_answer(call, handle_to_json(entity));
+}
+
+static json_t *describe_prefab(const Prefab *prefab)
+{
+    json_t *keys = json_array();
+    for (uint32_t i = 0; i < prefab->part_count; i++)
+        json_push(&keys, json_string(prefab->parts[i].key));
+    json_t *json = json_object();
+    json_put(&json, "name", json_string(prefab->key));
+    json_put(&json, "entities", json_integer(prefab->entity_count));
+    json_put(&json, "components", keys);
+    return json;
+}
+
+static bool run_prefabs(CommandCall *call)
+{
+    const Prefabs *prefabs = call->console->schedule->wiring.prefabs;
+    json_t *list = json_array();
+    for (uint32_t i = 0; prefabs && i < prefabs->list.count; i++)
+        json_push(&list, describe_prefab(prefabs->list.items[i]));
+    return call_answer(call, list);
+}
+
+static void render_prefabs(const json_t *result, Text *text)
+{
+    grid_add(result, text, "name", "entities", "components");
 }
 
 // A handle that does not live here reads as absent, as it does for a plugin. A name may be a typo.
@@ -187,6 +237,9 @@ static bool run_move(CommandCall *call)
 const Builtin entity_commands[] = {
     {"spawn", "[NAME] [COMPONENTS]", 0, 2, run_spawn, .is_transaction = true,
      .help = "make an entity, with a JSON object of values by key"},
+    {"instantiate", "PREFAB [NAME] [COMPONENTS]", 1, 3, run_instantiate, .is_transaction = true,
+     .help = "make an entity from a template, with values merged onto it"},
+    {"prefabs", "", 0, 0, run_prefabs, .render = render_prefabs, .help = "list the templates"},
     {"get", "ENTITY [KEY]", 1, 2, run_get, .render = render_json,
      .help = "show one component, or all"},
     {"set", "ENTITY KEY VALUE", 3, 3, run_set, .is_transaction = true,

@@ -77,7 +77,12 @@ static bool run_scene(CommandCall *call)
 {
     const char *path = call_path(call, 0);
     SceneCounts counts;
-    if (!path || !scene_apply_file(call->ecs, call->world, path, &counts, call->diag))
+    if (!path || !scene_apply_file(call->ecs,
+                                   call->console->schedule->wiring.prefabs,
+                                   call->world,
+                                   path,
+                                   &counts,
+                                   call->diag))
         return false;
     json_t *answer = json_object();
     json_put(&answer, "spawned", json_integer(counts.spawned));

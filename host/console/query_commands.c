@@ -1,7 +1,9 @@
 // Commands that count, list and sample the matches of a query. They see orphans too.
 #include "console/commands.h"
+#include "console/conditions.h"
 #include "console/render.h"
 #include "ecs/component.h"
+#include "ecs/entity.h"
 #include "ecs/entity_json.h"
 #include "ecs/names.h"
 #include "ecs/query.h"
@@ -25,27 +27,82 @@ typedef struct Matches {
     uint64_t total;
     uint32_t table; // The cursor: a table, and the number of its first row.
     uint64_t first;
+    const Ecs *ecs;
+    const rh_entity *chosen; // With `where`: the matches, in place of all the tables' rows.
 } Matches;
 
-static bool matches_open(CommandCall *call, Terms terms, Matches *matches)
+static bool choose_matches(CommandCall *call, Conditions conditions, Matches *matches)
 {
-    Query *query = query_acquire(call->ecs, terms, true);
-    if (!query)
-        return call_ecs_failure(call, "run the query");
-    *matches = (Matches){.query = query, .total = query_count(query, call->world)};
-    matches->tables = query_tables(query, call->world);
+    rh_entity *chosen =
+        arena_take(call->arena, (matches->total + 1) * sizeof *chosen, sizeof *chosen);
+    if (!chosen)
+        return diag_no_memory(call->diag);
+    matches->total = 0;
+    for (uint32_t i = 0; i < matches->tables.count; i++) {
+        const Table *table = matches->tables.items[i];
+        for (uint32_t row = 0; row < table->count; row++) {
+            if (conditions_hold(call->ecs, conditions, table, row))
+                chosen[matches->total++] = table_entities(table)[row];
+        }
+    }
+    matches->chosen = chosen;
     return true;
 }
 
-static bool matches_read(CommandCall *call, uint32_t first, uint32_t end, Matches *matches)
+// Adds a term for the component of each condition and each axis.
+static bool
+require_components(CommandCall *call, Conditions conditions, const FieldPath *axes, Terms *terms)
 {
+    Term *items = arena_new(call->arena, Term, terms->count + conditions.count + 2);
+    if (!items)
+        return diag_no_memory(call->diag);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < terms->count; i++)
+        items[count++] = terms->items[i];
+    for (uint32_t i = 0; i < conditions.count; i++)
+        items[count++] = (Term){RH_TERM_READ, conditions.items[i].component->key};
+    for (uint32_t i = 0; axes && i < 2; i++)
+        items[count++] = (Term){RH_TERM_READ, axes[i].component->key};
+    *terms = (Terms){items, count};
+    return terms_check(*terms, call->diag);
+}
+
+// Runs the query that the arguments from `first` to before `end` spell. `axes` is two fields that
+// the matches must have, or NULL. Release the query afterwards.
+static bool matches_read(CommandCall *call,
+                         uint32_t first,
+                         uint32_t end,
+                         const FieldPath *axes,
+                         Matches *matches)
+{
+    uint32_t where = first;
+    while (where < end && !word_is(&call->words[where], "where"))
+        where++;
     Terms terms;
-    return call_terms(call, first, end, &terms) && matches_open(call, terms, matches);
+    Conditions conditions = {0};
+    if (!call_terms(call, first, where, &terms) ||
+        (where < end && !conditions_read(call, where + 1, end, &conditions)) ||
+        !require_components(call, conditions, axes, &terms))
+        return false;
+    Query *query = query_acquire(call->ecs, terms, true);
+    if (!query)
+        return call_ecs_failure(call, "run the query");
+    *matches =
+        (Matches){.query = query, .total = query_count(query, call->world), .ecs = call->ecs};
+    matches->tables = query_tables(query, call->world);
+    if (!conditions.count || choose_matches(call, conditions, matches))
+        return true;
+    query_release(call->ecs, query);
+    return false;
 }
 
 // Numbers must be below the total, and must not go down from one call to the next.
 static const Table *matches_seek(Matches *matches, uint64_t number, uint32_t *row)
 {
+    if (matches->chosen) {
+        *row = entity_index_find(&matches->ecs->index, matches->chosen[number])->row;
+        return entity_table(matches->ecs, matches->chosen[number]);
+    }
     while (number - matches->first >= matches->tables.items[matches->table]->count)
         matches->first += matches->tables.items[matches->table++]->count;
     *row = (uint32_t)(number - matches->first);
@@ -55,7 +112,7 @@ static const Table *matches_seek(Matches *matches, uint64_t number, uint32_t *ro
 bool count_matches(CommandCall *call, uint32_t first, uint32_t end, uint64_t *count)
 {
     Matches matches = {0};
-    if (!matches_read(call, first, end, &matches))
+    if (!matches_read(call, first, end, NULL, &matches))
         return false;
     *count = matches.total;
     query_release(call->ecs, matches.query);
@@ -127,7 +184,7 @@ static bool list_matches(CommandCall *call,
 static bool run_query(CommandCall *call)
 {
     Matches matches = {0};
-    if (!matches_read(call, 0, call->count, &matches))
+    if (!matches_read(call, 0, call->count, NULL, &matches))
         return false;
     JsonWriter writer = call_writer(call);
     bool done = list_matches(call, &matches, 0, matches.total, &writer);
@@ -153,7 +210,7 @@ static bool run_page(CommandCall *call)
     Matches matches = {0};
     if (!call_number(call, 0, "OFFSET", MAX_EXACT_INTEGER, &offset) ||
         !call_number(call, 1, "LIMIT", MAX_LISTED, &limit) ||
-        !matches_read(call, 2, call->count, &matches))
+        !matches_read(call, 2, call->count, NULL, &matches))
         return false;
     JsonWriter writer = start_part(call, &matches, "entities");
     bool done = list_matches(call, &matches, offset, limit, &writer);
@@ -162,60 +219,29 @@ static bool run_page(CommandCall *call)
     return done && call_answer_written(call);
 }
 
-typedef struct Axis {
-    Component *component;
-    const char *path;
-} Axis;
-
-static bool axis_read(const Axis *axis, const void *value, double *number)
+static bool axis_read(const FieldPath *axis, const void *value, double *number)
 {
     StoredValue stored = {.layout = axis->component->layout, .bytes = value};
     return value_read_path(stored, axis->path, RH_KIND_FLOAT, sizeof *number, number);
 }
 
-// A key may have dots of its own, so the longest one that is known wins.
-static bool read_axis(CommandCall *call, uint32_t at, Axis *axis)
+static bool read_axis(CommandCall *call, uint32_t at, FieldPath *axis)
 {
-    const char *text = call->words[at].text;
-    if (!strchr(text, '.'))
-        return diag_fail(call->diag, RH_ERROR_USAGE, "'%s' is not KEY.FIELD", text);
-    char *key = arena_string(call->arena, text);
-    if (!key)
-        return diag_no_memory(call->diag);
-    char *dot = key + strlen(key);
-    while (!component_find(call->ecs, key) || !text[dot - key]) {
-        char *earlier = memrchr(key, '.', (size_t)(dot - key));
-        if (!earlier)
-            break;
-        dot = earlier;
-        *dot = '\0';
-    }
-    axis->path = text + (dot - key) + 1;
-    if (!call_component(call, key, &axis->component))
+    if (!call_field_path(call, at, axis))
         return false;
     double number;
-    if (axis->component && axis_read(axis, axis->component->layout->defaults, &number))
+    if (axis_read(axis, axis->component->layout->defaults, &number))
         return true;
     return diag_fail(call->diag,
                      RH_ERROR_BAD_VALUE,
                      "%s has no numeric field '%s'",
-                     key,
+                     axis->component->key,
                      axis->path);
 }
 
-static bool require_axes(CommandCall *call, const Axis axes[2], Terms *terms)
-{
-    Term *items = arena_new(call->arena, Term, terms->count + 2);
-    if (!items)
-        return diag_no_memory(call->diag);
-    for (uint32_t i = 0; i < terms->count + 2; i++)
-        items[i] = i < 2 ? (Term){RH_TERM_READ, axes[i].component->key} : terms->items[i - 2];
-    *terms = (Terms){items, terms->count + 2};
-    return terms_check(*terms, call->diag);
-}
-
 // A point that is not finite has no place on a map, and is left out.
-static void write_point(JsonWriter *writer, const Axis axes[2], const Table *table, uint32_t row)
+static void
+write_point(JsonWriter *writer, const FieldPath axes[2], const Table *table, uint32_t row)
 {
     double place[2];
     for (int i = 0; i < 2; i++) {
@@ -245,12 +271,10 @@ static uint64_t sampled_number(uint64_t share, uint64_t count, uint64_t total)
 static bool run_sample(CommandCall *call)
 {
     uint64_t limit;
-    Axis axes[2];
-    Terms terms;
+    FieldPath axes[2];
     Matches matches = {0};
     if (!call_number(call, 0, "LIMIT", MAX_LISTED, &limit) || !read_axis(call, 1, &axes[0]) ||
-        !read_axis(call, 2, &axes[1]) || !call_terms(call, 3, call->count, &terms) ||
-        !require_axes(call, axes, &terms) || !matches_open(call, terms, &matches))
+        !read_axis(call, 2, &axes[1]) || !matches_read(call, 3, call->count, axes, &matches))
         return false;
     uint64_t count = limit < matches.total ? limit : matches.total;
     JsonWriter writer = start_part(call, &matches, "points");
@@ -289,7 +313,7 @@ static void render_sample(const json_t *result, Text *text)
 
 // clang-format off
 const Builtin query_commands[] = {
-    {"count", "[QUERY]", 0, MANY, run_count, .help = "count the matches of a:x !a:y (b:p | b:q)"},
+    {"count", "[QUERY]", 0, MANY, run_count, .help = "count the matches of a:x !a:y (b:p | b:q) where a:x.field > 3"},
     {"query", "[QUERY]", 0, MANY, run_query, .render = render_entities,
      .help = "show the matches with their values"},
     {"page", "OFFSET LIMIT [QUERY]", 2, MANY, run_page, .render = render_page,

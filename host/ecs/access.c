@@ -105,11 +105,21 @@ static bool journal_queued_value(Ecs *ecs, void *value, uint32_t size)
     return true;
 }
 
+static void count_write(Column *column)
+{
+    Component *component = column->component;
+    if (component->write_hook) {
+        component->write_hook(component->write_hook_user, component);
+        component_set_write_hook(component, NULL, NULL);
+    }
+    column->writes++;
+}
+
 bool place_prepare_write(Ecs *ecs, const Place *place, const Component *component)
 {
     if (!place->table)
         return !ecs->recording || journal_queued_value(ecs, place->value, component->size);
-    place->column->writes++;
+    count_write(place->column);
     if (ecs->recording && !journal_values(ecs, place->column, place->row, 1))
         return false;
     return !component->watchers || track_row(ecs, place->table, place->column, place->row);
@@ -117,7 +127,7 @@ bool place_prepare_write(Ecs *ecs, const Place *place, const Component *componen
 
 bool column_prepare_write(Ecs *ecs, const Table *table, Column *column)
 {
-    column->writes++;
+    count_write(column);
     if (ecs->recording && !journal_values(ecs, column, 0, table->count))
         return false;
     return !column->component->watchers || track_column(ecs, table, column);

@@ -13,10 +13,12 @@ typedef struct ComponentOptions {
     bool owner_writes;
 } ComponentOptions;
 
+typedef void WriteHook(void *user, const Component *component);
+
 struct Component {
     uint32_t id; // From one. It depends on the order of loading, so nothing visible may.
     uint32_t size;
-    uint32_t watchers; // Change observers.
+    uint32_t watchers; // Change observers, and the write hook.
     ComponentOptions options;
     rh_relation_rule relation_rule; // The layout's. Zero unless it is a relation.
     Relation *relation;             // See ecs/links.h.
@@ -27,6 +29,8 @@ struct Component {
     char *key;
     TableList tables;
     QueryList anchored; // Queries that a new table with this component is offered to.
+    WriteHook *write_hook;
+    void *write_hook_user;
 };
 
 // NULL unless the key is in use: it has a layout.
@@ -43,6 +47,15 @@ Component *component_resolve(Ecs *ecs, const char *key, Diag *diag);
 static inline void component_watch(Component *component, int step)
 {
     component->watchers += (uint32_t)step;
+}
+
+// The hook runs once, before the next value is written in place or lent for writing. NULL takes it
+// away.
+static inline void component_set_write_hook(Component *component, WriteHook *hook, void *user)
+{
+    component_watch(component, (hook != NULL) - (component->write_hook != NULL));
+    component->write_hook = hook;
+    component->write_hook_user = user;
 }
 
 // How many entities have it, in all worlds.

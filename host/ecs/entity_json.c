@@ -93,20 +93,14 @@ static bool resolve_field(void *user, const char *text, rh_entity *entity, Diag 
            entity_resolve(merge->ecs, merge->world, text, entity, diag);
 }
 
-static bool may_write(const Merge *merge, const Component *component)
+bool component_check_author(const Component *component, const char *author, Diag *diag)
 {
-    if (!merge->author)
+    if (!author)
         return true;
     if (component->options.orphan)
-        return diag_fail(merge->diag,
-                         RH_ERROR_NO_OWNER,
-                         "the owner of %s is not loaded",
-                         component->key);
-    if (component->options.owner_writes && !key_is_owned_by(component->key, merge->author))
-        return diag_fail(merge->diag,
-                         RH_ERROR_DENIED,
-                         "only its owner may write %s",
-                         component->key);
+        return diag_fail(diag, RH_ERROR_NO_OWNER, "the owner of %s is not loaded", component->key);
+    if (component->options.owner_writes && !key_is_owned_by(component->key, author))
+        return diag_fail(diag, RH_ERROR_DENIED, "only its owner may write %s", component->key);
     return true;
 }
 
@@ -164,7 +158,8 @@ static bool merge_members(const Merge *merge, json_t *object)
     json_object_foreach (object, key, json) {
         merge->reader->path[0] = '\0';
         Component *component = component_resolve(merge->ecs, key, merge->diag);
-        if (!component || !may_write(merge, component) || !merge_value(merge, component, json)) {
+        if (!component || !component_check_author(component, merge->author, merge->diag) ||
+            !merge_value(merge, component, json)) {
             put_key_before_path(merge->reader, key);
             return false;
         }

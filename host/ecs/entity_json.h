@@ -16,6 +16,9 @@ bool entity_resolve(const Ecs *ecs,
                     rh_entity *entity,
                     Diag *diag);
 
+// Whether the plugin `author` may add or write the component. NULL is the operator, who may.
+bool component_check_author(const Component *component, const char *author, Diag *diag);
+
 // Merges each member of the object onto the live entity's value, or onto the defaults, all or
 // nothing. A null removes the component. `author` is the plugin whose rights apply, or NULL for the
 // operator, who may write anything. If reader->resolve is NULL, entity fields take any handle and

@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "manifest/elf_linkage.h"
 #include "manifest/manifest_callbacks.h"
+#include "manifest/manifest_indexes.h"
 #include "manifest/manifest_keys.h"
 #include "manifest/manifest_terms.h"
 #include "manifest/manifest_types.h"
@@ -49,7 +50,7 @@ static bool list_record(Reading *reading, uint64_t address)
     rh_record head;
     if (!reading_bytes(reading, address, &head, sizeof head))
         return false;
-    if (!head.kind || head.kind > RH_RECORD_USES)
+    if (!head.kind || head.kind > RH_RECORD_PREFABS)
         return reading_fail_unknown(reading, "kind of record", head.kind);
     const char *path = head.file ? reading_text(reading, head.file, "a record's file") : "";
     if (!path)
@@ -173,14 +174,9 @@ static bool read_dependencies(Reading *reading)
     return true;
 }
 
-static bool read_data_file(Reading *reading, const Record *record, DataDecl *data)
+static bool read_data_path(Reading *reading, const char *path, DataDecl *data)
 {
-    rh_data_file given;
-    if (!reading_record(reading, record->address, RH_RECORD_DATA, &given, sizeof given) ||
-        !(data->name =
-              reading_keep(reading, reading_name(reading, given.name, "a data file's name"))) ||
-        !(data->path =
-              reading_keep(reading, reading_text(reading, given.path, "a data file's path"))))
+    if (!(data->path = reading_keep(reading, reading_text(reading, path, "a data file's path"))))
         return false;
     const char *name = path_name(data->path);
     if (data->path[0] == '/' || !*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
@@ -188,7 +184,35 @@ static bool read_data_file(Reading *reading, const Record *record, DataDecl *dat
                             "data file %s: \"%s\" is not a file's path from the plugin's folder",
                             data->name,
                             data->path);
-    return (data->layout = types_read_struct(reading, given.type, "a data file's type")) != NULL;
+    return true;
+}
+
+static bool read_data_file(Reading *reading, const Record *record, DataDecl *data)
+{
+    rh_data_file given;
+    return reading_record(reading, record->address, RH_RECORD_DATA, &given, sizeof given) &&
+           (data->name =
+                reading_keep(reading, reading_name(reading, given.name, "a data file's name"))) &&
+           read_data_path(reading, given.path, data) &&
+           (data->layout = types_read_struct(reading, given.type, "a data file's type"));
+}
+
+static bool read_prefab_file(Reading *reading, const Record *record, DataDecl *data)
+{
+    rh_prefab_file given;
+    data->name = "of prefabs";
+    if (!reading_record(reading, record->address, RH_RECORD_PREFABS, &given, sizeof given) ||
+        !read_data_path(reading, given.path, data))
+        return false;
+    char *name = reading_new(reading, &reading->plugin->arena, char, strlen(data->path) + 3);
+    if (name)
+        stpcpy(stpcpy(name, "./"), data->path);
+    return (data->name = name) != NULL;
+}
+
+static uint64_t hash_of(const Layout *layout)
+{
+    return layout ? layout->hash : 0;
 }
 
 // A statement in a header gives one record for each translation unit, so repeats are merged.
@@ -199,7 +223,7 @@ static bool merge_data_files(Reading *reading, DataDecl *data)
     for (uint32_t i = 1; i < count; i++) {
         if (strcmp(data[i - 1].name, data[i].name) == 0 &&
             (strcmp(data[i - 1].path, data[i].path) != 0 ||
-             data[i - 1].layout->hash != data[i].layout->hash))
+             hash_of(data[i - 1].layout) != hash_of(data[i].layout)))
             return reading_fail(reading, "two different data files are named %s", data[i].name);
     }
     uint32_t kept = 0;
@@ -217,13 +241,18 @@ static bool read_data_files(Reading *reading)
 {
     PluginDecl *plugin = reading->plugin;
     Records records = reading_records(reading, RH_RECORD_DATA);
-    DataDecl *data = reading_new(reading, &plugin->arena, DataDecl, records.count);
+    Records prefabs = reading_records(reading, RH_RECORD_PREFABS);
+    DataDecl *data = reading_new(reading, &plugin->arena, DataDecl, records.count + prefabs.count);
     if (!data)
         return false;
     plugin->data = data;
     for (uint32_t i = 0; i < records.count; i++) {
         if (!read_data_file(reading, &records.items[i], &data[plugin->data_count++]))
             return reading_blame(reading, &records.items[i]);
+    }
+    for (uint32_t i = 0; i < prefabs.count; i++) {
+        if (!read_prefab_file(reading, &prefabs.items[i], &data[plugin->data_count++]))
+            return reading_blame(reading, &prefabs.items[i]);
     }
     return merge_data_files(reading, data);
 }
@@ -260,7 +289,8 @@ static bool read_declarations(Reading *reading, uint64_t address, Manifest *mani
     bool done = read_root(reading, address, &root) && list_records(reading, &root) &&
                 start_plugin(reading) && read_plugin(reading) && read_dependencies(reading) &&
                 keys_read(reading) && uses_read(reading) && callbacks_read(reading) &&
-                queries_read(reading) && read_data_files(reading) && check_slots(reading);
+                queries_read(reading) && read_data_files(reading) && indexes_read(reading) &&
+                check_slots(reading);
     manifest->plugin = reading->plugin;
     manifest->slots = reading->slots;
     array_free(&reading->records);

@@ -120,6 +120,11 @@ static bool read_callback(Reading *reading, const Record *place, CallbackDecl *c
     callback->name = reading_keep(reading, reading_name(reading, record.name, "a callback's name"));
     if (!callback->name || !(callback->file = reading_keep(reading, place->file)))
         return false;
+    callback->function = callback->name;
+    if (record.function &&
+        !(callback->function =
+              reading_keep(reading, reading_text(reading, record.function, "a name"))))
+        return false;
     if (read_body(reading, &record, callback))
         return true;
     diag_prefix(reading->diag, "%s %s: ", callback_kind_name(callback->kind), callback->name);

@@ -136,7 +136,7 @@ static bool check_role(Reading *reading, const TypeCopy *copy, rh_role role)
     return true;
 }
 
-static KeyDecl *find_key(Reading *reading, const rh_type *pointer, rh_role role)
+KeyDecl *keys_find(Reading *reading, const rh_type *pointer, rh_role role)
 {
     const TypeCopy *copy = types_read(reading, pointer);
     return copy && check_role(reading, copy, role) ? copy->declaration : NULL;
@@ -144,7 +144,7 @@ static KeyDecl *find_key(Reading *reading, const rh_type *pointer, rh_role role)
 
 KeyDecl *keys_resolve(Reading *reading, const rh_type *pointer, rh_role role)
 {
-    KeyDecl *key = find_key(reading, pointer, role);
+    KeyDecl *key = keys_find(reading, pointer, role);
     if (key)
         key->unused = false;
     return key;
@@ -196,7 +196,7 @@ static bool apply_option(KeyReader *keys, const Record *record)
     if (option.kind == RH_OPTION_RENAMED)
         return check_rename(reading, &option);
     bool is_version = option.kind == RH_OPTION_VERSION;
-    KeyDecl *key = find_key(reading, option.type, is_version ? 0 : RH_ROLE_COMPONENT);
+    KeyDecl *key = keys_find(reading, option.type, is_version ? 0 : RH_ROLE_COMPONENT);
     if (!key)
         return false;
     if (option.kind == RH_OPTION_RELATION && !relation_rule_name(option.value))

@@ -9,5 +9,7 @@ bool keys_read(Reading *reading);
 
 // After that: the declaration of a type, which must have the role.
 KeyDecl *keys_resolve(Reading *reading, const rh_type *pointer, rh_role role);
+// The same, but it does not count as a use of the key.
+KeyDecl *keys_find(Reading *reading, const rh_type *pointer, rh_role role);
 
 #endif

@@ -1,6 +1,9 @@
 #include "manifest/manifest_uses.h"
 
+#include "base/limits.h"
 #include "manifest/manifest_types.h"
+
+#include <stdio.h>
 
 // The names of the types that code uses. The SDK gives every record the same list.
 typedef struct UsedNames {
@@ -36,9 +39,14 @@ static bool read_record(Reading *reading, const Record *record, UsedNames *names
         !read_names(reading, &uses, names))
         return false;
     TypeCopy *copy = types_read(reading, uses.type);
-    if (copy)
-        copy->is_unused = !string_map_find(&names->set, copy->type.name);
-    return copy != NULL;
+    if (!copy)
+        return false;
+    copy->is_unused = !string_map_find(&names->set, copy->type.name);
+    char searched[MAX_NAME + 2];
+    (void)snprintf(searched, sizeof searched, "?%s", copy->type.name);
+    if (copy->declaration && string_map_find(&names->set, searched))
+        copy->declaration->searched = true;
+    return true;
 }
 
 bool uses_read(Reading *reading)

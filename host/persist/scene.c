@@ -13,6 +13,7 @@
 #include "ecs/relation.h"
 #include "ecs/table.h"
 #include "ecs/world.h"
+#include "persist/prefab_instance.h"
 #include "persist/scene_file.h"
 #include "persist/summary.h"
 #include "plan/keys.h"
@@ -39,6 +40,7 @@ enum {
 
 typedef struct Scene {
     Ecs *ecs;
+    const Prefabs *prefabs;
     Diag *diag;
     SceneFile file;
     Placed *placed; // As file.entities. Those of no list have no world.
@@ -316,18 +318,46 @@ static bool remove_unlisted(const Scene *scene, const Placed *placed, json_t *co
     return true;
 }
 
+// Takes the member "extends" out, and gives the entity what that prefab has.
+static bool
+extend(const Scene *scene, ExistingInstance *instance, json_t *components, Text *pointer)
+{
+    const json_t *name = json_object_get(components, "extends");
+    if (!name)
+        return true;
+    if (json_is_string(name))
+        instance->prefab = prefabs_find(scene->prefabs, json_string_value(name), scene->diag);
+    else
+        diag_set(scene->diag, RH_ERROR_BAD_VALUE, "expected the name of a prefab");
+    if (!instance->prefab || !prefab_set_components(scene->ecs, *instance, scene->diag)) {
+        text_add(pointer, "/extends");
+        return false;
+    }
+    json_object_del(components, "extends");
+    // They count as listed, in a scene that removes what is not.
+    for (uint32_t i = 0; scene->file.replace && i < instance->prefab->part_count; i++) {
+        const char *key = instance->prefab->parts[i].key;
+        if (!json_object_get(components, key) &&
+            json_object_set_new(components, key, json_object()) != 0)
+            return diag_no_memory(scene->diag);
+    }
+    return true;
+}
+
 static bool fill_entity(void *user, uint32_t index, json_t *components, Text *pointer)
 {
     Scene *scene = user;
     Ecs *ecs = scene->ecs;
     const Placed *placed = &scene->placed[index];
-    if (!scene_expand_tags(components, pointer, scene->diag))
+    ValueReader reader = {.resolve = resolve, .user = scene, .heap = &ecs->heap};
+    ExistingInstance instance = {placed->world, placed->entity, .names = &reader};
+    scene->reading = placed->world;
+    Silence silence = notices_silence(ecs);
+    if (!scene_expand_tags(components, pointer, scene->diag) ||
+        !extend(scene, &instance, components, pointer))
         return false;
     if (scene->file.replace && !remove_unlisted(scene, placed, components))
         return diag_no_memory(scene->diag);
-    Silence silence = notices_silence(ecs);
-    ValueReader reader = {.resolve = resolve, .user = scene};
-    scene->reading = placed->world;
     if (!entity_merge_json(ecs,
                            placed->world,
                            placed->entity,
@@ -338,11 +368,13 @@ static bool fill_entity(void *user, uint32_t index, json_t *components, Text *po
         text_add(pointer, reader.path);
         return false;
     }
-    if (!placed->is_new)
-        return true;
-    notices_end_silence(ecs, silence);
-    rh_cause cause = scene->file.replace ? RH_CAUSE_RESTORED : RH_CAUSE_SPAWNED;
-    return notices_announce(ecs, placed->entity, cause) || ecs_failed(scene);
+    if (placed->is_new) {
+        notices_end_silence(ecs, silence);
+        rh_cause cause = scene->file.replace ? RH_CAUSE_RESTORED : RH_CAUSE_SPAWNED;
+        if (!notices_announce(ecs, placed->entity, cause))
+            return ecs_failed(scene);
+    }
+    return !instance.prefab || prefab_add_children(ecs, instance, scene->diag);
 }
 
 static bool change_worlds(Scene *scene, World *world)
@@ -373,10 +405,14 @@ static bool run(Scene *scene, World *world)
     return true;
 }
 
-static bool
-apply_source(Ecs *ecs, World *world, const JsonSource *source, SceneCounts *counts, Diag *diag)
+static bool apply_source(Ecs *ecs,
+                         const Prefabs *prefabs,
+                         World *world,
+                         const JsonSource *source,
+                         SceneCounts *counts,
+                         Diag *diag)
 {
-    Scene scene = {.ecs = ecs, .diag = diag};
+    Scene scene = {.ecs = ecs, .prefabs = prefabs, .diag = diag};
     bool done = scene_file_read(&scene.file, source, diag) && run(&scene, world);
     *counts = done ? scene.counts : (SceneCounts){0};
     scene_file_free(&scene.file);
@@ -385,6 +421,7 @@ apply_source(Ecs *ecs, World *world, const JsonSource *source, SceneCounts *coun
 }
 
 bool scene_apply(Ecs *ecs,
+                 const Prefabs *prefabs,
                  World *world,
                  const char *origin,
                  const char *bytes,
@@ -393,10 +430,15 @@ bool scene_apply(Ecs *ecs,
                  Diag *diag)
 {
     JsonSource source = json_source(origin, bytes, length);
-    return apply_source(ecs, world, &source, counts, diag);
+    return apply_source(ecs, prefabs, world, &source, counts, diag);
 }
 
-bool scene_apply_file(Ecs *ecs, World *world, const char *path, SceneCounts *counts, Diag *diag)
+bool scene_apply_file(Ecs *ecs,
+                      const Prefabs *prefabs,
+                      World *world,
+                      const char *path,
+                      SceneCounts *counts,
+                      Diag *diag)
 {
     if (file_is_save(path))
         return diag_fail(diag,
@@ -406,7 +448,7 @@ bool scene_apply_file(Ecs *ecs, World *world, const char *path, SceneCounts *cou
     JsonSource source;
     if (!json_source_open(&source, path, diag))
         return false;
-    bool done = apply_source(ecs, world, &source, counts, diag);
+    bool done = apply_source(ecs, prefabs, world, &source, counts, diag);
     close(source.descriptor);
     return done;
 }

@@ -4,6 +4,7 @@
 
 #include "base/diag.h"
 #include "ecs/ecs.h"
+#include "persist/prefabs.h"
 
 typedef struct SceneCounts {
     uint32_t spawned;
@@ -13,8 +14,9 @@ typedef struct SceneCounts {
 
 // Applies the scene, whole or not at all. Entities for which it names no world go to `world`. Call
 // it outside any callback, and then schedule_settle. A fault in the text is reported as
-// "ORIGIN:LINE:COLUMN: cause".
+// "ORIGIN:LINE:COLUMN: cause". `prefabs` may be NULL.
 bool scene_apply(Ecs *ecs,
+                 const Prefabs *prefabs,
                  World *world,
                  const char *origin,
                  const char *bytes,
@@ -22,6 +24,11 @@ bool scene_apply(Ecs *ecs,
                  SceneCounts *counts,
                  Diag *diag);
 
-bool scene_apply_file(Ecs *ecs, World *world, const char *path, SceneCounts *counts, Diag *diag);
+bool scene_apply_file(Ecs *ecs,
+                      const Prefabs *prefabs,
+                      World *world,
+                      const char *path,
+                      SceneCounts *counts,
+                      Diag *diag);
 
 #endif

@@ -123,9 +123,9 @@ static bool note_reference(FirstPass *pass, const JsonToken *token, Diag *diag)
 
 static bool read_entity_key(FirstPass *pass, const JsonToken *key, Diag *diag)
 {
-    static const char *const words[] = {"name", "handle", "tags", NULL};
+    static const char *const words[] = {"name", "handle", "tags", "extends", NULL};
     const char *rule =
-        "an entity has a name, a handle, tags, and components by key, as plugin:name";
+        "an entity has a name, a handle, tags, extends, and components by key, as plugin:name";
     pass->key = *key;
     pass->member = MEMBER_OTHER;
     if (token_is(key, "name"))

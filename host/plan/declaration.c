@@ -93,3 +93,20 @@ const char *verdict_name(rh_verdict verdict)
     };
     return WORD(words, verdict);
 }
+
+bool plugin_decl_has_prefabs(const PluginDecl *plugin)
+{
+    for (uint32_t i = 0; i < plugin->data_count; i++) {
+        if (!plugin->data[i].layout)
+            return true;
+    }
+    return false;
+}
+
+bool index_decls_match(const IndexDecl *a, const IndexDecl *b)
+{
+    bool same = a->field_count == b->field_count;
+    for (uint32_t i = 0; same && i < a->field_count; i++)
+        same = a->fields[i].offset == b->fields[i].offset;
+    return same;
+}

@@ -23,6 +23,7 @@ typedef struct KeyDecl {
     bool transient;
     bool transient_entity; // It is then transient too.
     bool owner_writes;
+    bool searched; // Any function may search its indexes, whoever owns it.
 } KeyDecl;
 
 // An RH_BEFORE or RH_AFTER.
@@ -35,7 +36,8 @@ typedef struct OrderDecl {
 typedef struct CallbackDecl {
     rh_callback_kind kind;
     const char *name;
-    const char *file; // Without its folder. Never NULL.
+    const char *function; // Its name in the source. NULL in a baseline.
+    const char *file;     // Without its folder. Never NULL.
     uint32_t line;
     uint64_t address; // Of its function, from the image's base.
     const char *key;  // Of a change observer, a handler, a service or a conversion.
@@ -60,11 +62,38 @@ typedef struct QueryDecl {
     Terms terms;
 } QueryDecl;
 
+// An RH_DATA, or an RH_PREFABS. That has no layout, and its name is "./" and its path.
 typedef struct DataDecl {
     const char *name;
     const char *path;
     Layout *layout;
 } DataDecl;
+
+// A number, a string or a text somewhere in a component.
+typedef struct IndexedField {
+    const Type *type; // Of a string, that of its chars.
+    uint32_t offset;
+    uint32_t size;
+    bool is_string; // Or a text.
+} IndexedField;
+
+// An RH_INDEX or an RH_SPATIAL.
+typedef struct IndexDecl {
+    rh_id id;
+    const char *text; // Its fields, as the source spells them.
+    bool is_spatial;
+    uint32_t field_count;
+    IndexedField fields[3];
+} IndexDecl;
+
+#define ANY_INDEX (RH_SEARCH_BY_DISTANCE - 1)
+
+// Says that a system's code may search an index.
+typedef struct SearchDecl {
+    rh_id id;
+    uint32_t field;     // As rh_search's, or ANY_INDEX.
+    const char *system; // NULL for any of the plugin's.
+} SearchDecl;
 
 // Immutable once made. Its arena holds it and all that it points to, and it retains its layouts.
 typedef struct PluginDecl {
@@ -81,6 +110,10 @@ typedef struct PluginDecl {
     uint32_t query_count;
     const DataDecl *data; // By name, each once.
     uint32_t data_count;
+    const IndexDecl *indexes; // Each once. An index is never stored, so a baseline has none.
+    uint32_t index_count;
+    const SearchDecl *searches;
+    uint32_t search_count;
     Arena arena;
 } PluginDecl;
 
@@ -88,6 +121,11 @@ typedef struct PluginDecl {
 void plugin_decl_free(PluginDecl *plugin);
 
 const KeyDecl *plugin_decl_find_key(const PluginDecl *plugin, const char *key);
+
+bool plugin_decl_has_prefabs(const PluginDecl *plugin);
+
+// Whether two indexes on one component have the same fields.
+bool index_decls_match(const IndexDecl *a, const IndexDecl *b);
 
 // Words for messages and JSON: "load hook", "pre_tick", "optional_read", "component", "keep".
 const char *callback_kind_name(rh_callback_kind kind);

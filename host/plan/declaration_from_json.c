@@ -207,7 +207,8 @@ static void read_data(JsonReader *reader, const json_t *json, Target target)
     DataDecl *data = target.item;
     data->name = reader_text(reader, json, "name", MAX_BASELINE_TEXT);
     data->path = reader_text(reader, json, "path", MAX_BASELINE_TEXT);
-    data->layout = read_layout(reader, json_object_get(json, "layout"));
+    if (!reader_flag(reader, json, "prefabs"))
+        data->layout = read_layout(reader, json_object_get(json, "layout"));
 }
 
 // For items whose first member is their name.

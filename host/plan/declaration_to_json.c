@@ -1,7 +1,7 @@
 #include "plan/declaration_json.h"
 #include "types/layout_json.h"
-#include "json/json_build.h"
-#include "json/json_text.h"
+#include "json/build.h"
+#include "json/write.h"
 
 static json_t *describe_dependencies(const PluginDecl *plugin)
 {
@@ -141,7 +141,10 @@ static json_t *describe_data(const PluginDecl *plugin)
         json_t *json = json_object();
         json_put(&json, "name", json_printable(plugin->data[i].name));
         json_put(&json, "path", json_printable(plugin->data[i].path));
-        json_put(&json, "layout", layout_to_json(plugin->data[i].layout));
+        if (plugin->data[i].layout)
+            json_put(&json, "layout", layout_to_json(plugin->data[i].layout));
+        else
+            json_put(&json, "prefabs", json_true());
         json_push(&list, json);
     }
     return list;

@@ -25,6 +25,14 @@ static bool parse(const DataFile *file, const Text *text, void *value, Diag *dia
     return parsed;
 }
 
+static bool take_candidate(DataFile *file, const Text *text, Diag *diag)
+{
+    text_clear(&file->candidate);
+    text_add_bytes(&file->candidate, text->bytes, text->length);
+    file->has_candidate = !file->candidate.failed;
+    return file->has_candidate || diag_no_memory(diag);
+}
+
 static bool take(DataFile *file, const Text *text, Diag *diag)
 {
     Text good = {0};
@@ -49,11 +57,29 @@ DataChange data_file_refresh(DataFile *file, Diag *diag)
     uint64_t seen = read ? XXH3_64bits(text.bytes, text.length)
                          : XXH3_64bits(diag->message, strlen(diag->message));
     DataChange change = DATA_SAME;
-    if (seen != file->seen)
+    if (seen != file->seen && !file->decl->layout)
+        change = read && take_candidate(file, &text, diag) ? DATA_CANDIDATE : DATA_BAD;
+    else if (seen != file->seen)
         change = read && take(file, &text, diag) ? DATA_TAKEN : DATA_BAD;
     file->seen = seen;
     text_free(&text);
     return change;
+}
+
+static bool open_prefabs(DataFile *file, const DataFile *earlier, const Log *log, Diag *diag)
+{
+    if (earlier)
+        text_add_bytes(&file->good, earlier->good.bytes, earlier->good.length);
+    if (!file->path || file->good.failed)
+        return diag_no_memory(diag);
+    if (data_file_refresh(file, diag) == DATA_CANDIDATE)
+        return true;
+    if (diag->code == RH_ERROR_IO)
+        diag_append(diag, "\n  RH_PREFABS reads this file, which belongs beside the plugin");
+    if (!earlier || diag->code == RH_ERROR_NO_MEMORY)
+        return false;
+    log_warning(log, "%s\n  " LAST_GOOD_PREFABS, diag->message);
+    return true;
 }
 
 bool data_file_open(DataFile *file,
@@ -64,10 +90,10 @@ bool data_file_open(DataFile *file,
                     const Log *log,
                     Diag *diag)
 {
-    *file = (DataFile){decl,
-                       heap,
-                       path_join(folder, decl->path),
-                       .value = value_allocate(decl->layout)};
+    *file = (DataFile){.decl = decl, .heap = heap, .path = path_join(folder, decl->path)};
+    if (!decl->layout)
+        return open_prefabs(file, earlier, log, diag);
+    file->value = value_allocate(decl->layout);
     if (!file->path || !file->value || !heap_add_literals(heap, decl->layout->type->literals))
         return diag_no_memory(diag);
     if (data_file_refresh(file, diag) == DATA_TAKEN)
@@ -90,4 +116,5 @@ void data_file_free(DataFile *file)
     free(file->path);
     free(file->value);
     text_free(&file->good);
+    text_free(&file->candidate);
 }

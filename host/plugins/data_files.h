@@ -11,6 +11,8 @@ enum {
     MAX_DATA_FILE = 16 * 1024 * 1024
 };
 
+#define LAST_GOOD_PREFABS "the last good templates stay, but the next start would fail"
+
 typedef struct DataFile {
     const DataDecl *decl;
     Heap *heap; // Holds the value's texts and lists.
@@ -18,6 +20,11 @@ typedef struct DataFile {
     void *value;   // Its address never changes.
     Text good;     // The text that the value came from.
     uint64_t seen; // A hash of what was last found there, good or bad.
+
+    // A file of prefabs has no value; see prefab_files.h.
+    Text candidate; // Its newest text, unless that is `good`.
+    bool has_candidate;
+    bool is_chosen;
 } DataFile;
 
 // The text of a data file, kept apart from its plugin.
@@ -32,7 +39,8 @@ typedef ARRAY(DataText) DataTexts;
 typedef enum DataChange {
     DATA_SAME,
     DATA_TAKEN,
-    DATA_BAD, // The value stays as it was, and `diag` says why.
+    DATA_CANDIDATE, // A file of prefabs has a new candidate.
+    DATA_BAD,       // The value stays as it was, and `diag` says why.
 } DataChange;
 
 // If the file is bad, the last good text of `earlier`, which may be NULL, stands in with a warning.

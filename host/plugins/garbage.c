@@ -11,7 +11,8 @@ static void keep_plugin_values(Collector *collector, const Plugin *plugin)
         }
     }
     for (uint32_t i = 0; i < plugin->image->build->plugin->data_count; i++)
-        collector_keep(collector, plugin->data[i].decl->layout->type, plugin->data[i].value, 1);
+        if (plugin->data[i].value)
+            collector_keep(collector, plugin->data[i].decl->layout->type, plugin->data[i].value, 1);
 }
 
 void garbage_collect(PluginSet *set)

@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "plugins/history_json.h"
 #include "plugins/load_report.h"
+#include "plugins/prefab_files.h"
 #include "schedule/invoke.h"
 
 static void record(PluginSet *plugin_set, HistoryKind kind, const char *plugin, const char *message)
@@ -210,6 +211,18 @@ void plugin_set_handle_faults(PluginSet *plugin_set)
 
 // ---- Data files ----
 
+static DataChange remake_prefabs(PluginSet *plugin_set, const DataFile *edited, Diag *diag)
+{
+    const PluginList *plugins = &plugin_set->plugins;
+    Prefabs *prefabs;
+    if (!prefab_files_choose(plugins->items, plugins->count, edited, &prefabs, diag))
+        return DATA_BAD;
+    prefabs_free(plugin_set->schedule->wiring.prefabs);
+    plugin_set->schedule->wiring.prefabs = prefabs;
+    prefab_files_accept(plugins->items, plugins->count);
+    return edited->has_candidate ? DATA_BAD : DATA_TAKEN;
+}
+
 void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin)
 {
     for (uint32_t i = 0; i < plugin->module->plugin->data_count; i++) {
@@ -217,10 +230,14 @@ void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin)
         DataChange change = data_file_refresh(&plugin->data[i], &diag);
         if (change == DATA_SAME)
             continue;
+        if (change == DATA_CANDIDATE)
+            change = remake_prefabs(plugin_set, &plugin->data[i], &diag);
         if (change == DATA_TAKEN)
             diag_set(&diag, RH_OK, "read %s again", plugin->data[i].path);
         else
-            diag_append(&diag, "\n  the last good values stay");
+            diag_append(&diag,
+                        "\n  the last good %s stay",
+                        plugin->data[i].value ? "values" : "templates");
         diag_prefix(&diag, "%s: ", plugin_name(plugin));
         log_write(plugin_set->log,
                   change == DATA_TAKEN ? RH_LOG_INFO : RH_LOG_ERROR,

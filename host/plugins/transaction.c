@@ -8,6 +8,7 @@
 #include "ecs/notices.h"
 #include "os/clock.h"
 #include "plan/keys.h"
+#include "plugins/prefab_files.h"
 #include "plugins/transfer.h"
 
 static Plugin *find_in(const PluginList *plugins, const char *name)
@@ -108,6 +109,19 @@ static Plugin *program_named(const Transaction *transaction, const char *name)
     return transaction->programs ? find_in(transaction->programs, name) : NULL;
 }
 
+static bool choose_prefabs(Transaction *transaction, Diag *diag)
+{
+    const PluginList *next = &transaction->next;
+    if (!prefab_files_choose(next->items, next->count, NULL, &transaction->prefabs, diag)) {
+        diag->code = diag->code == RH_ERROR_NO_MEMORY ? diag->code : RH_ERROR_REFUSED;
+        return false;
+    }
+    if (diag->code != RH_OK)
+        log_warning(transaction->plugin_set->log, "%s\n  " LAST_GOOD_PREFABS, diag->message);
+    diag->code = RH_OK;
+    return true;
+}
+
 bool transaction_open(Transaction *transaction, Diag *diag)
 {
     PluginList *next = &transaction->next;
@@ -147,7 +161,7 @@ bool transaction_open(Transaction *transaction, Diag *diag)
         if (string_map_get(&loaded, plugin_name(plugin_set->plugins.items[i])))
             append(&transaction->outgoing, plugin_set->plugins.items[i]);
     map_free(&loaded);
-    return next->count == plan->plugins.count;
+    return next->count == plan->plugins.count && choose_prefabs(transaction, diag);
 }
 
 // ---- Under the journal ----
@@ -185,6 +199,8 @@ static bool rewire(Transaction *transaction, const PluginList *next, Wiring *wir
         modules[i] = next->items[i]->module;
     if (!modules || !wiring_make(wiring, schedule, &transaction->plan, modules))
         return diag_no_memory(diag);
+    wiring->prefabs = transaction->prefabs;
+    transaction->prefabs = NULL;
     wiring_swap(schedule, wiring);
     return true;
 }
@@ -295,6 +311,7 @@ static void adopt(Transaction *transaction, PluginList *next)
             plugin_forget_losses(plugin);
     }
     plugin_set->schedule->state->restored = false;
+    prefab_files_accept(next->items, next->count);
     PluginList before = plugin_set->plugins;
     plugin_set->plugins = *next;
     *next = before;
@@ -372,6 +389,7 @@ void transaction_end(Transaction *transaction)
     for (uint32_t i = 0; i < transaction->plan.items.count; i++)
         layout_release(transaction->plan.items.items[i].old_layout);
     plan_free(&transaction->plan);
+    prefabs_free(transaction->prefabs);
     for (uint32_t i = closing->count; i-- > 0;) {
         if (!program_named(transaction, plugin_name(closing->items[i])))
             plugin_close(schedule, closing->items[i]);

@@ -18,11 +18,12 @@ typedef struct Transaction {
 
     // What came of it. These are good until it is ended.
     Plan plan;
-    uint64_t *counts;    // As plan.items: how many values there were before.
-    PluginList incoming; // In running order.
-    PluginList outgoing; // Likewise.
-    PluginList next;     // All the plugins that there will be.
-    uint64_t checkpoint; // That was taken before it, or zero.
+    uint64_t *counts;        // As plan.items: how many values there were before.
+    PluginList incoming;     // In running order.
+    PluginList outgoing;     // Likewise.
+    PluginList next;         // All the plugins that there will be.
+    uint64_t checkpoint;     // That was taken before it, or zero.
+    struct Prefabs *prefabs; // Theirs, until the wiring takes them.
     int64_t start;
     bool done;
 } Transaction;

@@ -301,7 +301,12 @@ bool host_apply_first_scene(rh_host *host, const char *path, Diag *diag)
     if (host->has_opened)
         return true;
     SceneCounts counts;
-    if (!scene_apply_file(host->schedule.ecs, host->schedule.ecs->main, path, &counts, diag))
+    if (!scene_apply_file(host->schedule.ecs,
+                          host->schedule.wiring.prefabs,
+                          host->schedule.ecs->main,
+                          path,
+                          &counts,
+                          diag))
         return false;
     host_note_work(host);
     host_settle(host);

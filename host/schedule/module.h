@@ -26,9 +26,10 @@ typedef struct Callback {
     bool (*run)(rh_invocation *invocation);
     bool (*run_unfenced)(rh_invocation *invocation); // Of a system; see schedule/fences.h.
     Module *module;
-    Query *query;               // Of its terms. NULL if it has none.
-    const uint8_t *access;      // By rh_id: the ACCESS_ bits that its terms give.
-    ARRAY(struct Route) routes; // Of a system, by world index.
+    Query *query;                        // Of its terms. NULL if it has none.
+    const uint8_t *access;               // By rh_id: the ACCESS_ bits that its terms give.
+    const struct SystemIndexes *indexes; // NULL unless it may search or write an indexed field.
+    ARRAY(struct Route) routes;          // Of a system, by world index.
     uint32_t column_count;
     const rh_id *column_ids; // By place, less one.
     const CallbackDecl *decl;
@@ -109,9 +110,10 @@ struct Module {
     StringMap observers;
     const Binding *bindings;
     uint32_t binding_count;
-    rh_verdict *verdicts;       // By rh_id.
-    const void **data;          // As plugin->data.
-    ARRAY(ModuleQuery) queries; // By rh_query less one.
+    const struct IndexBinding *indexes; // By rh_id. NULL if no plugin has any.
+    rh_verdict *verdicts;               // By rh_id.
+    const void **data;                  // As plugin->data.
+    ARRAY(ModuleQuery) queries;         // By rh_query less one.
     StringMap parsed_queries;
     ARRAY(Context *) contexts; // By world index; made when first needed.
     ContextStore context_store;

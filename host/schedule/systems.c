@@ -3,6 +3,7 @@
 #include "schedule/systems.h"
 
 #include "schedule/batch.h"
+#include "schedule/indexes.h"
 #include "schedule/invoke.h"
 #include "schedule/ordered.h"
 #include "schedule/parallel.h"
@@ -71,7 +72,7 @@ static bool run_consecutive(rh_invocation *invocation)
             break;
         system = run->running[1];
         // A system that is parallel, or that puts targets first, never has one.
-        route = system->module == module ? route_if_fresh(system, world) : NULL;
+        route = system->module == module && !system->indexes ? route_if_fresh(system, world) : NULL;
         if (route) {
             run->running++;
             guard_pass_frame(guard, frame, &system->code);
@@ -109,6 +110,14 @@ run_from(Schedule *schedule, Callback *const *first, Callback *const *last, Worl
     return run.running;
 }
 
+// It runs alone, so that the indexes know where it begins and ends.
+static void run_with_indexes(Schedule *schedule, Callback *const *system, World *world)
+{
+    indexes_begin_system(schedule->wiring.indexes, *system, world);
+    run_from(schedule, system, system, world);
+    indexes_end_system(schedule->wiring.indexes);
+}
+
 static void run_in_world(Schedule *schedule, CallbackList systems, World *world)
 {
     Callback *const *last = systems.items + systems.count - 1;
@@ -116,7 +125,10 @@ static void run_in_world(Schedule *schedule, CallbackList systems, World *world)
     for (Callback *const *at = systems.items; at <= last && world->open; at++) {
         if (is_timed)
             timing_switch(&schedule->timing, (*at)->time);
-        at = run_from(schedule, at, is_timed ? at : last, world);
+        if (UNLIKELY(schedule->wiring.indexes) && ((*at)->indexes || (*at)->parallel))
+            run_with_indexes(schedule, at, world);
+        else
+            at = run_from(schedule, at, is_timed ? at : last, world);
         settle_if_needed(schedule);
     }
     if (is_timed)

@@ -2,6 +2,8 @@
 
 #include "ecs/component.h"
 #include "ecs/query.h"
+#include "persist/prefabs.h"
+#include "schedule/indexes.h"
 #include "schedule/switches.h"
 
 typedef struct WiredModule {
@@ -189,6 +191,15 @@ static bool make_lists(Wiring *wiring, const Plan *plan)
     return true;
 }
 
+static bool make_indexes(Wiring *wiring, Ecs *ecs)
+{
+    const Binding **bindings = arena_new(&wiring->arena, const Binding *, wiring->module_count);
+    for (uint32_t i = 0; bindings && i < wiring->module_count; i++)
+        bindings[i] = wiring->wired[i].bindings;
+    return bindings &&
+           indexes_make(&wiring->indexes, ecs, wiring->modules, bindings, wiring->module_count);
+}
+
 bool wiring_make(Wiring *wiring, Schedule *schedule, const Plan *plan, Module *const *modules)
 {
     uint32_t count = plan->plugins.count;
@@ -203,7 +214,7 @@ bool wiring_make(Wiring *wiring, Schedule *schedule, const Plan *plan, Module *c
     for (uint32_t i = 0; made && i < count; i++)
         made = wire_module(wiring, schedule->ecs, &channels, i);
     map_free(&channels);
-    return made && make_lists(wiring, plan);
+    return made && make_indexes(wiring, schedule->ecs) && make_lists(wiring, plan);
 }
 
 // ---- Installing ----
@@ -229,6 +240,7 @@ static void count_watchers(const Wiring *wiring, int step)
 
 static void connect(const Wiring *wiring, bool connected)
 {
+    indexes_connect(wiring->indexes, wiring->modules, connected);
     for (uint32_t m = 0; m < wiring->module_count; m++) {
         Module *module = wiring->modules[m];
         module_bind(module, connected ? wiring->wired[m].bindings : NULL);
@@ -266,6 +278,8 @@ void wiring_free(Wiring *wiring, Ecs *ecs)
             query_release(ecs, wiring->wired[m].queries[i]);
     map_free(&wiring->off);
     map_free(&wiring->replaced);
+    indexes_free(wiring->indexes);
+    prefabs_free(wiring->prefabs);
     arena_free(&wiring->arena);
     *wiring = (Wiring){0};
 }

@@ -41,6 +41,8 @@ typedef struct Wiring {
     CallbackList leave_observers;
     CallbackList change_observers;
     CallbackList commands;     // By label.
+    struct Indexes *indexes;   // NULL if no plugin has any.
+    struct Prefabs *prefabs;   // Likewise. The wiring frees them.
     struct WiredModule *wired; // As `modules`.
     Arena arena;
 } Wiring;

@@ -14,6 +14,10 @@ bool value_equal(const Heap *heap, const Layout *layout, const void *a, const vo
 // Equal for equal values, in every process. It never allocates.
 uint64_t value_hash(const Heap *heap, const Layout *layout, const void *value, uint64_t seed);
 
+// The part of the layout that a path such as "slots[2].count" names, with its offset from the start
+// of a value. False if there is none, or if the path goes into a list.
+bool layout_find_path(const Layout *layout, const char *path, Field *found);
+
 // Zeroes the padding of an array of values. Padding holds whatever was on a plugin's stack, so
 // clear it before values go into a file.
 void values_clear_padding(const Type *type, void *values, size_t count);

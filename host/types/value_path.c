@@ -143,3 +143,18 @@ bool value_path_length(StoredValue value, const char *path, uint32_t *length)
         return false;
     return true;
 }
+
+bool layout_find_path(const Layout *layout, const char *path, Field *found)
+{
+    Slice slice;
+    // The lists in a layout's defaults are empty, so no path leads into one.
+    if (!follow((StoredValue){.layout = layout, .bytes = layout->defaults}, path, &slice))
+        return false;
+    *found = slice.field;
+    found->offset = (uint32_t)(slice.bytes - (const char *)layout->defaults);
+    found->count = slice.size / found->type->size;
+    found->dimension_count -= slice.indexed;
+    for (uint32_t i = 0; i < found->dimension_count; i++)
+        found->dimensions[i] = slice.field.dimensions[slice.indexed + i];
+    return true;
+}

@@ -102,3 +102,57 @@ Test(queries, too_large_an_answer_is_refused_while_pages_and_samples_work)
         test_run(host, "spawn {\"game:big\": {}}");
     assert_contains(test_fail(host, "limit", "query game:big"), "ask `page` for fewer");
 }
+
+Test(queries, where_compares_fields_in_their_own_types)
+{
+    // clang-format off
+    test_load(host, compile_plugin("town", SOURCE(
+        RH_PLUGIN("town", "1.0.0");
+        RH_ENUM(Job, uint8_t, (IDLE, 0), (SMITH, 1));
+        RH_STRUCT(Slot, (uint64_t, id));
+        RH_COMPONENT(Npc, "town:npc", (float, age), (Job, job), (char, code[2]), (rh_text, title),
+                     (rh_entity, boss), (bool, awake), (Slot, slots[2]));)));
+    // clang-format on
+    test_run(
+        host,
+        "spawn odo {\"town:npc\": {\"age\": 0.1, \"code\": \"ab\", \"title\": \"Odo the Old\"}}");
+    test_run(host,
+             "spawn ida {\"town:npc\": {\"age\": 30, \"job\": \"SMITH\", \"boss\": \"odo\", "
+             "\"awake\": true, "
+             "\"slots\": [{}, {\"id\": 18446744073709551615}]}, \"tag:x\": {}}");
+    test_run(host, "spawn {\"town:npc\": {\"age\": \"NaN\", \"title\": \"12\"}}");
+    static const char *const cases[][2] = {
+        {"age = 0.1", "1"},
+        {"age != 0.1", "2"},
+        {"age >= 0.1", "2"},
+        {"age < 30", "1"},
+        {"age = NaN", "1"},
+        {"job = SMITH", "1"},
+        {"job == 0 and town:npc.age > 0", "1"},
+        {"code = ab", "1"},
+        {"code = abc", "0"},
+        {"code < abc", "3"},
+        {"code = \"\"", "2"},
+        {"title = \"Odo the Old\"", "1"},
+        {"title = 12", "1"},
+        {"boss = odo", "1"},
+        {"boss = null", "2"},
+        {"awake = true", "1"},
+        {"slots[1].id > 18446744073709551614", "1"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++)
+        assert_result(host, formatted("count where town:npc.%s", cases[i][0]), cases[i][1]);
+    assert_result(host, "query !tag:x where town:npc.age <= 30", "[{'name': 'odo'}]");
+    assert_result(host, "page 1 5 where town:npc.age > 0", "{'total': 2}");
+    assert_result(host,
+                  "sample 5 town:npc.age town:npc.job where town:npc.awake = true",
+                  "{'total': 1, 'points': [{'x': 30, 'y': 1}]}");
+    test_run(host, "expect count town:npc where town:npc.age > 1 1");
+
+    assert_refused("bad_value", "count where town:npc.aeg = 1", "did you mean 'age'?");
+    assert_refused("bad_value", "count where town:npc.job = SMTIH", "did you mean 'SMITH'?");
+    assert_refused("bad_value", "count where town:npc.slots = []", "compare one number");
+    assert_refused("usage", "count where town:npc.age=1", "with spaces");
+    assert_refused("usage", "count where", "KEY.FIELD OPERATOR VALUE");
+    assert_refused("usage", "count where town:npc.age ~ 1", "one of = !=");
+}

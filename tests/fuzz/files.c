@@ -52,8 +52,14 @@ static bool parse_scene(char *bytes, size_t size, Diag *diag)
     Console *console = host_console(host);
     uint64_t before = world_hash(console->ecs);
     SceneCounts counts;
-    bool applied =
-        scene_apply(console->ecs, console->ecs->main, "scene", bytes, size, &counts, diag);
+    bool applied = scene_apply(console->ecs,
+                               console->schedule->wiring.prefabs,
+                               console->ecs->main,
+                               "scene",
+                               bytes,
+                               size,
+                               &counts,
+                               diag);
     schedule_settle(console->schedule);
     if (!applied) {
         require_with(world_hash(console->ecs) == before, diag->message);

@@ -81,9 +81,15 @@ static void require_dump_survives(Ecs *ecs, uint64_t hash)
     Diag diag;
     SceneCounts counts;
     State *copy = bare_state();
-    require_with(
-        scene_apply(&copy->ecs, copy->ecs.main, "dump", text.bytes, text.length, &counts, &diag),
-        diag.message);
+    require_with(scene_apply(&copy->ecs,
+                             NULL,
+                             copy->ecs.main,
+                             "dump",
+                             text.bytes,
+                             text.length,
+                             &counts,
+                             &diag),
+                 diag.message);
     require_with(world_hash(&copy->ecs) == hash, text.bytes);
     state_destroy(copy);
     text_free(&text);

@@ -55,7 +55,8 @@ static struct {
             1,
             sizeof term,
             RH_CALLBACK_SYSTEM,
-            RH_PHASE_TICK},
+            RH_PHASE_TICK,
+            NULL},
            0};
 static const rh_record *records[] = {&grown.callback.record,
                                      NULL,

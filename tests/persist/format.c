@@ -358,8 +358,12 @@ Test(format, the_frozen_save_gives_its_dump)
     json_decref(expected);
 
     Stage *typed = stage_empty();
-    cr_assert(
-        scene_apply_file(typed->ecs, typed->ecs->main, FROZEN_DUMP, &typed->counts, &typed->diag));
+    cr_assert(scene_apply_file(typed->ecs,
+                               NULL,
+                               typed->ecs->main,
+                               FROZEN_DUMP,
+                               &typed->counts,
+                               &typed->diag));
     cr_assert_eq(world_hash(typed->ecs), world_hash(stage->ecs));
     stage_free(typed);
     stage_free(stage);

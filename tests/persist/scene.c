@@ -119,6 +119,7 @@ static void write_dump(Stage *stage)
 static bool try_dump(Stage *stage)
 {
     return scene_apply_file(stage->ecs,
+                            NULL,
                             stage->ecs->main,
                             "dump.json",
                             &stage->counts,
@@ -217,8 +218,14 @@ Test(scene, a_large_one_with_forward_references_applies)
     text_add(&text, "]");
     Stage *stage = stage_defined();
     Ecs *ecs = stage->ecs;
-    cr_assert(
-        scene_apply(ecs, ecs->main, "s", text.bytes, text.length, &stage->counts, &stage->diag));
+    cr_assert(scene_apply(ecs,
+                          NULL,
+                          ecs->main,
+                          "s",
+                          text.bytes,
+                          text.length,
+                          &stage->counts,
+                          &stage->diag));
     cr_assert_eq(stage->counts.spawned, ENTITIES);
     cr_assert_eq(owner_of(stage, "29998"), named(stage, "main", "29999"));
     text_free(&text);

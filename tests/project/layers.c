@@ -11,7 +11,7 @@ TestSuite(layers, .init = scratch_enter, .fini = scratch_leave);
 
 // clang-format off
 static const char *const layers[] = {
-    "base", "os", "json", "types", "plan", "ecs", "state", "persist", "checkpoints",
+    "base", "os", "json", "types", "plan", "ecs", "index", "state", "persist", "checkpoints",
     "guard", "schedule", "api",
     "manifest", "compile", "image", "plugins", "loader", "rewind",
     "console", "runtime", "control", "supervisor", "cli",

@@ -257,7 +257,7 @@ bool stage_try_scene(Stage *stage, const char *text)
     for (size_t i = 0; i < length; i++)
         json[i] = text[i] == '\'' ? '"' : text[i];
     Ecs *ecs = stage->ecs;
-    return scene_apply(ecs, ecs->main, "s.json", json, length, &stage->counts, &stage->diag);
+    return scene_apply(ecs, NULL, ecs->main, "s.json", json, length, &stage->counts, &stage->diag);
 }
 
 const char *folder_listing(void)

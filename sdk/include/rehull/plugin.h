@@ -5,6 +5,7 @@
 
 #include "abi.h"
 #include "plugin/calls.h"
+#include "plugin/indexes.h"
 #include "plugin/lists.h"
 #include "plugin/statements.h"
 

@@ -252,6 +252,43 @@ typedef struct rh_api {
     void *(*kept)(rh_world *world, const char *name);
     // In the unload hook, why it runs. Elsewhere zero.
     rh_unload_reason (*why_unloading)(rh_world *world);
+
+    // ---- Indexes, from level 2 ----
+    // Each writes at most `capacity` handles. In a system they see the fields as they were when it
+    // began, for which a system that writes the component needs an rh_search. All are Parallel.
+
+    // Finds the entities whose indexed field, at that offset, equals *value, by their handles'
+    // indexes. *value has the field's type, or is a `const char *` for a text or a string. Returns
+    // how many there are.
+    uint32_t (*lookup)(rh_world *world,
+                       rh_id id,
+                       uint32_t offset,
+                       const void *value,
+                       rh_entity *entities,
+                       uint32_t capacity);
+    // Finds those at most `radius` from *centre, a value of the component. Returns how many there
+    // are.
+    uint32_t (*within)(rh_world *world,
+                       rh_id id,
+                       const void *centre,
+                       double radius,
+                       rh_entity *entities,
+                       uint32_t capacity);
+    // Finds the nearest `capacity` of those, nearest first. Returns how many it wrote.
+    uint32_t (*nearest)(rh_world *world,
+                        rh_id id,
+                        const void *centre,
+                        double radius,
+                        rh_entity *entities,
+                        uint32_t capacity);
+
+    // ---- Prefabs, from level 2 ----
+
+    // Makes an entity, with its children, from the template "plugin:name", all or nothing.
+    rh_entity (*instantiate)(rh_world *world, const char *prefab);
+    // Gives an entity the template's components that it lacks, and the template's children for each
+    // relation in which it has no sources, all or nothing.
+    bool (*fill)(rh_world *world, rh_entity entity, const char *prefab);
 } rh_api;
 
 #endif

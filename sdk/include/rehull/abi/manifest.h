@@ -20,6 +20,9 @@ enum {
     RH_RECORD_QUERY = 7,           // rh_named_query
     RH_RECORD_DATA = 8,            // rh_data_file
     RH_RECORD_USES = 9,            // rh_uses; from level 2
+    RH_RECORD_INDEX = 10,          // rh_index; from level 2
+    RH_RECORD_SEARCH = 11,         // rh_search; from level 2
+    RH_RECORD_PREFABS = 12,        // rh_prefab_file; from level 2
 };
 
 // The head of every record. It never grows; records grow at their own end.
@@ -184,6 +187,7 @@ typedef struct rh_callback {
     uint32_t term_stride;
     rh_callback_kind kind;
     uint32_t value;
+    const char *function; // From level 2: its name in the source, for rh_search. Null: `name`.
 } rh_callback;
 
 typedef struct rh_named_query {
@@ -202,6 +206,36 @@ typedef struct rh_data_file {
     const char *path; // From the folder of the plugin's source, or of its shared object.
     const rh_type *type;
 } rh_data_file;
+
+// A JSON file of templates for entities, which the host reads again whenever it changes.
+typedef struct rh_prefab_file {
+    rh_record record;
+    const char *path; // As a data file's.
+} rh_prefab_file;
+
+// An index on a component: by the value of one field, or by distance in two or three.
+typedef struct rh_index {
+    rh_record record;
+    const rh_type *type;
+    const char *text; // The fields' names, for messages.
+    uint32_t field_count;
+    uint32_t offsets[3];
+    uint32_t sizes[3];
+    uint32_t reserved; // Zero.
+} rh_index;
+
+#define RH_SEARCH_BY_DISTANCE UINT32_MAX
+
+// Says that a function may search an index. Before a system that may do so writes the component,
+// the host copies the fields. If the function is a callback of the record's own file, no other
+// system may. A name "?T" in the list of an rh_uses says that any function may search T's indexes.
+typedef struct rh_search {
+    rh_record record;
+    const rh_type *type;
+    const char *function; // May be null.
+    uint32_t field;       // Its offset, or RH_SEARCH_BY_DISTANCE.
+    uint32_t reserved;    // Zero.
+} rh_search;
 
 // The type of rh_plugin. The records are in no order, and may repeat or be null.
 typedef struct rh_manifest {

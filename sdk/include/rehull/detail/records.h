@@ -119,17 +119,17 @@ RH_EXTERN_("hidden") const char __stop_rh_uses[];
 #define RH_ADAPTER_(stem, body) static bool stem##run_(rh_invocation *rh_in_) { body; }
 
 #define RH_CALLBACK_(stem, fn, kind, type, text, value, body) \
-    RH_CALLBACK_NAMED_(stem, #fn, kind, type, text, value, body)
-#define RH_CALLBACK_NAMED_(stem, name, kind, type, text, value, body) \
+    RH_CALLBACK_NAMED_(stem, #fn, NULL, kind, type, text, value, body)
+#define RH_CALLBACK_NAMED_(stem, name, function, kind, type, text, value, body) \
     RH_ADAPTER_(stem, body) \
     RH_RECORD_(rh_callback, RH_RECORD_CALLBACK, stem, name, stem##run_, type, text, NULL, 0, \
-               sizeof(rh_term), kind, value)
+               sizeof(rh_term), kind, value, function)
 
 #define RH_WITH_TERMS_(stem, fn, kind, type, value, body, ...) \
     RH_ADAPTER_(stem, body) \
     RH_CONST_ rh_term stem##terms_[] = {__VA_ARGS__}; \
     RH_RECORD_(rh_callback, RH_RECORD_CALLBACK, stem, #fn, stem##run_, type, NULL, stem##terms_, \
-               RH_LENGTH_(stem##terms_) - 1, sizeof(rh_term), kind, value)
+               RH_LENGTH_(stem##terms_) - 1, sizeof(rh_term), kind, value, NULL)
 
 #define RH_SYSTEM_(fn, phase, ...) \
     RH_SIGNATURE_(fn, void, rh_batch *); \
@@ -149,11 +149,11 @@ RH_EXTERN_("hidden") const char __stop_rh_uses[];
 
 #define RH_COMMAND_WITH_(fn, name, help, T) \
     RH_SIGNATURE_(fn, bool, rh_world *, const T *); \
-    RH_CALLBACK_NAMED_(rh_command_##fn##_, "" name, RH_CALLBACK_COMMAND, &rh_type_of_##T, \
+    RH_CALLBACK_NAMED_(rh_command_##fn##_, "" name, #fn, RH_CALLBACK_COMMAND, &rh_type_of_##T, \
                        "" help, 0, return fn(rh_in_->world, RH_CAST_(const T *, rh_in_->value)))
 #define RH_COMMAND_WITHOUT_(fn, name, help) \
     RH_SIGNATURE_(fn, bool, rh_world *); \
-    RH_CALLBACK_NAMED_(rh_command_##fn##_, "" name, RH_CALLBACK_COMMAND, NULL, "" help, 0, \
+    RH_CALLBACK_NAMED_(rh_command_##fn##_, "" name, #fn, RH_CALLBACK_COMMAND, NULL, "" help, 0, \
                        return fn(rh_in_->world))
 
 // clang-format on

@@ -80,6 +80,18 @@ RH_INLINE_ rh_entity rh_move(rh_world *world, rh_entity entity, rh_world *destin
     return world->api->move(world, entity, destination);
 }
 
+// Makes an entity, with its children, from the template "plugin:name" of an RH_PREFABS file.
+RH_INLINE_ rh_entity rh_instantiate(rh_world *world, const char *prefab)
+{
+    return world->api->instantiate(world, prefab);
+}
+
+// Gives an entity what that template has and it lacks, as a load hook does after a dropped layout.
+RH_INLINE_ bool rh_fill(rh_world *world, rh_entity entity, const char *prefab)
+{
+    return world->api->fill(world, entity, prefab);
+}
+
 // ---- Components ----
 
 // Whether the entity has T.

@@ -237,6 +237,9 @@
     typedef T rh_data_of_##name; \
     RH_RECORD_(rh_data_file, RH_RECORD_DATA, rh_data_##name##_, #name, "" path, &rh_type_of_##T)
 
+// Has the host read templates for rh_instantiate from the JSON file at `path`, beside the plugin.
+#define RH_PREFABS(path) RH_RECORD_(rh_prefab_file, RH_RECORD_PREFABS, RH_UNIQUE_, "" path)
+
 // clang-format on
 
 #endif

@@ -1,2 +1,0 @@
-// Include json/build.h instead.
-#include "json/build.h"

@@ -1,2 +1,0 @@
-// Include json/members.h instead.
-#include "json/members.h"

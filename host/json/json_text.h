@@ -1,3 +1,0 @@
-// Include one of these instead.
-#include "json/parse.h"
-#include "json/write.h"
