@@ -225,6 +225,7 @@ static DataChange remake_prefabs(PluginSet *plugin_set, const DataFile *edited, 
 
 void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin)
 {
+    const char *name = plugin_name(plugin);
     for (uint32_t i = 0; i < plugin->module->plugin->data_count; i++) {
         Diag diag;
         DataChange change = data_file_refresh(&plugin->data[i], &diag);
@@ -243,6 +244,14 @@ void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin)
                   change == DATA_TAKEN ? RH_LOG_INFO : RH_LOG_ERROR,
                   "%s",
                   diag.message);
-        record(plugin_set, HISTORY_DATA, plugin_name(plugin), diag.message);
+        const char *file = plugin->data[i].path;
+        history_add(&plugin_set->history,
+                    &(HistoryEntry){.kind = change == DATA_TAKEN ? HISTORY_DATA : HISTORY_BAD_DATA,
+                                    .tick = plugin_set->schedule->state->tick,
+                                    .message = diag.message,
+                                    .plugins = &name,
+                                    .plugin_count = 1,
+                                    .files = &file,
+                                    .file_count = 1});
     }
 }
