@@ -93,7 +93,7 @@ static bool add_unused_page(Heap *heap)
         return heap_fail(heap, RH_ERROR_LIMIT, "there are too many large texts and lists");
     HeapPage page = {
         .memory = (PageHead *)&no_cells,
-        .origin = number << HEAP_PAGE_SHIFT | (random_bits(number) & POSITION_MASK),
+        .origin = number * (POSITION_MASK + 1) | (random_bits(number) & POSITION_MASK),
         .next = heap->unused_pages,
     };
     if (!array_push(&heap->pages, page))

@@ -5,6 +5,7 @@
 #include "types/spans.h"
 #include "types/value.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -48,6 +49,7 @@ static uint64_t add_record(Packer *packer, RecordHead head, const char *bytes)
 
 static uint64_t add_list(Packer *packer, const Type *item, Contents list)
 {
+    assert(item->size);
     RecordHead head = {item->size, list.size / item->size * item->size};
     if (!(item->span_kinds & (SPAN_BUFFERS | SPAN_PADDING)))
         return add_record(packer, head, list.bytes);
