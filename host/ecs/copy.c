@@ -9,6 +9,8 @@
 #include "ecs/tree.h"
 #include "types/value.h"
 
+#include <assert.h>
+
 typedef struct Member {
     rh_entity original;
     rh_entity copy;
@@ -28,6 +30,7 @@ static bool list_members(Copying *copying)
 {
     Ecs *ecs = copying->ecs;
     uint32_t count = ecs->tree.count;
+    assert(count);
     if (!array_reserve(&copying->members, count) ||
         (count > 1 && !map_reserve(&copying->by_original, count)))
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);

@@ -25,11 +25,14 @@ typedef struct Ordering {
 
 ALWAYS_INLINE bool add_row(RowOrder *order, uint32_t table, uint32_t row)
 {
-    RowRun *last = order->runs.count ? &order->runs.items[order->runs.count - 1] : NULL;
-    if (!last || last->table != table || last->first + last->count != row)
-        return array_push(&order->runs, (RowRun){table, row, 1});
-    last->count++;
-    return true;
+    if (order->runs.count) {
+        RowRun *last = &order->runs.items[order->runs.count - 1];
+        if (last->table == table && last->first + last->count == row) {
+            last->count++;
+            return true;
+        }
+    }
+    return array_push(&order->runs, (RowRun){table, row, 1});
 }
 
 // Adds the targets above the node that have not been added, from the top down. Those that the query

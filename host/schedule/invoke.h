@@ -76,7 +76,8 @@ Ending invoke_immediate(Schedule *schedule,
 
 ALWAYS_INLINE bool ecs_needs_settling(const Ecs *ecs)
 {
-    return ecs_needs_flush(ecs) | (notices_waiting(ecs) != 0);
+    bool has_notices = notices_waiting(ecs);
+    return ecs_needs_flush(ecs) | has_notices;
 }
 
 // For after each outermost callback.
