@@ -44,9 +44,10 @@ typedef struct HistoryComponent {
     uint32_t key; // An offset from the start of the event.
     rh_role role;
     rh_verdict verdict;
-    bool loses;
-    bool has_old_hash;
-    bool has_new_hash;
+    // Flags. Not bools, since an event from another process may hold any byte there.
+    uint8_t loses;
+    uint8_t has_old_hash;
+    uint8_t has_new_hash;
     uint64_t old_hash;
     uint64_t new_hash;
     HistoryStrings changes;

@@ -10,6 +10,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -336,7 +337,8 @@ Test(cache, one_that_cannot_be_used_costs_only_time_and_is_mentioned_once)
 Test(cache, a_read_only_one_is_still_read_and_never_stale)
 {
     // Root may write anywhere.
-    if (geteuid() == 0) {
+    bool is_root = geteuid() == 0;
+    if (is_root) {
         must_run("chown", "-R", "65534", ".");
         unsetenv("TMPDIR");
         cr_assert(setresuid(65534, 65534, 0) == 0);
@@ -349,6 +351,8 @@ Test(cache, a_read_only_one_is_still_read_and_never_stale)
     cr_assert(result.answer == 12 && strcmp(result.runs, "a.c link\n") == 0, "%s", result.runs);
     assert_contains(result.trouble, "Permission denied");
     must_run("chmod", "-R", "u+w", "home");
+    // LeakSanitizer cannot look at a process that has changed its user.
+    cr_assert(!is_root || (setresuid(0, 0, 0) == 0 && prctl(PR_SET_DUMPABLE, 1) == 0));
 }
 
 static CacheKey write_entry(Cache *cache, uint64_t number, size_t size)
