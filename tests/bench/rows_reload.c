@@ -97,9 +97,12 @@ static void measure_pause(Run *run)
             serve(stage.host, due);
         samples_add(&bare, time_dlopen());
     }
-    add_note(run, "the median; the worst is %.0f µs", samples_worst(&pauses));
+    double worst = samples_worst(&pauses);
+    add_note(run,
+             "the median; the worst is %.0f µs, and bare dlopen takes %.0f µs",
+             worst,
+             samples_finish(&bare));
     run->figures.ours = samples_finish(&pauses);
-    run->figures.baseline = samples_finish(&bare);
     close_host(stage.host);
 }
 
@@ -250,7 +253,8 @@ static void measure_migration(Run *run)
 
 // clang-format off
 const Row reload_rows[] = {
-    {"reload", "pause of a reload with its checkpoint, 1,000 entities", "µs", "bare dlopen", 3, 1000,
+    // Release 1, which took no checkpoint, had a median of 205 µs on the machine of the docs.
+    {"reload", "pause of a reload with its checkpoint, 1,000 entities", "µs", NULL, 1.5 * 205, 1000,
      30, measure_pause, NULL},
     {"reload-1m", "pause of a reload with its checkpoint, 1M entities", "µs",
      "1,000 entities and a checkpoint", 1.2, 1000000, 30, measure_large_pause, NULL},
