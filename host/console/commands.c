@@ -8,6 +8,7 @@
 
 // A new file of commands adds its table to both of these lists.
 extern const Builtin plugin_set_commands[];
+extern const Builtin switch_commands[];
 extern const Builtin clock_commands[];
 extern const Builtin entity_commands[];
 extern const Builtin relation_commands[];
@@ -22,6 +23,7 @@ static const Builtin help_commands[2];
 
 static const Builtin *const tables[] = {
     plugin_set_commands,
+    switch_commands,
     clock_commands,
     entity_commands,
     relation_commands,

@@ -87,6 +87,15 @@ static void offer_prefabs(Completion *completion)
         offer(completion, prefabs->list.items[i]->key);
 }
 
+static void offer_systems(Completion *completion)
+{
+    for (rh_phase phase = RH_PHASE_PRE_TICK; phase <= RH_PHASE_DRAW; phase++) {
+        CallbackList systems = completion->console->schedule->wiring.systems[phase];
+        for (uint32_t i = 0; i < systems.count; i++)
+            offer(completion, systems.items[i]->label);
+    }
+}
+
 static void offer_by_usage(Completion *completion, const char *usage, uint32_t at)
 {
     static const struct {
@@ -99,6 +108,7 @@ static void offer_by_usage(Completion *completion, const char *usage, uint32_t a
         {"PLUGIN", offer_plugins},
         {"PREFAB", offer_prefabs},
         {"QUERY", offer_query_keys},
+        {"SYSTEM", offer_systems},
         {"WORLD", offer_worlds},
     };
     for (; at && strchr(usage, ' '); at--)
