@@ -1,7 +1,6 @@
 #include "creatures.h"
 #include "combat/combat.h"
 #include "interactions/interactions.h"
-#include "mana/mana.h"
 #include "maze.h"
 #include "motion/cast.h"
 #include "motion/nearest.h"
@@ -14,7 +13,6 @@ enum {
 
 static const float TOUCH_RANGE = 0.7F;
 static const float GHOST_DAMAGE = 30;
-static const float GHOST_PACE = 0.7F;
 
 RH_QUERY(ghosts, RH_READ(Ghost));
 RH_QUERY(prey, RH_READ(Player), RH_READ(Position));
@@ -112,48 +110,22 @@ RH_ON_EVENT(haunt_again, Death, RH_PRIORITY(-10), RH_READ(Ghost));
 
 // ---- The cast ----
 
-static void cast_walker(Role walker, float x, float y, float pace, Look look)
-{
-    CAST_SET(walker, Walker, {.pace = pace, .x = x, .y = y});
-    CAST_SET(walker, Home, {.x = x, .y = y});
-    CAST_SET(walker, Position, {.x = x, .y = y});
-    CAST_SET(walker, Look, look);
-    CAST_ADD(walker, Velocity);
-}
-
-static void cast_ghost(Role ghost, float x, Colour colour)
-{
-    cast_walker(ghost,
-                x,
-                7,
-                GHOST_PACE,
-                (Look){.glyph = "M", .colour = colour, .layer = CREATURES});
-    CAST_SET(ghost, Ghost, {.colour = colour});
-    CAST_SET(ghost, Health, {.value = 30, .max = 30});
-    CAST_ADD(ghost, Loot);
-    CAST_ADD(ghost, Chasing);
-}
-
 // `players` knows nothing of mazes. Whoever joins gets the rest of a body here.
 static void embody(rh_batch *batch, rh_cause cause)
 {
     (void)cause;
-    const rh_entity entity = batch->entities[0];
-    const Role body = {batch->world, entity, .is_new = !rh_has(batch->world, entity, Home)};
-    cast_walker(body, 10, 9, 1, (Look){.glyph = "@", .colour = YELLOW, .layer = AIR});
-    CAST_ADD(body, Health);
-    CAST_ADD(body, Armour);
-    CAST_ADD(body, Mana);
-    CAST_ADD(body, Aim);
+    rh_fill(batch->world, batch->entities[0], "maze:body");
 }
 RH_ON_ENTER(embody, RH_READ(Player));
 
 void cast_creatures(rh_world *world, rh_load_reason reason)
 {
-    cast_ghost(cast(world, reason, "shade"), 7, RED);
-    cast_ghost(cast(world, reason, "spook"), 9, MAGENTA);
-    cast_ghost(cast(world, reason, "wraith"), 11, CYAN);
-    cast_ghost(cast(world, reason, "wisp"), 13, GREEN);
+    static const char *const prefabs[] = {"maze:shade", "maze:spook", "maze:wraith", "maze:wisp"};
+    for (int i = 0; i < 4; i++) { // After a reload, this refills what was dropped.
+        const rh_entity ghost = cast(world, reason, prefabs[i] + sizeof "maze").entity;
+        if (ghost)
+            rh_fill(world, ghost, prefabs[i]);
+    }
 
     Join hero = {.name = rh_text_from(world, HERO)};
     if (reason == RH_LOAD_FIRST && rh_call(world, Join, &hero)) {

@@ -14,6 +14,7 @@ RH_DEPENDS("mana", "^1.0");
 RH_DEPENDS("combat", "^1.0");
 RH_DEPENDS("players", "^1.0");
 RH_DEPENDS("interactions", "^1.0");
+RH_PREFABS("creatures.json");
 
 // Knock down a wall and save. A dot is a pellet, and an 'o' is a power pellet.
 static const char MAP[FIELD_HEIGHT][FIELD_WIDTH + 1] = {

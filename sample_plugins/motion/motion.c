@@ -2,6 +2,7 @@
 #include "cast.h"
 
 RH_PLUGIN("motion", "1.0.0");
+RH_SPATIAL(Position, x, y);
 
 // Change this and save: everything speeds up from where it is.
 static const float SPEED = 1.0F;

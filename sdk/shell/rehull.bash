@@ -50,7 +50,7 @@ _rehull() {
     elif [[ $verb == ctl && ($previous == ctl || $previous == --json ||
         ${COMP_WORDS[COMP_CWORD - 2]} == --socket) ]]; then
         _rehull_words 'plugins load unload rollback switch-off switch-on tick pause resume quit spawn get set remove
-                       destroy count query hash save dump stats help expect in' "$word"
+                       instantiate prefabs destroy count query hash save dump stats help expect in' "$word"
     fi
 }
 

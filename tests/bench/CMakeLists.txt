@@ -36,7 +36,7 @@ function(add_bench_plugin name source)
   add_dependencies(bench bench_${name})
 endfunction()
 
-foreach(name store mover light heavy teams steady lists)
+foreach(name finder store mover light heavy teams steady lists)
   add_bench_plugin(${name} ${name}.c)
 endforeach()
 add_bench_plugin(trees trees.c)

@@ -26,6 +26,7 @@ static const RowGroup sections[] = {
     {"Reloads", reload_rows},
     {"Restarts", restart_rows},
     {"Saves", save_rows},
+    {"Indexes", index_rows},
     {"Ticks", tick_rows},
     {"Scale", scale_rows},
 };

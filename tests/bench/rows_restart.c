@@ -38,6 +38,7 @@ static void lay_out_game(void)
                 names[i]);
         copy_file(from, to);
     }
+    copy_file(SOURCE_DIR "/sample_plugins/maze/creatures.json", "game/creatures.json");
     copy_file(SOURCE_DIR "/sample_plugins/interactions/chains.json", "game/chains.json");
 }
 

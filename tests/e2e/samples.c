@@ -30,6 +30,7 @@ static const char CROWD[] = "#include \"mana/mana.h\"\n#include \"motion/motion.
 // Compiles the game once, into ./game.
 static void build_game(void)
 {
+    write_file("game/creatures.json", read_file(SAMPLES "/maze/creatures.json", NULL));
     write_file("game/chains.json", read_file(SAMPLES "/interactions/chains.json", NULL));
     for (int i = 0; PLUGINS[i]; i++) {
         const char *folder = formatted(SAMPLES "/%s", PLUGINS[i]);

@@ -251,6 +251,8 @@ static void begin(Soak *soak, uint32_t entities)
     setenv("TMPDIR", folder, true);
     for (size_t i = 0; i < LENGTH(samples); i++)
         write_and_free(formatted("game/%s.so", samples[i]), sample_build(samples[i], 0));
+    write_file("game/creatures.json",
+               read_file(SOURCE_DIR "/sample_plugins/maze/creatures.json", NULL));
     write_file("game/chains.json",
                read_file(SOURCE_DIR "/sample_plugins/interactions/chains.json", NULL));
     write_and_free(HERD, herd_build(0, FLAW_NONE, 0));
