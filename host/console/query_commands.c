@@ -9,6 +9,7 @@
 #include "ecs/query.h"
 #include "ecs/table.h"
 #include "types/migrate.h"
+#include "types/value.h"
 #include "types/value_json.h"
 
 #include <inttypes.h>
@@ -239,6 +240,15 @@ static bool read_axis(CommandCall *call, uint32_t at, FieldPath *axis)
                      axis->path);
 }
 
+// A float is spelt as one, as `get` does. That is also many times quicker than a double's digits.
+static void write_coordinate(JsonWriter *writer, const FieldPath *axis, double number)
+{
+    Field field;
+    bool is_float = layout_find_path(axis->component->layout, axis->path, &field) &&
+                    field.type->kind == RH_KIND_FLOAT && field.type->size == sizeof(float);
+    json_write_real(writer, number, is_float);
+}
+
 // A point that is not finite has no place on a map, and is left out.
 static void
 write_point(JsonWriter *writer, const FieldPath axes[2], const Table *table, uint32_t row)
@@ -253,9 +263,9 @@ write_point(JsonWriter *writer, const FieldPath axes[2], const Table *table, uin
     json_write_key(writer, "entity");
     handle_write_json(writer, table_entities(table)[row]);
     json_write_key(writer, "x");
-    json_write_real(writer, place[0], false);
+    write_coordinate(writer, &axes[0], place[0]);
     json_write_key(writer, "y");
-    json_write_real(writer, place[1], false);
+    write_coordinate(writer, &axes[1], place[1]);
     json_write_close(writer, '}');
 }
 

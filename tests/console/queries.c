@@ -59,6 +59,8 @@ Test(queries, a_sample_is_evenly_spaced)
     assert_result(host,
                   "sample 9 game:odd.path[1].y game:place.old.at.x game:mana",
                   "{'total': 1, 'points': [{'x': 8, 'y': 3}]}");
+    test_run(host, "set wizard game:mana {\"value\": 0.1}");
+    assert_result(host, "sample 9 game:mana.value game:mana.max", "{'points': [{'x': 0.1}]}");
     assert_result(host, "sample 9 game:odd.small game:odd.small !game:mana", "{'total': 0}");
     assert_result(host, "sample 9 game:odd.small game:odd.single", "{'total': 1, 'points': []}");
 
