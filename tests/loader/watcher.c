@@ -55,6 +55,9 @@ Test(watcher, follows_headers_and_flags)
     rig_await_version(rig, "a", 3);
     cr_assert(unlink("game/a/compile_flags.txt") == 0);
     rig_await_version(rig, "a", 2);
+    // This one is found before the header that has been used so far.
+    write_file("game/a/shared/with space.h", "#define N \"4\"\n");
+    rig_await_version(rig, "a", 4);
     rig_destroy(rig);
 }
 
