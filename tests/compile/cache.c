@@ -282,8 +282,7 @@ Test(cache, damaged_entries_are_made_again)
     static const char *const damages[] = {
         "for f in *; do truncate -s -1 $f; done",
         "for f in *; do : > $f; done",
-        "for f in *; do printf '\\245' | dd of=$f bs=1 seek=$(($(wc -c < $f) - 99)) conv=notrunc; "
-        "done",
+        "for f in *; do printf odd | dd of=$f bs=1 seek=999 conv=notrunc; done",
         "set -- *; mv $1 x; mv $2 $1; mv $3 $2; mv x $3",
     };
     build_plugin();
