@@ -190,16 +190,21 @@ static bool extend_index(Ecs *ecs, const rh_entity *entities, uint32_t count)
     return too_far ? ecs_fail_at_limit(ecs, LIMIT_OF_CLAIM_GAP) : add_free_slots(ecs, needed);
 }
 
-// Takes the slots off the free list, if all are on it.
-static bool take_slots(EntityIndex *index, const Map *wanted)
+static bool has_bit(const uint8_t *bits, uint32_t at)
+{
+    return bits[at / 8] >> at % 8 & 1;
+}
+
+// Takes the slots off the free list, if all `count` are on it. `wanted` has a bit for each slot.
+static bool take_slots(EntityIndex *index, const uint8_t *wanted, uint32_t count)
 {
     uint32_t found = 0;
     for (uint32_t at = index->first_free; at != NO_SLOT; at = index->slots[at].row)
-        found += map_find(wanted, (uint64_t)at + 1) != NULL;
-    if (found != wanted->count)
+        found += has_bit(wanted, at);
+    if (found != count)
         return false;
     for (uint32_t *link = &index->first_free; *link != NO_SLOT;) {
-        if (map_find(wanted, (uint64_t)*link + 1))
+        if (has_bit(wanted, *link))
             *link = index->slots[*link].row;
         else
             link = &index->slots[*link].row;
@@ -210,13 +215,13 @@ static bool take_slots(EntityIndex *index, const Map *wanted)
 
 static bool reserve_slots(Ecs *ecs, const rh_entity *entities, uint32_t count)
 {
-    Map wanted = {0};
-    if (!map_reserve(&wanted, count))
+    uint8_t *wanted = calloc(ecs->index.count / 8 + 1, 1);
+    if (!wanted)
         return ecs_fail(ecs, RH_ERROR_NO_MEMORY);
     for (uint32_t i = 0; i < count; i++)
-        map_put(&wanted, (uint64_t)entity_slot_number(entities[i]) + 1);
-    bool taken = wanted.count == count && take_slots(&ecs->index, &wanted);
-    map_free(&wanted);
+        wanted[entity_slot_number(entities[i]) / 8] |= 1U << entity_slot_number(entities[i]) % 8;
+    bool taken = take_slots(&ecs->index, wanted, count);
+    free(wanted);
     return taken || ecs_fail(ecs, RH_ERROR_TAKEN);
 }
 

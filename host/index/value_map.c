@@ -87,8 +87,8 @@ bool value_map_add(ValueMap *map, IndexKey *key, rh_entity entity)
         entry->number = entity;
         return true;
     }
-    EntityGroup *group = group_of(map, entry);
-    group = group ? group : start_group(map, entry);
+    bool is_alone = entity_generation(entry->number) != 0;
+    EntityGroup *group = is_alone ? start_group(map, entry) : group_of(map, entry);
     if (!group || !array_push(&group->entities, entity))
         return false;
     group->live++;

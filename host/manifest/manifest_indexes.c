@@ -145,7 +145,7 @@ bool indexes_read(Reading *reading)
     if (!(plugin->indexes = indexes))
         return false;
     for (uint32_t i = 0; i < records.count; i++) {
-        IndexDecl index;
+        IndexDecl index = {0};
         if (!read_index(reading, &records.items[i], &index) || !add_index(reading, indexes, &index))
             return reading_blame(reading, &records.items[i]);
     }
