@@ -12,6 +12,12 @@
 
 static uint64_t refuse(Call call, const char *name)
 {
+    if (call.context->head.api == call.context->module->api->ready)
+        return call_refuse(call,
+                           RH_ERROR_MISUSE,
+                           "'%s' cannot be called in a readiness callback, which no replay would "
+                           "run; use rh_enqueue",
+                           name);
     const char *where = call.context->worker_buffer
                             ? "a parallel system, where it could not be safe and deterministic"
                             : "a conversion, while the world is being changed";
@@ -33,6 +39,7 @@ ANY_SIGNATURE static uint64_t do_nothing(void)
 API_ALSO_IN_PARALLEL(DEFINE_REFUSAL)
 API_OTHERWISE_IN_PARALLEL(DEFINE_REFUSAL)
 API_SERIAL(DEFINE_REFUSAL)
+API_DESCRIPTORS(DEFINE_REFUSAL)
 API_LISTS(DEFINE_REFUSAL)
 
 #define AS_SLOT(name, function) .name = (__typeof__(((rh_api *)0)->name))(void (*)(void))(function),
@@ -45,22 +52,37 @@ API_LISTS(DEFINE_REFUSAL)
 static const rh_api whole = {
     HEAD API_ALSO_IN_CONVERSIONS(USUAL) API_ALSO_IN_PARALLEL(USUAL)
     API_OTHERWISE_IN_PARALLEL(USUAL) API_SERIAL(USUAL) API_LISTS(USUAL)
+    API_DESCRIPTORS(USUAL)
 };
 
 static const rh_api parallel = {
     HEAD API_ALSO_IN_CONVERSIONS(USUAL) API_ALSO_IN_PARALLEL(USUAL)
     API_OTHERWISE_IN_PARALLEL(PARALLEL) API_SERIAL(REFUSED) API_LISTS(REFUSED)
+    API_DESCRIPTORS(REFUSED)
 };
 
 static const rh_api converting = {
     HEAD API_ALSO_IN_CONVERSIONS(USUAL) API_ALSO_IN_PARALLEL(REFUSED)
     API_OTHERWISE_IN_PARALLEL(REFUSED) API_SERIAL(REFUSED) API_LISTS(USUAL)
+    API_DESCRIPTORS(REFUSED)
 };
 
 static const rh_api retired = {
     HEAD API_ALSO_IN_CONVERSIONS(IGNORED) API_ALSO_IN_PARALLEL(IGNORED)
     API_OTHERWISE_IN_PARALLEL(IGNORED) API_SERIAL(IGNORED) API_LISTS(IGNORED)
+    API_DESCRIPTORS(IGNORED)
 };
+
+// A few of the calls that their groups would refuse change no world.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverride-init"
+static const rh_api ready = {
+    HEAD API_ALSO_IN_CONVERSIONS(USUAL) API_ALSO_IN_PARALLEL(USUAL)
+    API_OTHERWISE_IN_PARALLEL(REFUSED) API_SERIAL(REFUSED) API_LISTS(USUAL)
+    API_DESCRIPTORS(USUAL)
+    USUAL(get) USUAL(keep) USUAL(kept)
+};
+#pragma GCC diagnostic pop
 
 #define NAME_SLOT(name) char name;
 struct Slots { API_ALL(NAME_SLOT) };
@@ -70,4 +92,4 @@ _Static_assert(offsetof(rh_api, spawn) + sizeof(struct Slots) * sizeof whole.spa
                    sizeof(rh_api),
                "api_calls.h must list every function of rh_api");
 
-const ApiTables api_tables = {&whole, &parallel, &converting, &retired};
+const ApiTables api_tables = {&whole, &parallel, &converting, &retired, &ready};

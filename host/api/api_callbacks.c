@@ -182,3 +182,35 @@ bool api_post(rh_world *world, const char *name, const void *payload)
         guard_unshield(guard);
     return posted;
 }
+
+static bool
+enqueue_from_worker(WorkerBuffer *buffer, WorkerCall call, const void *payload, size_t size)
+{
+    call.data = worker_buffer_copy(buffer, payload, size, 1);
+    return call.data && worker_buffer_add(buffer, call);
+}
+
+// Like api_post, this may run on any thread, and after the module was retired.
+bool api_enqueue(rh_world *world, rh_entity target, rh_id id, const void *payload)
+{
+    const Context *context = (const Context *)world;
+    Guard *guard = guard_current();
+    // A bad pointer is the plugin's fault, and must be found before anything is held.
+    if (guard && payload && id && id < context->binding_count)
+        probe_read(payload, context->module->plugin->keys[id - 1].layout->type->size);
+    if (guard)
+        guard_shield(guard);
+    char key[MAX_KEY + 1];
+    Layout *layout = payload ? mailbox_find_event(context->module, id, key) : NULL;
+    bool accepted = false;
+    if (layout && context->worker_buffer) {
+        WorkerCall call = {.kind = WORKER_ENQUEUE, .count = id, .entity = target};
+        accepted = enqueue_from_worker(context->worker_buffer, call, payload, layout->type->size);
+        layout_release(layout);
+    } else if (layout) {
+        accepted = mailbox_enqueue(context, target, key, layout, payload);
+    }
+    if (guard)
+        guard_unshield(guard);
+    return accepted;
+}

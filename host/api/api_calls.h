@@ -13,7 +13,7 @@
 
 // clang-format off
 // Each function of rh_api, by where it may be called.
-#define API_ANYWHERE(X) X(post)
+#define API_ANYWHERE(X) X(post) X(enqueue)
 #define API_ALSO_IN_CONVERSIONS(X) X(last_error) X(last_error_text) X(log) X(chars) X(length) X(items)
 #define API_LISTS(X) \
     X(text) X(text_format) X(items_mut) X(push) X(insert) X(erase) X(resize) X(old_field) \
@@ -30,7 +30,9 @@
     X(emit) X(call) X(start_timer) X(stop_timer) X(timer_left) X(world_named) X(world_find) \
     X(world_at) X(world_of) X(world_destroy) X(verdict) X(reply) X(instantiate) X(fill) \
     X(keep) X(kept) X(why_unloading)
+#define API_DESCRIPTORS(X) X(keep_fd) X(kept_fd) X(close_fd) X(kept_fd_name) X(watch_fd)
 #define API_ALL(X) \
+    API_DESCRIPTORS(X) \
     API_ANYWHERE(X) API_ALSO_IN_CONVERSIONS(X) API_ALSO_IN_PARALLEL(X) \
     API_OTHERWISE_IN_PARALLEL(X) API_SERIAL(X) API_LISTS(X)
 

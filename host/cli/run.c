@@ -136,6 +136,17 @@ static int run_supervisor(const Run *run, char *const *arguments)
     stop_die(outcome.signal);
 }
 
+// The usual soft limit, of 1,024, is there only for programs that use select.
+static void make_room_for_kept_fds(void)
+{
+    struct rlimit limit;
+    rlim_t wanted = MAX_KEPT_FDS + SPARE_FDS;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
+        return;
+    limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 // `arguments` are the words as they came, since parsing reorders them.
 static int run_with_arguments(int count, char **words, char *const *arguments)
 {
@@ -145,6 +156,7 @@ static int run_with_arguments(int count, char **words, char *const *arguments)
     Diag diag;
     if (run.servers.socket && !socket_is_free(run.servers.socket, &diag))
         return command_fail(&run.command, STATUS_USAGE, &diag);
+    make_room_for_kept_fds();
     if (!run.no_supervisor && supervisor_is_possible())
         return run_supervisor(&run, arguments);
     if (!stop_catch_signals(STDERR_FILENO, &diag))

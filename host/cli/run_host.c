@@ -4,6 +4,7 @@
 #include "cli/loop.h"
 #include "cli/output.h"
 #include "os/files.h"
+#include "schedule/posts.h"
 #include "supervisor/stop.h"
 
 #include <unistd.h>
@@ -42,6 +43,7 @@ static bool make_host(Hosting *self, Diag *diag)
         .store = supervised ? supervised->store : NO_DESCRIPTOR,
         .resume = self->orders.checkpoint,
         .without_builds = self->orders.without_builds,
+        .kept_fds = supervised ? &supervised->handover.kept_fds : NULL,
     };
     self->loop.host = host_from_options(&run->settings, options, &link, run->command.json, diag);
     if (!self->loop.host)
@@ -168,11 +170,24 @@ static bool save_or_rescue(Hosting *self)
     return false;
 }
 
+static void report_lost_input(rh_host *host)
+{
+    uint32_t count = posts_drop(host_console(host)->schedule);
+    if (count)
+        log_warning(host_log(host),
+                    "the restart drops %u posted task%s or enqueued event%s",
+                    count,
+                    plural(count),
+                    plural(count));
+}
+
 static bool hand_over(Hosting *self)
 {
     Diag diag;
     supervised_note(self->loop.supervised, ACTIVITY_POLL);
     bool is_stored = host_checkpoint(self->loop.host, CHECKPOINT_MANUAL, &diag);
+    if (is_stored)
+        report_lost_input(self->loop.host);
     uint64_t ticks_left = loop_ticks_left(&self->loop);
     supervised_answer_restart(self->loop.supervised, ticks_left, is_stored ? NULL : &diag);
     return is_stored;

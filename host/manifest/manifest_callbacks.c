@@ -26,6 +26,7 @@ static const struct {
     [RH_CALLBACK_CHANGE] = {.role = RH_ROLE_COMPONENT},
     [RH_CALLBACK_HANDLER] = {.role = RH_ROLE_EVENT, .has_terms = true},
     [RH_CALLBACK_TIMER] = {.uniqueness = ONE_PER_NAME},
+    [RH_CALLBACK_READY] = {.uniqueness = ONE_PER_NAME},
     [RH_CALLBACK_TASK] = {.uniqueness = ONE_PER_NAME},
     [RH_CALLBACK_SERVICE] = {.role = RH_ROLE_SERVICE, .uniqueness = ONE_PER_OWN_KEY},
     [RH_CALLBACK_COMMAND] = {.uniqueness = ONE_PER_NAME},

@@ -40,6 +40,7 @@ const char *callback_kind_name(rh_callback_kind kind)
         [RH_CALLBACK_SERVICE] = "service",
         [RH_CALLBACK_COMMAND] = "command",
         [RH_CALLBACK_CONVERT] = "conversion",
+        [RH_CALLBACK_READY] = "readiness callback",
     };
     return WORD(words, kind);
 }

@@ -176,7 +176,7 @@ static void read_schedule(JsonReader *reader, const json_t *json, CallbackDecl *
 static void read_callback(JsonReader *reader, const json_t *json, Target target)
 {
     CallbackDecl *callback = target.item;
-    callback->kind = read_word(reader, json, "kind", callback_kind_name, RH_CALLBACK_CONVERT);
+    callback->kind = read_word(reader, json, "kind", callback_kind_name, RH_CALLBACK_READY);
     callback->name = reader_text(reader, json, "name", MAX_BASELINE_TEXT);
     callback->file = reader_text(reader, json, "file", MAX_BASELINE_TEXT);
     callback->line = reader_count(reader, json, "line");

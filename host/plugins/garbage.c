@@ -1,6 +1,7 @@
 #include "plugins/garbage.h"
 
 #include "ecs/roots.h"
+#include "schedule/mailbox.h"
 
 static void keep_plugin_values(Collector *collector, const Plugin *plugin)
 {
@@ -15,6 +16,13 @@ static void keep_plugin_values(Collector *collector, const Plugin *plugin)
             collector_keep(collector, plugin->data[i].decl->layout->type, plugin->data[i].value, 1);
 }
 
+static void keep_event(const Task *task, void *collector)
+{
+    const QueuedEvent *event = task->event;
+    if (event->ecs)
+        collector_keep(collector, event->layout->type, task->payload, 1);
+}
+
 void garbage_collect(PluginSet *set)
 {
     Collector collector;
@@ -22,5 +30,6 @@ void garbage_collect(PluginSet *set)
         return;
     for (uint32_t i = 0; i < set->plugins.count; i++)
         keep_plugin_values(&collector, set->plugins.items[i]);
+    mailbox_visit_events(set->schedule->mailbox, keep_event, &collector);
     collector_finish(&collector);
 }

@@ -2,6 +2,7 @@
 #include "plugins/plugin_image.h"
 
 #include "schedule/invoke.h"
+#include "schedule/mailbox.h"
 #include "schedule/report.h"
 
 typedef struct ImageCall {
@@ -65,6 +66,15 @@ void plugin_image_close(Schedule *schedule, Image *image, Module *module, bool h
 {
     Build *build = build_retain(image->build);
     if (module) {
+        uint32_t dropped = mailbox_drop_tasks(module->mailbox, module, false);
+        if (dropped && !host_ends)
+            log_warning(schedule->log,
+                        "%s: dropped %u posted task%s of build %s, which is gone\n"
+                        "an event from rh_enqueue outlives its build",
+                        module->plugin->name,
+                        dropped,
+                        plural(dropped),
+                        module->build);
         module_retire(module);
         if (module->has_ever_faulted)
             image_cancel_destructors(image);

@@ -10,6 +10,7 @@
 #include "plan/keys.h"
 #include "plugins/prefab_files.h"
 #include "plugins/transfer.h"
+#include "schedule/mailbox.h"
 
 static Plugin *find_in(const PluginList *plugins, const char *name)
 {
@@ -276,6 +277,7 @@ static bool exchange(Transaction *transaction, const PluginList *next, Diag *dia
     Schedule *schedule = transaction->plugin_set->schedule;
     EcsMark mark = ecs_begin(schedule->ecs);
     schedule_hold_observers(schedule);
+    kept_fds_begin_load(&schedule->kept_fds);
     Wiring wiring = {0};
     bool rewired = transfer_data(transaction, diag) && rewire(transaction, next, &wiring, diag);
     bool started = rewired && start_incoming(transaction, diag);
@@ -284,10 +286,13 @@ static bool exchange(Transaction *transaction, const PluginList *next, Diag *dia
     } else {
         // Those that did start may hold things outside the world.
         stop_in_reverse(schedule, &transaction->incoming);
+        for (uint32_t i = 0; i < transaction->incoming.count; i++)
+            mailbox_drop_events(schedule->mailbox, transaction->incoming.items[i]->module);
         if (rewired)
             wiring_swap(schedule, &wiring);
         ecs_undo(schedule->ecs, mark);
     }
+    kept_fds_end_load(&schedule->kept_fds, started);
     schedule_release_observers(schedule);
     wiring_free(&wiring, schedule->ecs);
     return started;

@@ -22,7 +22,8 @@ struct rh_host {
     Console console;
     Alarm alarm;
 
-    LoadRequest *start; // Of host_start, until it is done.
+    uint64_t followed_changes; // The plugin set's, when the kept descriptors were last seen to.
+    LoadRequest *start;        // Of host_start, until it is done.
     StartState start_state;
     bool has_opened;       // The world came from a save, or from a checkpoint of one that had run.
     bool last_load_failed; // The program's latest load, watch or attach failed.

@@ -5,6 +5,7 @@
 #include "persist/scene.h"
 #include "rewind/rewind.h"
 #include "runtime/settings.h"
+#include "schedule/readiness.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -35,8 +36,16 @@ static void set_alarm(rh_host *host)
     alarm_set(&host->alarm, deadline);
 }
 
+static void follow_plugins(rh_host *host)
+{
+    if (host->followed_changes != host->plugin_set.changes)
+        readiness_follow_plugins(&host->schedule);
+    host->followed_changes = host->plugin_set.changes;
+}
+
 void host_note_work(rh_host *host)
 {
+    follow_plugins(host);
     host->timeline.has_worked = host->timeline.may_have_changed = true;
     host->console.ecs = host->schedule.ecs; // A rewind replaces it.
     set_alarm(host);
@@ -102,6 +111,15 @@ static bool open_store(rh_host *host, const rh_host_options *settings, int *sock
     return host->saver != NULL;
 }
 
+static bool open_kept_fds(rh_host *host, KeptFds *inherited, Diag *diag)
+{
+    if (inherited) {
+        host->schedule.kept_fds = *inherited;
+        *inherited = NO_KEPT_FDS;
+    }
+    return kept_fds_open(&host->schedule.kept_fds, diag);
+}
+
 static bool open_loader(rh_host *host, const rh_host_options *settings, Diag *diag)
 {
     LoaderOptions loader = {
@@ -111,7 +129,9 @@ static bool open_loader(rh_host *host, const rh_host_options *settings, Diag *di
     host->loader = loader_create(&host->plugin_set, &loader, diag);
     if (!host->loader)
         return false;
-    int descriptors[] = {loader_descriptor(host->loader), host->timeline.store.socket};
+    int descriptors[] = {loader_descriptor(host->loader),
+                         host->timeline.store.socket,
+                         host->schedule.kept_fds.epoll};
     return alarm_open(&host->alarm, descriptors, LENGTH(descriptors), diag);
 }
 
@@ -133,7 +153,8 @@ static bool assemble(rh_host *host, const rh_host_options *settings, HostLink *l
     host->caller_log = settings_log(settings);
     host->log = (Log){settings->log ? forward_log : NULL, host};
     if (!open_schedule(host, settings, diag) || !open_store(host, settings, &link->store, diag) ||
-        !open_loader(host, settings, diag) || !open_world(host, settings, link, diag))
+        !open_kept_fds(host, link->kept_fds, diag) || !open_loader(host, settings, diag) ||
+        !open_world(host, settings, link, diag))
         return false;
     host->console = (Console){
         .ecs = host->schedule.ecs,
@@ -198,6 +219,7 @@ void host_settle(rh_host *host)
 {
     schedule_settle(&host->schedule);
     plugin_set_handle_faults(&host->plugin_set);
+    follow_plugins(host);
     // A program writes through its own rh_world whenever it likes.
     host->timeline.may_have_changed |= host->timeline.has_program;
     set_alarm(host);
@@ -206,6 +228,7 @@ void host_settle(rh_host *host)
 void host_poll(rh_host *host)
 {
     host_settle(host);
+    readiness_poll(&host->schedule);
     loader_poll(host->loader);
     store_client_poll(&host->timeline.store);
     if (has_begun(host)) {

@@ -16,6 +16,7 @@ typedef struct HostLink {
     int store;           // From store_server_connect. The host closes it, also if it fails.
     uint64_t resume;     // The checkpoint to start from, in place of the save. Zero: none.
     bool without_builds; // Its plugins are not loaded.
+    KeptFds *kept_fds;   // If not NULL, the host takes these over, and leaves none there.
 } HostLink;
 
 // As rh_host_create, but a failure is not logged. With a NULL link it runs its own store. With one,

@@ -132,6 +132,7 @@ typedef struct ApiTables {
     const rh_api *parallel;
     const rh_api *converting;
     const rh_api *retired;
+    const rh_api *ready; // For readiness callbacks.
 } ApiTables;
 
 // Where a build's code is, and what it is to call.

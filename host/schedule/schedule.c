@@ -11,6 +11,7 @@
 #include "schedule/mailbox.h"
 #include "schedule/observers.h"
 #include "schedule/parallel.h"
+#include "schedule/posts.h"
 #include "schedule/systems.h"
 
 bool schedule_init(Schedule *schedule,
@@ -21,6 +22,7 @@ bool schedule_init(Schedule *schedule,
 {
     options.threads = options.threads ? options.threads : 1;
     *schedule = (Schedule){.state = state, .ecs = &state->ecs, .log = log, .options = options};
+    schedule->kept_fds = NO_KEPT_FDS;
     if (options.threads > MAX_THREADS)
         return diag_fail(diag, RH_ERROR_LIMIT, "there can be at most %d threads", MAX_THREADS);
     // The schedule's own guard, then one for each thread of a parallel system.
@@ -46,6 +48,7 @@ void schedule_free(Schedule *schedule)
     workers_stop(schedule->workers);
     if (schedule->watchdog)
         guards_release_signals();
+    kept_fds_free(&schedule->kept_fds);
     mailbox_release(schedule->mailbox);
     notices_free(&schedule->delivering);
     arena_free(&schedule->scratch);
@@ -143,18 +146,6 @@ static void collect_if_due(Schedule *schedule)
 
 // ---- The tick ----
 
-static void run_tasks(Schedule *schedule)
-{
-    for (Task *task = mailbox_take(schedule->mailbox), *next; task; task = next) {
-        World *world = task->context->world;
-        if (world->open)
-            invoke(schedule, task->callback, world, (rh_invocation){.value = task->payload});
-        settle_if_needed(schedule);
-        next = task->next;
-        free(task);
-    }
-}
-
 static bool is_running(const Schedule *schedule, const char *label)
 {
     for (uint32_t i = 0; i < schedule->wiring.module_count; i++)
@@ -220,7 +211,7 @@ void schedule_tick(Schedule *schedule, bool draw)
     settle_if_needed(schedule);
     arena_reset(&schedule->scratch);
     schedule->state->tick++;
-    run_tasks(schedule);
+    posts_run(schedule);
     for (Timer *timer; (timer = timers_due(&schedule->state->timers, schedule->state->tick));)
         run_timer(schedule, timer);
     for (rh_phase phase = RH_PHASE_PRE_TICK; phase <= (draw ? RH_PHASE_DRAW : RH_PHASE_POST_TICK);

@@ -3,6 +3,7 @@
 #define SCHEDULE_SCHEDULE_H
 
 #include "base/log.h"
+#include "schedule/kept_fds.h"
 #include "schedule/wiring.h"
 #include "state/state.h"
 
@@ -52,6 +53,7 @@ typedef struct Schedule {
     StringMap plugin_records; // See schedule/plugin_record.h.
     struct Guard *guard;
     struct Watchdog *watchdog;
+    KeptFds kept_fds;
     struct Mailbox *mailbox;
     struct Workers *workers;
     Arena scratch; // Lasts until the next tick.

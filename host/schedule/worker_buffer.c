@@ -57,6 +57,13 @@ static bool make_change(Ecs *ecs, World *world, const char *author, const Worker
     }
 }
 
+static void enqueue(const Context *context, const WorkerCall *call)
+{
+    const KeyDecl *key = &context->module->plugin->keys[call->count - 1];
+    const Context *lasting = module_context(context->module, context->world);
+    mailbox_enqueue(lasting, call->entity, key->key, layout_retain(key->layout), call->data);
+}
+
 void worker_buffer_replay(const WorkerBuffer *buffer,
                           uint32_t first,
                           uint32_t end,
@@ -74,6 +81,9 @@ void worker_buffer_replay(const WorkerBuffer *buffer,
                       (const char *)call->data);
         } else if (call->kind == WORKER_MISUSE) {
             report_misuse(context->module, call->site, call->data);
+        } else if (call->kind == WORKER_ENQUEUE) {
+            if (with_changes)
+                enqueue(context, call);
         } else if (call->kind == WORKER_POST) {
             if (with_changes)
                 mailbox_post(context->module->mailbox,

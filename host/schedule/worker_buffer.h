@@ -13,13 +13,14 @@ typedef enum WorkerCallKind {
     WORKER_SET,
     WORKER_REMOVE,
     WORKER_POST,
+    WORKER_ENQUEUE,
     WORKER_LOG,
     WORKER_MISUSE,
 } WorkerCallKind;
 
 typedef struct WorkerCall {
     WorkerCallKind kind;
-    uint32_t count; // Of entities to spawn; or the log's level.
+    uint32_t count; // Of entities to spawn; the log's level; or an event's id.
     union {
         rh_entity entity;
         uint32_t initial_count;

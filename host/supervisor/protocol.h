@@ -27,6 +27,10 @@ typedef enum LinkKind {
     // Both ways: from a host as they happen, and to the next one before its ORDERS.
     LINK_HISTORY, // A HistoryEvent.
     LINK_BUILD,   // The id of a build that has run. The next host does not load it unasked.
+    // These name a kept descriptor as its plugin, a NUL and its name.
+    LINK_KEEP_FD,  // With the descriptor.
+    LINK_WATCH_FD, // Then a NUL and the callback. The number is the events.
+    LINK_CLOSE_FD,
 
     // To the supervisor.
     LINK_READY,
@@ -71,6 +75,7 @@ typedef struct Pulse {
     _Atomic uint64_t tick;
     _Atomic uint64_t last_command;   // The number of the latest that was begun.
     _Atomic int64_t supervisor_time; // When the supervisor was last awake, by clock_now.
+    _Atomic uint64_t closed;         // How many LINK_CLOSE_FD the supervisor has carried out.
 } Pulse;
 
 #endif

@@ -136,6 +136,7 @@ bool restart_from_scratch(Restarter *self, const char *cause)
     Orders *orders = &self->handover.orders;
     if (orders->restarts == MAX_RETRIES)
         return false;
+    kept_fds_free(&self->handover.kept_fds);
     Text text = {0};
     text_format(&text, "%s\nstarting again", cause);
     if (orders->restarts < PLAIN_RETRIES) {

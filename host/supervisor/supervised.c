@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void supervised_die_of_closed_descriptor(void)
@@ -72,6 +73,34 @@ static void report_changes(Supervised *self)
     if (self->reported_paused != console->paused)
         tell(self, (LinkMessage){LINK_PAUSED, .number = console->paused});
     self->reported_paused = console->paused;
+}
+
+// A port that is bound, or a file that is locked, is free only once both processes have closed it.
+static bool may_be_wanted_again(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return false;
+    if (!S_ISSOCK(status.st_mode))
+        return (status.st_mode & S_IFMT) && !S_ISFIFO(status.st_mode);
+    int is_listening = 0;
+    int type = 0;
+    getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &is_listening, &(socklen_t){sizeof is_listening});
+    getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
+    return is_listening || type != SOCK_STREAM;
+}
+
+static void report_fd(void *user, const KeptFd *kept, KeptChange change)
+{
+    Supervised *self = user;
+    KeptFdText text;
+    tell(self, handover_describe_fd(kept, change, text));
+    self->reported_closes += change == FD_CLOSING;
+    if (change != FD_CLOSING || !may_be_wanted_again(kept->fd))
+        return;
+    for (int64_t end = clock_now() + SECOND;
+         self->pulse->closed < self->reported_closes && clock_now() < end;)
+        wait_until(clock_now() + 20 * MICROSECOND, NULL, 0);
 }
 
 // ---- Commands ----
@@ -235,6 +264,7 @@ bool supervised_open(Supervised *self, int socket, Diag *diag)
         .link.socket = socket,
         .store = NO_DESCRIPTOR,
         .log = NO_DESCRIPTOR,
+        .handover.kept_fds = NO_KEPT_FDS,
     };
     struct ucred peer;
     socklen_t size = sizeof peer;
@@ -249,11 +279,17 @@ bool supervised_open(Supervised *self, int socket, Diag *diag)
     LinkMessage message = {0};
     while (message.kind != LINK_ORDERS) {
         await_message(self, &message);
-        if (!message.has_descriptor)
+        if (!message.has_descriptor || message.kind == LINK_KEEP_FD)
             handover_take(&self->handover, &message);
         else if (!take_descriptor(self, &message, diag))
             return false;
     }
+    KeptFds *fds = &self->handover.kept_fds;
+    fds->tell = report_fd;
+    fds->user = self;
+    // Without its builds, a plugin's clients wait for it to be loaded again.
+    for (uint32_t i = 0; i < fds->sorted.count; i++)
+        fds->sorted.items[i]->needs_owner = !self->handover.orders.without_builds;
     return true;
 }
 
@@ -287,6 +323,9 @@ void supervised_answer_restart(Supervised *self, uint64_t ticks_left, const Diag
 {
     self->wants_restart = false;
     report_changes(self);
+    // To the unload hooks this is the end, but what they close must stay open for the next host.
+    if (!refusal)
+        self->executor->console->schedule->kept_fds.tell = NULL;
     if (refusal)
         tell(self,
              (LinkMessage){LINK_RESTART_REFUSED,

@@ -32,6 +32,7 @@ typedef struct Supervised {
     uint64_t reported_event;
     uint64_t reported_changes;
     bool reported_paused;
+    uint64_t reported_closes;
 } Supervised;
 
 // Ties this process's life to the supervisor's, and reads up to the orders.

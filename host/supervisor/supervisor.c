@@ -199,6 +199,8 @@ static void on_message(Supervisor *self, const LinkMessage *message)
         enter(self, ENDING);
     } else if (kind != LINK_ORDERS) {
         handover_take(&self->restarter.handover, message);
+        self->child.pulse->closed += kind == LINK_CLOSE_FD;
+        return;
     }
     if (message->descriptor >= 0)
         close(message->descriptor);
@@ -423,6 +425,7 @@ bool supervisor_run(const SupervisorOptions *options, RunOutcome *outcome, Diag 
         .child.link = {.socket = NO_DESCRIPTOR, .is_broken = true},
         .failure = diag,
     };
+    self.restarter.handover.kept_fds = NO_KEPT_FDS;
     remote_executor_init(&self.remote);
     self.remote.may_replace_host = !options->death_ends_run;
     if (!parent_init(&self.parent, diag) ||
@@ -433,10 +436,11 @@ bool supervisor_run(const SupervisorOptions *options, RunOutcome *outcome, Diag 
         run_pass(&self);
     servers_stop(&self.servers);
     store_server_destroy(self.restarter.store);
+    handover_free(&self.restarter.handover);
+    // This answers `quit`, now that the save's lock and the plugins' ports are free.
     servers_destroy(&self.servers);
     remote_executor_free(&self.remote);
     fallback_free(&self.restarter.fallback);
-    handover_free(&self.restarter.handover);
     *outcome = self.outcome;
     return diag->code == RH_OK;
 }

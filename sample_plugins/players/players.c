@@ -36,6 +36,12 @@ static bool join(rh_world *world, Join *request)
 }
 RH_PROVIDE(join, Join);
 
+static bool dismiss(rh_world *world, Dismiss *request)
+{
+    return rh_has(world, request->body, Player) && rh_destroy(world, request->body);
+}
+RH_PROVIDE(dismiss, Dismiss);
+
 static bool identify(rh_world *world, Identify *answer)
 {
     const rh_entity body = answer->body;

@@ -37,6 +37,9 @@ RH_EVENT(Message, "players:message", (rh_text, text));
 // Brings the player into the caller's world. Fails if the player is already in some world.
 RH_SERVICE(Join, "players:join", (rh_text, name), (rh_entity, body));
 
+// Ends the visit of that body's player.
+RH_SERVICE(Dismiss, "players:dismiss", (rh_entity, body));
+
 // Says whose body that is. For a stale handle, it answers with these defaults.
 RH_SERVICE(Identify,
            "players:identify",

@@ -425,6 +425,24 @@ CONSTANT(RH_UNLOAD_END, 4);
 SLOT(68, keep, bool, rh_world *, const char *, void *);
 SLOT(69, kept, void *, rh_world *, const char *);
 SLOT(70, why_unloading, uint32_t, rh_world *);
+SLOT(71, lookup, uint32_t, rh_world *, rh_id, uint32_t, const void *, rh_entity *, uint32_t);
+SLOT(72, within, uint32_t, rh_world *, rh_id, const void *, double, rh_entity *, uint32_t);
+SLOT(73, nearest, uint32_t, rh_world *, rh_id, const void *, double, rh_entity *, uint32_t);
+SLOT(74, instantiate, rh_entity, rh_world *, const char *);
+SLOT(75, fill, bool, rh_world *, rh_entity, const char *);
+SLOT(76, enqueue, bool, rh_world *, rh_entity, rh_id, const void *);
+SLOT(77, keep_fd, bool, rh_world *, const char *, int);
+SLOT(78, kept_fd, int, rh_world *, const char *);
+SLOT(79, close_fd, bool, rh_world *, const char *);
+SLOT(80, kept_fd_name, const char *, rh_world *, uint32_t);
+SLOT(81, watch_fd, bool, rh_world *, const char *, const char *, uint32_t);
+CONSTANT(RH_CALLBACK_READY, 14);
+CONSTANT(RH_READABLE, 1);
+CONSTANT(RH_WRITABLE, 2);
+FIXED(rh_ready, 16);
+MEMBER(rh_ready, 0, name, const char *);
+MEMBER(rh_ready, 8, fd, int32_t);
+MEMBER(rh_ready, 12, events, uint32_t);
 #endif
 
 // clang-format on

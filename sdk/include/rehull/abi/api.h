@@ -16,6 +16,19 @@
 
 #include "types.h"
 
+// What a kept descriptor is watched for. Its end, or an error, counts as both.
+enum {
+    RH_READABLE = 1,
+    RH_WRITABLE = 2,
+};
+
+// What a readiness callback is told. It is good until the callback returns.
+typedef struct rh_ready {
+    const char *name;
+    int32_t fd;
+    uint32_t events; // Of those that are watched.
+} rh_ready;
+
 typedef struct rh_api {
     uint32_t struct_size;
     uint32_t abi_level;
@@ -289,6 +302,26 @@ typedef struct rh_api {
     // Gives an entity the template's components that it lacks, and the template's children for each
     // relation in which it has no sources, all or nothing.
     bool (*fill)(rh_world *world, rh_entity entity, const char *prefab);
+
+    // ---- Input and kept descriptors, from level 2 ----
+
+    // Has the event emitted with a copy of *payload at the start of the next tick, in order with
+    // posted tasks. Any thread may call this, as it may `post`. An event that was accepted outlives
+    // the build, unless its layout changes. It does not set last_error.
+    bool (*enqueue)(rh_world *world, rh_entity target, rh_id id, const void *payload);
+    // Gives the descriptor to the host, under a name of this plugin's. One that had the name is
+    // closed. After a failure the descriptor is still the caller's.
+    bool (*keep_fd)(rh_world *world, const char *name, int fd);
+    // The descriptor of that name, or -1. Its number may differ in a new process.
+    int (*kept_fd)(rh_world *world, const char *name);
+    // Closes it. Fails if there is none.
+    bool (*close_fd)(rh_world *world, const char *name);
+    // Lists this plugin's names in strcmp's order. Null past the last. A name is good until its
+    // descriptor is closed.
+    const char *(*kept_fd_name)(rh_world *world, uint32_t index);
+    // Has the plugin's readiness callback of that name run between ticks, for as long as the
+    // descriptor is ready for one of `events`. It replaces the former watch, and zero ends it.
+    bool (*watch_fd)(rh_world *world, const char *name, const char *callback, uint32_t events);
 } rh_api;
 
 #endif

@@ -173,6 +173,7 @@ enum {
     RH_CALLBACK_COMMAND = 12, // Uses `text` as help, and `type` if any. Gets `value`. False fails.
     RH_CALLBACK_CONVERT = 13, // Uses `type`. Gets `entity`, `value`, and the old layout version as
                               // `reason`. False fails the load.
+    RH_CALLBACK_READY = 14,   // From level 2. Gets an rh_ready as `value`.
 };
 
 // Within a plugin, callbacks are ordered by file name without its directory, then by line.

@@ -276,6 +276,42 @@ rh_each(rh_world *world, rh_query query, bool (*visit)(rh_batch *batch, void *us
 #define rh_post(world, fn, ...) \
     RH_API_(world, post, #fn, RH_CONST_POINTER_(rh_payload_of_##fn, (__VA_ARGS__)))
 
+// From any thread: emits the event T with a copy of *payload at the start of the next tick. It
+// outlives this build unless T's layout changes. A target of zero broadcasts.
+#define rh_enqueue(world, target, T, ...) \
+    RH_API_(world, enqueue, target, RH_ID_(T, event), RH_CONST_POINTER_(T, (__VA_ARGS__)))
+
+// ---- Kept descriptors ----
+
+// Gives the descriptor to the host, under a name of this plugin's. It then outlives builds, rewinds
+// and the process, until rh_close_fd or an unload. Never close it yourself, unless this fails.
+RH_INLINE_ bool rh_keep_fd(rh_world *world, const char *name, int fd)
+{
+    return world->api->keep_fd(world, name, fd);
+}
+
+// The descriptor, or -1. Store the name, because the number may differ in a new process.
+RH_INLINE_ int rh_kept_fd(rh_world *world, const char *name)
+{
+    return world->api->kept_fd(world, name);
+}
+
+// False if there is none.
+RH_INLINE_ bool rh_close_fd(rh_world *world, const char *name)
+{
+    return world->api->close_fd(world, name);
+}
+
+// Lists this plugin's names in strcmp's order, and gives NULL past the last.
+RH_INLINE_ const char *rh_kept_fd_name(rh_world *world, uint32_t index)
+{
+    return world->api->kept_fd_name(world, index);
+}
+
+// Runs the RH_ON_READY `fn` whenever the kept descriptor is RH_READABLE or RH_WRITABLE, as `events`
+// says. Zero stops that. The watch lasts as long as the descriptor.
+#define rh_watch_fd(world, name, fn, events) RH_API_(world, watch_fd, name, RH_NAME_(fn), events)
+
 // ---- Worlds ----
 
 // Finds the world of that name, or makes it.

@@ -227,6 +227,13 @@
                  fn(rh_in_->world, RH_CAST_(const rh_payload_of_##fn *, rh_in_->value)); \
                  return true)
 
+// void fn(rh_world *, const rh_ready *) may be given to rh_watch_fd, and is found again by its name.
+// It runs between ticks, paused or not, with the main world. It changes worlds only by rh_enqueue.
+#define RH_ON_READY(fn) \
+    RH_SIGNATURE_(fn, void, rh_world *, const rh_ready *); \
+    RH_CALLBACK_(rh_ready_##fn##_, fn, RH_CALLBACK_READY, NULL, NULL, 0, \
+                 fn(rh_in_->world, RH_CAST_(const rh_ready *, rh_in_->value)); return true)
+
 // RH_COMMAND(fn, name, help, T): bool fn(rh_world *, const T *arguments) is the console command
 // "plugin:name". Its words fill T's fields in order, and a field with a default may be left out.
 // Without T it is bool fn(rh_world *). It answers with rh_reply. False fails the command.
