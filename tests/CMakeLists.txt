@@ -87,7 +87,8 @@ if(NOT REHULL_SANITIZE)
   target_link_libraries(plugin_sources PRIVATE rehull::sdk)
 
   pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
-  add_library(recipe_sources OBJECT ../sdk/examples/lua/script.c ../sdk/examples/thread/ticker.c)
+  add_library(recipe_sources OBJECT ../sdk/examples/lua/script.c ../sdk/examples/thread/ticker.c
+    ../sdk/examples/socket/door.c)
   target_link_libraries(recipe_sources PRIVATE rehull::sdk PkgConfig::LUA)
 
   find_package(SDL2 QUIET)

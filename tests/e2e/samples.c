@@ -9,7 +9,7 @@
 TestSuite(samples, .init = scratch_enter, .fini = scratch_leave);
 
 static const char *const PLUGINS[] =
-    {"motion", "mana", "combat", "players", "interactions", "village", "maze", "view", NULL};
+    {"motion", "mana", "combat", "players", "interactions", "village", "maze", "net", "view", NULL};
 
 Test(samples, each_script_passes)
 {
