@@ -61,7 +61,8 @@ static bool make_host(Hosting *self, Diag *diag)
 static bool watch_paths(Hosting *self, Diag *diag)
 {
     const CommandLine *command = &self->run->command;
-    const BuildIds *old = &self->loop.supervised->handover.builds;
+    const Supervised *supervised = self->loop.supervised;
+    const BuildIds *old = supervised ? &supervised->handover.builds : &(BuildIds){0};
     return host_start_again(self->loop.host,
                             (const char *const *)command->arguments,
                             (uint32_t)command->argument_count,

@@ -62,7 +62,7 @@ static void free_job(Executor *executor, Job *job)
 
 void local_executor_init(LocalExecutor *self, Console *console)
 {
-    *self = (LocalExecutor){.executor = {start, step, free_job}, .console = console};
+    *self = (LocalExecutor){.executor = {start, step, .free = free_job}, .console = console};
 }
 
 void local_executor_answer_quit(LocalExecutor *self, const Diag *refusal)

@@ -85,7 +85,7 @@ static void free_job(Executor *executor, Job *job)
 
 void remote_executor_init(RemoteExecutor *self)
 {
-    *self = (RemoteExecutor){.executor = {start, step, free_job}};
+    *self = (RemoteExecutor){.executor = {start, step, .free = free_job}};
 }
 
 void remote_executor_free(RemoteExecutor *self)

@@ -8,7 +8,7 @@ void report_death(const Child *child, Death death, Text *text)
         [ACTIVITY_STARTING] = "while it started",
         [ACTIVITY_IDLE] = "between ticks",
         [ACTIVITY_TICK] = "during a tick",
-        [ACTIVITY_POLL] = "during a load or a checkpoint",
+        [ACTIVITY_POLL] = "during a load, a checkpoint or a readiness callback",
         [ACTIVITY_COMMAND] = "during a command",
         [ACTIVITY_SAVING] = "during the final save",
         [ACTIVITY_ENDING] = "while it unloaded its plugins",

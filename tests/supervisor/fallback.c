@@ -119,7 +119,8 @@ Test(fallback, slow_series_pause_early_and_a_stable_run_ends_one)
     cr_assert_eq(die((Death){.activity = ACTIVITY_TICK}).remedy, REMEDY_PAUSED);
     play(20);
     Death hang = {.activity = ACTIVITY_TICK, .was_hang = true};
-    cr_assert(die(hang).remedy == REMEDY_NEWEST && die(hang).remedy == REMEDY_PAUSED);
+    cr_assert_eq(die(hang).remedy, REMEDY_NEWEST);
+    cr_assert_eq(die(hang).remedy, REMEDY_PAUSED);
 }
 
 Test(fallback, deaths_that_somebody_caused_lose_nothing_more_and_never_spin)
