@@ -56,7 +56,7 @@ set_target_properties(rehull_host_static PROPERTIES
 target_link_libraries(rehull_host_static INTERFACE
   rehull::sdk ${REHULL_LIBRARY_LDFLAGS} pthread ${CMAKE_DL_LIBS} m)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS control/*.c supervisor/*.c cli/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS replay/*.c control/*.c supervisor/*.c cli/*.c)
 add_executable(rehull_cli ${cli_sources})
 add_executable(rehull::cli ALIAS rehull_cli)
 set_target_properties(rehull_cli PROPERTIES OUTPUT_NAME rehull EXPORT_NAME cli)

@@ -33,7 +33,7 @@ endfunction()
 
 # The sources directly in the folder SUITE are the program test_SUITE.
 set(suites base os json types plan ecs persist checkpoints guard schedule index api manifest compile image plugins
-  loader rewind console runtime control supervisor cli e2e abi)
+  loader rewind console runtime replay control supervisor cli e2e abi)
 if(NOT REHULL_SANITIZE)
   list(APPEND suites project install) # These run none of this build's library.
 endif()

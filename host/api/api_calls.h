@@ -25,6 +25,7 @@
     X(spawn) X(spawn_many) X(destroy) X(destroy_many) X(add) X(remove) X(set) X(get) X(get_many) \
     X(deref) X(relate)
 #define API_SERIAL(X) \
+    X(random) X(seed_random) \
     X(named) X(copy) X(move) X(get_mut) X(ensure) X(components) X(set_tag) X(get_json) \
     X(merge_json) X(ref_to) X(deref_mut) X(parse_query) X(count) X(matches) X(each) X(replay) \
     X(emit) X(call) X(start_timer) X(stop_timer) X(timer_left) X(world_named) X(world_find) \

@@ -31,6 +31,7 @@ static const struct {
     [RH_ERROR_BAD_SAVE] = {"bad_save", "the save is damaged or too new"},
     [RH_ERROR_USAGE] = {"usage", "the command is unknown or has wrong arguments"},
     [RH_ERROR_EXPECTATION] = {"expectation", "something else was expected"},
+    [RH_ERROR_DIVERGED] = {"diverged", "a replay did not give what was recorded"},
 };
 
 static void write_from(Diag *diag, size_t start, const char *format, va_list arguments)

@@ -135,9 +135,20 @@ static bool serve_take(StoreServer *server, const Message *message, Diag *diag)
     return has_room || diag_no_memory(diag);
 }
 
+// `rewind load` must not take an earlier load for the latest.
+static void forget_loads(StoreServer *server)
+{
+    pthread_mutex_lock(&server->lock);
+    for (uint32_t i = 0; i < server->checkpoints.count; i++)
+        server->checkpoints.items[i]->info.flags &= ~LOAD_DONE;
+    pthread_mutex_unlock(&server->lock);
+}
+
 static void serve_note(StoreServer *server, const Message *message)
 {
     Checkpoint *checkpoint = checkpoints_find(&server->checkpoints, message->id);
+    if (!checkpoint && message->kind == MESSAGE_LOADED)
+        forget_loads(server);
     if (!checkpoint)
         return;
     pthread_mutex_lock(&server->lock);
@@ -410,13 +421,23 @@ static void keep_outcome(const FileJob *job, uint64_t size, const Diag *failure)
     *(Diag *)job->user = failure ? *failure : (Diag){0};
 }
 
-bool store_server_record(StoreServer *server, const char *path, uint64_t tick, Diag *diag)
+static void log_failure(const FileJob *job, uint64_t size, const Diag *failure)
 {
-    FileJob job = {FILE_RECORDING, .path = path, .done = keep_outcome, .user = diag};
-    if (!record(server, (LogRange){.to = tick, .span = RECENT_TICKS}, job, NULL, diag))
-        return false;
-    file_writer_wait(server->writer);
-    return !diag->code;
+    (void)size;
+    if (failure)
+        log_warning(job->user, "the recording was not written: %s", failure->message);
+}
+
+bool store_server_record(StoreServer *server, const char *path, uint64_t tick)
+{
+    FileJob job = {FILE_RECORDING, .path = path, .done = log_failure, .user = &server->log};
+    Diag ignored;
+    return record(server, (LogRange){.to = tick, .span = RECENT_TICKS}, job, NULL, &ignored);
+}
+
+const char *store_server_save_path(const StoreServer *server)
+{
+    return file_writer_save_path(server->writer);
 }
 
 bool store_server_save(StoreServer *server, uint64_t id)

@@ -34,9 +34,12 @@ void store_server_disconnect(StoreServer *server);
 bool store_server_list(StoreServer *server, CheckpointList *list);
 bool store_server_builds(StoreServer *server, uint64_t id, CheckpointBuilds *builds);
 
-// Writes a recording of the latest ticks, and waits for it. After a host's death, `tick` is the one
-// that it died in, or a later one.
-bool store_server_record(StoreServer *server, const char *path, uint64_t tick, Diag *diag);
+// Begins to write a recording of the latest ticks. After a host's death, `tick` is the one that it
+// died in. False if there is nothing to record. A failure to write is logged.
+bool store_server_record(StoreServer *server, const char *path, uint64_t tick);
+
+// Resolved. Empty if there is none.
+const char *store_server_save_path(const StoreServer *server);
 
 // Writes the save file from that checkpoint, and waits for it. The outcome is logged. True also if
 // there is no save file.

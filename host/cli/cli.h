@@ -34,6 +34,9 @@ int verb_test(int count, char **words);
 int verb_new(int count, char **words);
 // The host process of `run`, which only its supervisor starts.
 int verb_supervised_run(int count, char **words);
+int verb_replay(int count, char **words);
+// `replay-task`, which the help leaves out: a host runs it to replay its past in another process.
+int verb_replay_task(int count, char **words);
 // `trial-load`, which the help leaves out: a host runs it to try a build in another process.
 int verb_trial_load(int count, char **words);
 

@@ -60,7 +60,8 @@ keep_plugin(Declared *declared, const PluginDecl *plugin, Build *build, const ch
 
 static bool add_build(Declared *declared, BuildSource source, Diag *diag)
 {
-    Build *build = reserve_plugin(declared, diag) ? build_create(NULL, source, diag) : NULL;
+    Build *build =
+        reserve_plugin(declared, diag) ? build_create(declared->copies, source, diag) : NULL;
     if (build)
         keep_plugin(declared, build->plugin, build, build->origin);
     return build != NULL;
@@ -122,6 +123,12 @@ static bool add_plugins(Declared *declared, const char *path, Diag *diag)
     if (done && declared->plugins.count == before)
         return diag_fail(diag, RH_ERROR_NOT_FOUND, "%s: there is no plugin in this folder", path);
     return done;
+}
+
+bool declared_add_runnable(Declared *declared, const char *path, Diag *diag)
+{
+    return (declared->copies || (declared->copies = copies_create(diag))) &&
+           add_plugins(declared, path, diag);
 }
 
 #define malformed(diag, ...) diag_fail(diag, RH_ERROR_BAD_VALUE, __VA_ARGS__)
@@ -295,5 +302,6 @@ void declared_free(Declared *declared)
     if (declared->compiler)
         compiler_destroy(declared->compiler);
     copies_release(declared->scratch);
+    copies_release(declared->copies);
     arena_free(&declared->arena);
 }

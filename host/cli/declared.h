@@ -34,12 +34,15 @@ typedef struct Declared {
     LayoutPolicy policy;
 
     Copies *scratch; // These are made for the first source.
+    Copies *copies;  // Of builds that can be loaded.
     Compiler *compiler;
     Arena arena;
 } Declared;
 
 // Adds what is at the path. A failure's message names it; a compiler's own goes to standard error.
 bool declared_add(Declared *declared, const char *path, Diag *diag);
+// The same for plugins alone, whose builds can then be loaded. Use only one of the two.
+bool declared_add_runnable(Declared *declared, const char *path, Diag *diag);
 void declared_free(Declared *declared);
 
 #endif

@@ -40,7 +40,7 @@ rh_host *host_from_options(const HostOptions *settings,
 {
     // A program that was copied away from its SDK can still host shared objects.
     char *sdk = paths_find_sdk(diag);
-    options.log = json ? output_log_json : output_log;
+    options.log = settings->is_silent ? NULL : json ? output_log_json : output_log;
     char program[PATH_MAX];
     options.trial_program = paths_own_program(program);
     options.sdk_include = sdk;

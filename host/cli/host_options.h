@@ -9,6 +9,7 @@
 typedef struct HostOptions {
     uint32_t policy;
     bool checked;
+    bool is_silent; // Its log is thrown away.
     bool has_budget;
     bool has_probation;
     bool has_checkpoint_memory;

@@ -1,6 +1,8 @@
 // rehull inspect: shows what a plugin declares, or what a save holds.
 #include "cli/cli.h"
 #include "cli/declared.h"
+#include "cli/recording_summary.h"
+#include "persist/recording.h"
 #include "persist/summary.h"
 #include "plan/declaration_json.h"
 #include "types/layout_print.h"
@@ -185,15 +187,29 @@ static int inspect_save(const CommandLine *command, const char *path)
     return status;
 }
 
+static int inspect_recording(const CommandLine *command, const char *path)
+{
+    Diag diag;
+    json_t *summary = recording_summarise(path, &diag);
+    if (!summary)
+        return command_fail(command, STATUS_USAGE, &diag);
+    if (command->json)
+        return print_json(summary);
+    Text text = {0};
+    recording_describe(summary, &text);
+    json_decref(summary);
+    return print_text(&text, &diag) ? STATUS_OK : command_fail(command, STATUS_FAILED, &diag);
+}
+
 int verb_inspect(int count, char **words)
 {
     CommandLine command = {
         .usage = "FILE",
         .description =
             "Shows a plugin's layouts, with offsets, holes and hashes, its systems and other\n"
-            "callbacks, and its dependencies; or what a save holds. FILE is a shared object,\n"
-            "a source, a folder of these, a save or a running host's socket. No plugin code\n"
-            "runs. The output of --json is a baseline for `check`.",
+            "callbacks, and its dependencies; or what a save or a recording holds. FILE is a\n"
+            "shared object, a source, a folder of these, a save, a recording or a running\n"
+            "host's socket. No plugin code runs. The output of --json is a baseline for `check`.",
         .epilogue = "Example:\n"
                     "  rehull inspect --json mana.so > mana.baseline.json",
         .least = 1,
@@ -203,6 +219,8 @@ int verb_inspect(int count, char **words)
         return command.status;
     const char *path = command.arguments[0];
     InputKind kind = input_kind(path);
+    if (kind != INPUT_SAVE && file_is_recording(path))
+        return inspect_recording(&command, path);
     return kind == INPUT_SAVE ? inspect_save(&command, path)
                               : inspect_plugins(&command, path, kind);
 }

@@ -21,9 +21,11 @@ static const Verb verbs[] = {
     {"ctl", verb_ctl, "[COMMAND...]", "send console commands to a running host"},
     {"test", verb_test, "SCRIPT...", "run scripts of console commands on fresh hosts"},
     {"build", verb_build, "SOURCE... -o FILE", "compile a plugin as run would"},
-    {"inspect", verb_inspect, "FILE", "show a plugin or a save"},
+    {"inspect", verb_inspect, "FILE", "show a plugin, a save or a recording"},
     {"check", verb_check, "OLD NEW...", "say what loading NEW over OLD would do"},
     {HOST_VERB, verb_supervised_run, NULL, NULL},
+    {"replay", verb_replay, "FILE [PATH...]", "run a recording, or compare other builds with it"},
+    {"replay-task", verb_replay_task, NULL, NULL},
     {"trial-load", verb_trial_load, NULL, NULL},
 };
 

@@ -1,5 +1,6 @@
 #include "cli/script.h"
 
+#include "cli/determinism.h"
 #include "cli/lines.h"
 #include "console/words.h"
 #include "os/files.h"
@@ -73,15 +74,17 @@ static Status run_stream(FILE *stream,
     return status;
 }
 
-static Status
-run_file(const char *path, const HostOptions *settings, bool json, ScriptOutcome *outcome)
+static Status run_file(const char *path, const ScriptOptions *options, ScriptOutcome *outcome)
 {
     char *folder = path_folder(path);
     FILE *stream = folder ? fopen(path, "re") : NULL;
     Status status = STATUS_USAGE;
     if (stream) {
-        status = run_stream(stream, folder, settings, json, outcome);
+        status = run_stream(stream, folder, &options->host, options->json, outcome);
         fclose(stream);
+        if (status == STATUS_OK && options->determinism &&
+            !determinism_check(path, folder, &options->host, &outcome->line, &outcome->diag))
+            status = STATUS_FAILED;
     } else {
         diag_set_errno(&outcome->diag, "cannot read");
     }
@@ -107,7 +110,7 @@ static void collect(pid_t child, const Progress *progress, ScriptOutcome *outcom
                  WEXITSTATUS(status));
 }
 
-void script_run(const char *path, const HostOptions *settings, bool json, ScriptOutcome *outcome)
+void script_run(const char *path, const ScriptOptions *options, ScriptOutcome *outcome)
 {
     *outcome = (ScriptOutcome){.status = STATUS_FAILED};
     Progress *progress =
@@ -122,9 +125,9 @@ void script_run(const char *path, const HostOptions *settings, bool json, Script
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         // What plugins print must not spoil the report.
-        if (json)
+        if (options->json)
             dup2(STDERR_FILENO, STDOUT_FILENO);
-        progress->outcome.status = run_file(path, settings, json, &progress->outcome);
+        progress->outcome.status = run_file(path, options, &progress->outcome);
         progress->is_complete = true;
         exit(0);
     }

@@ -12,7 +12,13 @@ typedef struct ScriptOutcome {
     Diag diag;         // The failure's cause.
 } ScriptOutcome;
 
+typedef struct ScriptOptions {
+    HostOptions host;
+    bool json;
+    bool determinism; // See cli/determinism.h.
+} ScriptOptions;
+
 // Stops at the first command that fails. Call it only while the process has one thread.
-void script_run(const char *path, const HostOptions *settings, bool json, ScriptOutcome *outcome);
+void script_run(const char *path, const ScriptOptions *options, ScriptOutcome *outcome);
 
 #endif

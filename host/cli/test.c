@@ -87,7 +87,7 @@ static bool print_summary(const CommandLine *command, int failed, json_t *script
     return output_json(report, 0);
 }
 
-static Status run_scripts(const CommandLine *command, const HostOptions *settings)
+static Status run_scripts(const CommandLine *command, const ScriptOptions *settings)
 {
     json_t *scripts = json_array();
     Status worst = STATUS_OK;
@@ -95,7 +95,7 @@ static Status run_scripts(const CommandLine *command, const HostOptions *setting
     for (int i = 0; i < command->argument_count; i++) {
         const char *path = command->arguments[i];
         ScriptOutcome outcome;
-        script_run(path, settings, command->json, &outcome);
+        script_run(path, settings, &outcome);
         add_place(path, &outcome);
         failed += outcome.status != STATUS_OK;
         worst = outcome.status > worst ? outcome.status : worst;
@@ -111,8 +111,14 @@ static Status run_scripts(const CommandLine *command, const HostOptions *setting
 
 int verb_test(int count, char **words)
 {
-    HostOptions settings = {0};
-    const Option options[] = {HOST_OPTION_ROWS(&settings)};
+    ScriptOptions settings = {0};
+    // clang-format off
+    const Option options[] = {
+        {.name = "determinism", .read = option_flag, .into = &settings.determinism,
+         .help = "also fail a script whose result depends on anything that a save does not hold"},
+        HOST_OPTION_ROWS(&settings.host),
+    };
+    // clang-format on
     CommandLine command = {
         .usage = "SCRIPT...",
         .description = description,
@@ -124,5 +130,6 @@ int verb_test(int count, char **words)
     };
     if (!command_parse(&command, count, words))
         return command.status;
+    settings.json = command.json;
     return run_scripts(&command, &settings);
 }

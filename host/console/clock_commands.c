@@ -1,6 +1,7 @@
 // Commands that move, stop and show the clock.
 #include "console/commands.h"
 #include "console/render.h"
+#include "console/tick_loop.h"
 #include "os/clock.h"
 
 #include <unistd.h>
@@ -22,7 +23,7 @@ static bool poll_ticking(Pending *pending, Request *request)
     int64_t end = clock_now() + TICK_SLICE;
     while (ticking->left) {
         console_tick(console);
-        if (--ticking->left && clock_now() >= end)
+        if (--ticking->left && (console->ticks_singly || clock_now() >= end))
             return false;
     }
     request_answer(request, json_pack("{sI}", "tick", (json_int_t)console->schedule->state->tick));
@@ -87,6 +88,11 @@ static bool run_status(CommandCall *call)
     json_put(&status, "restarts", json_integer(console->restarts));
     double measured = console->paused ? 0 : tick_times_rate(&console->times);
     json_put(&status, "measured_rate", measured > 0 ? json_real(measured) : json_null());
+    const TickLoop *loop = console->loop;
+    json_put(&status,
+             "loop",
+             loop ? json_pack("{sIsI}", "from", (json_int_t)loop->from, "to", (json_int_t)loop->to)
+                  : json_null());
     json_put(&status, "version", json_string(REHULL_VERSION));
     return call_answer(call, status);
 }

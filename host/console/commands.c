@@ -4,6 +4,7 @@
 #include "console/plugin_commands.h"
 #include "console/render.h"
 #include "ecs/journal.h"
+#include "rewind/timeline.h"
 #include "json/write.h"
 
 // A new file of commands adds its table to both of these lists.
@@ -16,6 +17,7 @@ extern const Builtin query_commands[];
 extern const Builtin world_commands[];
 extern const Builtin file_commands[];
 extern const Builtin time_commands[];
+extern const Builtin replay_commands[];
 extern const Builtin stats_commands[];
 extern const Builtin expect_commands[];
 extern const Builtin complete_commands[];
@@ -31,6 +33,7 @@ static const Builtin *const tables[] = {
     world_commands,
     file_commands,
     time_commands,
+    replay_commands,
     stats_commands,
     expect_commands,
     complete_commands,
@@ -140,6 +143,16 @@ static const Builtin help_commands[] = {
 };
 // clang-format on
 
+// The command's name is the word before its arguments.
+static void log_input(const CommandCall *call)
+{
+    Timeline *timeline = call->console->timeline;
+    uint32_t start = call->words[-1].start;
+    uint32_t end = call->words[(int)call->count - 1].end;
+    timeline_close_gap(timeline);
+    input_log_command(&timeline->inputs, call->world, (Bytes){call->line + start, end - start});
+}
+
 static bool run_builtin(CommandCall *call, const Builtin *builtin)
 {
     if (call->count < builtin->least || call->count > builtin->most)
@@ -150,6 +163,10 @@ static bool run_builtin(CommandCall *call, const Builtin *builtin)
                          builtin->name,
                          space_before(builtin->arguments),
                          builtin->arguments);
+    if (builtin->input == LOG_A_GAP)
+        timeline_note_unlogged_change(call->console->timeline);
+    else if (builtin->input == LOG_THE_LINE || builtin->is_transaction)
+        log_input(call);
     if (!builtin->is_transaction)
         return builtin->run(call);
     EcsMark mark = ecs_begin(call->ecs);
@@ -172,7 +189,10 @@ static bool run_named(CommandCall *call, const char *name)
     if (builtin)
         return run_builtin(call, builtin);
     Callback *command = plugin_command_find(call->console, name);
-    return command ? plugin_command_run(call, command) : fail_unknown(call, name);
+    if (!command)
+        return fail_unknown(call, name);
+    log_input(call);
+    return plugin_command_run(call, command);
 }
 
 bool commands_run(const CommandCall *call, uint32_t first)

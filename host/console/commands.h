@@ -12,6 +12,13 @@ enum {
 
 #define MANY UINT32_MAX
 
+// How a command that changes what the worlds will do comes into the log of inputs.
+typedef enum CommandInput {
+    LOG_IF_TRANSACTION, // Its line is logged if it is one.
+    LOG_THE_LINE,
+    LOG_A_GAP, // Its line is not enough to repeat it, so it leaves a gap.
+} CommandInput;
+
 typedef struct Builtin {
     const char *name;      // NULL in the row that ends a table.
     const char *arguments; // As the usage spells them. Completion goes by these words.
@@ -20,6 +27,7 @@ typedef struct Builtin {
     // Gives false after setting call->diag. One that succeeds without an answer answers null.
     bool (*run)(CommandCall *call);
     bool is_transaction; // Whatever it did to the worlds is undone if it fails.
+    CommandInput input;
     // How `ctl` shows the result: by a function, by render_pattern, or else by render_plain.
     void (*render)(const json_t *result, Text *text);
     const char *pattern;

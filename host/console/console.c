@@ -1,13 +1,20 @@
 #include "console/console.h"
 
 #include "console/commands.h"
+#include "console/tick_loop.h"
 #include "plugins/garbage.h"
+#include "rewind/timeline.h"
 #include "json/parse.h"
 #include "json/write.h"
 
 void console_tick(Console *console)
 {
     const Timing *timing = &console->schedule->timing;
+    if (console->loop)
+        tick_loop_advance(console);
+    if (console->before_tick)
+        console->before_tick(console->before_tick_user);
+    timeline_close_gap(console->timeline);
     schedule_tick(console->schedule, console->draws);
     tick_times_add(&console->times, timing->tick_start, timing->tick_time);
     plugin_set_handle_faults(console->plugin_set);

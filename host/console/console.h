@@ -31,7 +31,12 @@ typedef struct Console {
     // Hears of each tick and command, since those may move the loader's and the saver's deadlines.
     void (*after_work)(void *user);
     void *user;
-    bool draws; // A tick includes the drawing phase.
+    // If not NULL, gives recorded inputs before each tick.
+    void (*before_tick)(void *user);
+    void *before_tick_user;
+    struct TickLoop *loop; // NULL unless ticks are being repeated.
+    bool ticks_singly;     // `tick N` runs one tick each time that it is polled.
+    bool draws;            // A tick includes the drawing phase.
     bool paused;
     bool quitting;
     uint32_t restarts; // For `status`: how many processes came before this one.

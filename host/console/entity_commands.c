@@ -45,7 +45,8 @@ static bool read_initial(CommandCall *call, const char *key, const json_t *json,
     if (!component)
         return false;
     const Layout *layout = component->layout;
-    *initial = (Initial){component, call_merged_value(call, layout, layout->defaults, json)};
+    *initial =
+        (Initial){.component = component, call_merged_value(call, layout, layout->defaults, json)};
     if (!initial->values)
         diag_prefix(call->diag, "%s: ", key);
     return initial->values != NULL;

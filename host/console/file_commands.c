@@ -5,6 +5,7 @@
 #include "persist/dump.h"
 #include "persist/scene.h"
 #include "persist/state_hash.h"
+#include "rewind/timeline.h"
 #include "json/write.h"
 
 static json_t *describe_file(const char *path, uint64_t bytes)
@@ -73,6 +74,12 @@ static bool run_save(CommandCall *call)
     return write_file(call, FILE_SAVE);
 }
 
+static bool run_record(CommandCall *call)
+{
+    return timeline_check_log(call->console->timeline, call->diag) &&
+           write_file(call, FILE_RECORDING);
+}
+
 static bool run_scene(CommandCall *call)
 {
     const char *path = call_path(call, 0);
@@ -125,11 +132,13 @@ static void render_dump(const json_t *result, Text *text)
 const Builtin file_commands[] = {
     {"save", "[FILE]", 0, 1, run_save, .pattern = "saved tick {tick} to {path}, {bytes} bytes\n",
      .help = "save every world, and wait until it is on disk"},
-    {"scene", "FILE", 1, 1, run_scene, .is_transaction = true,
+    {"scene", "FILE", 1, 1, run_scene, .is_transaction = true, .input = LOG_A_GAP,
      .pattern = "{spawned} spawned, {merged} merged, {destroyed} destroyed\n",
      .help = "spawn the entities of a scene or a dump"},
     {"dump", "[FILE]", 0, 1, run_dump, .render = render_dump,
      .help = "write every world as a scene"},
+    {"record", "FILE", 1, 1, run_record, .pattern = "recorded ticks {from} to {to} in {path}\n",
+     .help = "write the recent past, with its builds and inputs, for `rehull replay`"},
     {0},
 };
 // clang-format on

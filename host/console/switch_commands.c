@@ -49,8 +49,10 @@ static bool run_switch_on(CommandCall *call)
 
 // clang-format off
 const Builtin switch_commands[] = {
-    {"switch-off", "SYSTEM", 1, 1, run_switch_off, .help = "stop running a system"},
-    {"switch-on", "SYSTEM", 1, 1, run_switch_on, .help = "run it again"},
+    {"switch-off", "SYSTEM", 1, 1, run_switch_off, .input = LOG_THE_LINE,
+     .help = "stop running a system"},
+    {"switch-on", "SYSTEM", 1, 1, run_switch_on, .input = LOG_THE_LINE,
+     .help = "run it again"},
     {0},
 };
 // clang-format on

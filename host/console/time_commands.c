@@ -3,6 +3,8 @@
 #include "console/at_command.h"
 #include "console/commands.h"
 #include "console/render.h"
+#include "console/replay_commands.h"
+#include "console/tick_loop.h"
 #include "rewind/recover.h"
 #include "rewind/rewind.h"
 #include "json/write.h"
@@ -94,11 +96,18 @@ static bool run_rewind(CommandCall *call)
 {
     CheckpointInfo info;
     RewindBuilds builds;
+    uint64_t tick;
+    if (call->count == 2 && strcmp(call->words[0].text, "tick") == 0)
+        return call_number(call, 1, "N", MAX_EXACT_INTEGER, &tick) &&
+               begin_rewind_to_tick(call, tick);
     // Made first, so that a rewind that has happened is never reported as failed.
     if (!choose_checkpoint(call, &info, &builds) ||
         !call_answer(call, json_pack("{sI}", "tick", (json_int_t)info.tick)))
         return false;
-    return rewind_to(call->console->timeline, &info, builds, call->diag);
+    if (!rewind_to(call->console->timeline, &info, builds, call->diag))
+        return false;
+    tick_loop_stop(call->console);
+    return true;
 }
 
 static bool run_recover(CommandCall *call)
@@ -129,7 +138,7 @@ const Builtin time_commands[] = {
      .help = "go back in time: load, undo, checkpoint ID_OR_NAME, tick N, or an age such as 10s"},
     {"at", "CHECKPOINT COMMAND", 2, MANY, at_command_run,
      .help = "run a command that only reads, such as get or query, on a checkpoint"},
-    {"recover", "KEY CHECKPOINT", 2, 2, run_recover, .is_transaction = true,
+    {"recover", "KEY CHECKPOINT", 2, 2, run_recover, .is_transaction = true, .input = LOG_A_GAP,
      .pattern = "{values} recovered\n",
      .help = "bring back one component's values from a checkpoint"},
     {0},

@@ -143,3 +143,22 @@ void recording_free(Recording *recording)
 {
     text_free(&recording->file);
 }
+
+State *recording_open_state(const Recording *recording, bool checked, Diag *diag)
+{
+    State *state = diag_allocated(diag, state_create(checked));
+    if (!state)
+        return NULL;
+    ContainerReader reader;
+    Bytes sections[OWN_SECTIONS];
+    bool done =
+        read_own_sections(&reader, &recording->file, sections, diag) &&
+        restore_container(state, &reader, diag) &&
+        (state->tick == recording->parts.from || refuse(diag, "its save is of another tick"));
+    container_close(&reader);
+    if (done)
+        return state;
+    diag_prefix(diag, "%s: ", recording->path);
+    state_destroy(state);
+    return NULL;
+}

@@ -161,6 +161,13 @@ bool restore_bytes(State *state, const void *bytes, size_t size, Diag *diag)
     return run(&restore, container_open_bytes(&restore.file, bytes, size, diag));
 }
 
+bool restore_container(State *state, ContainerReader *reader, Diag *diag)
+{
+    Restore restore = {.state = state, .ecs = &state->ecs, .diag = diag, .file = *reader};
+    *reader = (ContainerReader){0};
+    return run(&restore, true);
+}
+
 static void point_to_previous(const char *path, Diag *diag)
 {
     char previous[PATH_MAX];

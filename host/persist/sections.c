@@ -21,6 +21,7 @@ const SectionFormat section_formats[] = {
     {"GENS", ONLY_WITH_DATA, write_generation, read_generation},
     {"GONE", ONLY_IN_CHECKPOINTS, write_transients, read_transients},
     {"OFFS", ONLY_WITH_DATA, write_switches, read_switches},
+    {"RAND", ONLY_WITH_DATA, write_random, read_random},
 };
 
 const uint32_t section_count = LENGTH(section_formats);

@@ -44,5 +44,7 @@ SectionWriter write_list_mark, write_buffers, write_page_list, write_pages, writ
     write_switches;
 SectionReader read_list_mark, read_buffers, read_page_list, read_pages, read_transients,
     read_switches;
+SectionWriter write_random;
+SectionReader read_random;
 
 #endif

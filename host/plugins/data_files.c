@@ -72,6 +72,8 @@ static bool open_prefabs(DataFile *file, const DataFile *earlier, const Log *log
         text_add_bytes(&file->good, earlier->good.bytes, earlier->good.length);
     if (!file->path || file->good.failed)
         return diag_no_memory(diag);
+    if (earlier && earlier->is_recorded)
+        return take_candidate(file, &earlier->candidate, diag);
     if (data_file_refresh(file, diag) == DATA_CANDIDATE)
         return true;
     if (diag->code == RH_ERROR_IO)
@@ -96,6 +98,9 @@ bool data_file_open(DataFile *file,
     file->value = value_allocate(decl->layout);
     if (!file->path || !file->value || !heap_add_literals(heap, decl->layout->type->literals))
         return diag_no_memory(diag);
+    // Builds other than the recorded ones may need their own file.
+    if (earlier && earlier->is_recorded && take(file, &earlier->candidate, diag))
+        return true;
     if (data_file_refresh(file, diag) == DATA_TAKEN)
         return true;
     Diag ignored;
@@ -109,6 +114,14 @@ bool data_file_open(DataFile *file,
                 "%s\n  the last good values stay, but the next start would fail",
                 diag->message);
     return true;
+}
+
+DataChange data_file_take(DataFile *file, Bytes bytes, Diag *diag)
+{
+    Text text = {.bytes = (char *)bytes.data, .length = bytes.size};
+    if (!file->decl->layout)
+        return take_candidate(file, &text, diag) ? DATA_CANDIDATE : DATA_BAD;
+    return take(file, &text, diag) ? DATA_TAKEN : DATA_BAD;
 }
 
 void data_file_free(DataFile *file)

@@ -17,9 +17,10 @@ typedef struct DataFile {
     const DataDecl *decl;
     Heap *heap; // Holds the value's texts and lists.
     char *path;
-    void *value;   // Its address never changes.
-    Text good;     // The text that the value came from.
-    uint64_t seen; // A hash of what was last found there, good or bad.
+    void *value;      // Its address never changes.
+    bool is_recorded; // In a stand-in: `candidate` is to be used in place of the file.
+    Text good;        // The text that the value came from.
+    uint64_t seen;    // A hash of what was last found there, good or bad.
 
     // A file of prefabs has no value; see prefab_files.h.
     Text candidate; // Its newest text, unless that is `good`.
@@ -32,6 +33,7 @@ typedef struct DataText {
     const char *plugin;
     const char *name;
     Bytes text;
+    bool is_recorded; // It is used in place of the file, and not only if that is bad.
 } DataText;
 
 typedef ARRAY(DataText) DataTexts;
@@ -53,6 +55,8 @@ bool data_file_open(DataFile *file,
                     const Log *log,
                     Diag *diag);
 DataChange data_file_refresh(DataFile *file, Diag *diag);
+// Takes a recorded text as if the file had it.
+DataChange data_file_take(DataFile *file, Bytes text, Diag *diag);
 void data_file_free(DataFile *file);
 
 #endif

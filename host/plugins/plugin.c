@@ -27,12 +27,14 @@ static void free_data(DataFile *files, const Build *build)
 }
 
 static bool
-find_saved_data(const DataTexts *saved, const PluginDecl *decl, uint32_t index, Text *text)
+find_saved_data(const DataTexts *saved, const PluginDecl *decl, uint32_t index, DataFile *stand_in)
 {
     for (uint32_t i = 0; saved && i < saved->count; i++) {
         const DataText *found = &saved->items[i];
         if (!strcmp(found->plugin, decl->name) && !strcmp(found->name, decl->data[index].name)) {
+            Text *text = found->is_recorded ? &stand_in->candidate : &stand_in->good;
             *text = (Text){.bytes = (char *)found->text.data, .length = found->text.size};
+            stand_in->is_recorded = found->is_recorded;
             return true;
         }
     }
@@ -54,8 +56,8 @@ fill(Schedule *schedule, Plugin *plugin, const Plugin *earlier, const DataTexts 
         module_isolate_float_mode(plugin->module);
     for (uint32_t i = 0; i < decl->data_count; i++) {
         const DataFile *before = find_data(earlier, build, i);
-        DataFile stand_in = {0};
-        if (!before && find_saved_data(saved, decl, i, &stand_in.good))
+        DataFile stand_in = before ? *before : (DataFile){0};
+        if (find_saved_data(saved, decl, i, &stand_in))
             before = &stand_in;
         if (!data_file_open(&plugin->data[i],
                             &decl->data[i],

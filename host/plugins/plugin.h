@@ -25,6 +25,7 @@ typedef struct Plugin {
     // What plugin_can_roll_back last found, and at which PluginSet.changes.
     bool rollback_is_refused;
     uint64_t rollback_checked_at;
+    uint64_t checkpoint; // That was taken before its load, or zero.
     Loss *losses;
     DataFile *data;          // One for each that the build declares.
     DataFile *previous_data; // Those of `previous`, whose files may have changed beyond its grasp.

@@ -123,6 +123,19 @@ bool plugin_set_load(PluginSet *plugin_set,
                diag);
 }
 
+bool plugin_set_load_recorded(PluginSet *plugin_set,
+                              Build *const *builds,
+                              uint32_t count,
+                              const DataTexts *data,
+                              Diag *diag)
+{
+    Transaction transaction = {.plugin_set = plugin_set,
+                               .builds = builds,
+                               .build_count = count,
+                               .data = data};
+    return run(&transaction, NULL, diag);
+}
+
 bool plugin_set_unload(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag)
 {
     return find_or_explain(plugin_set, name, diag) &&
@@ -223,6 +236,24 @@ static DataChange remake_prefabs(PluginSet *plugin_set, const DataFile *edited, 
     return edited->has_candidate ? DATA_BAD : DATA_TAKEN;
 }
 
+void plugin_set_give_data(PluginSet *plugin_set, const DataText *text)
+{
+    Plugin *plugin = plugin_set_find(plugin_set, text->plugin);
+    for (uint32_t i = 0; plugin && i < plugin->module->plugin->data_count; i++) {
+        Diag diag;
+        if (strcmp(plugin->data[i].decl->name, text->name) != 0)
+            continue;
+        DataChange change = data_file_take(&plugin->data[i], text->text, &diag);
+        if (change == DATA_CANDIDATE)
+            change = remake_prefabs(plugin_set, &plugin->data[i], &diag);
+        if (change == DATA_BAD)
+            log_warning(plugin_set->log,
+                        "%s: a recorded data file is left out: %s",
+                        text->plugin,
+                        diag.message);
+    }
+}
+
 void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin)
 {
     const char *name = plugin_name(plugin);
@@ -233,6 +264,8 @@ void plugin_set_refresh_data(PluginSet *plugin_set, Plugin *plugin)
             continue;
         if (change == DATA_CANDIDATE)
             change = remake_prefabs(plugin_set, &plugin->data[i], &diag);
+        if (change == DATA_TAKEN && plugin_set->listener.data_changed)
+            plugin_set->listener.data_changed(plugin_set->listener.user, plugin);
         if (change == DATA_TAKEN)
             diag_set(&diag, RH_OK, "read %s again", plugin->data[i].path);
         else

@@ -19,11 +19,15 @@ struct Transaction;
 typedef struct LoadListener {
     // The plan is accepted, and no code has run for it. Gives the id of a checkpoint, or zero.
     uint64_t (*before)(void *user, const struct Transaction *transaction);
+    // Its builds are mapped and have read their data files. No hook has run.
+    void (*opened)(void *user, const struct Transaction *transaction);
     // It is about to drop or narrow values that were orphans, as those of a save are until their
     // plugin loads. False fails the load.
     bool (*before_losing_orphans)(void *user, Diag *diag);
     // It has succeeded or been undone.
     void (*after)(void *user, const struct Transaction *transaction);
+    // One of the plugin's data files has been taken in again.
+    void (*data_changed)(void *user, const Plugin *plugin);
     void *user;
 } LoadListener;
 
@@ -72,6 +76,13 @@ bool plugin_set_load(PluginSet *plugin_set,
                      uint32_t count,
                      json_t **report,
                      Diag *diag);
+// For a replay: a load, and a change of a data file, with recorded texts.
+bool plugin_set_load_recorded(PluginSet *plugin_set,
+                              Build *const *builds,
+                              uint32_t count,
+                              const DataTexts *data,
+                              Diag *diag);
+void plugin_set_give_data(PluginSet *plugin_set, const DataText *text);
 bool plugin_set_unload(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag);
 // Restores the previous builds of the plugin and of those that were loaded with it.
 bool plugin_set_rollback(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag);

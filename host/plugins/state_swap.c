@@ -40,9 +40,9 @@ static bool want_loaded(Wanted *wanted, Plugin *plugin)
 {
     for (uint32_t i = 0; i < plugin->module->plugin->data_count; i++) {
         const DataFile *file = &plugin->data[i];
-        DataText text = {plugin_name(plugin),
-                         file->decl->name,
-                         {file->good.bytes, file->good.length}};
+        DataText text = {.plugin = plugin_name(plugin),
+                         .name = file->decl->name,
+                         .text = {file->good.bytes, file->good.length}};
         if (!array_push(&wanted->data, text))
             return false;
     }

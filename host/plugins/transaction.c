@@ -310,12 +310,14 @@ static void adopt(Transaction *transaction, PluginList *next)
         known_plugins_get(&plugin_set->schedule->state->known_plugins, plugin_name(plugin))
             ->reason = RH_LOAD_RELOAD;
         plugin->group = plugin_set->changes;
+        plugin->checkpoint = transaction->checkpoint;
         if (old && !transaction->rollback)
             plugin_succeed(plugin, old);
         else
             plugin_forget_losses(plugin);
     }
-    plugin_set->schedule->state->restored = false;
+    if (transaction->incoming.count)
+        plugin_set->schedule->state->restored = false;
     prefab_files_accept(next->items, next->count);
     PluginList before = plugin_set->plugins;
     plugin_set->plugins = *next;
@@ -381,7 +383,10 @@ bool transaction_run(Transaction *transaction, Diag *diag)
         return false;
     if (listener->before)
         transaction->checkpoint = listener->before(listener->user, transaction);
-    bool done = transaction_open(transaction, diag) && transaction_apply(transaction, diag);
+    bool done = transaction_open(transaction, diag);
+    if (done && listener->opened)
+        listener->opened(listener->user, transaction);
+    done = done && transaction_apply(transaction, diag);
     if (listener->after)
         listener->after(listener->user, transaction);
     return done;

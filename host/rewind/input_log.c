@@ -1,6 +1,7 @@
 #include "rewind/input_log.h"
 
 #include "rewind/saved_plugins.h"
+#include "schedule/posts.h"
 #include "types/value_json.h"
 
 #include <sys/param.h>
@@ -58,17 +59,41 @@ void input_log_phase(InputLog *log, rh_phase phase)
     finish(log, place);
 }
 
+// As JSON, the payload needs no heap, and can be given to a build with another layout.
+static void put_event(InputLog *log, const Task *task)
+{
+    put_string(&log->entries, task->event->key);
+    put_u64(&log->entries, task->event->target);
+    JsonWriter writer = {.text = &log->entries};
+    value_write_json(&writer, &log->schedule->ecs->heap, task->event->layout->type, task->payload);
+}
+
+// The tick drops the others.
+static bool will_run(const Schedule *schedule, const Task *task, const World *world)
+{
+    const QueuedEvent *event = task->event;
+    const Channel *channel = event ? posts_find_channel(schedule, event->key) : NULL;
+    return world && world->open &&
+           (!event || (channel && channel->key->layout->hash == event->layout->hash &&
+                       (!event->ecs || event->ecs == schedule->ecs)));
+}
+
 void input_log_tasks(InputLog *log, const Task *first)
 {
     if (!log->is_on)
         return;
     for (const Task *task = first; task; task = task->next) {
-        if (!task->context->world->open)
+        const World *world = posts_world_of(log->schedule, task);
+        if (!will_run(log->schedule, task, world))
             continue;
-        size_t place = begin(log, LOGGED_TASK);
-        put_string(&log->entries, task->context->world->name);
-        put_string(&log->entries, task->callback->label);
-        text_add_bytes(&log->entries, task->payload, task->callback->subject);
+        size_t place = begin(log, task->event ? LOGGED_EVENT : LOGGED_TASK);
+        put_string(&log->entries, world->name);
+        if (task->event) {
+            put_event(log, task);
+        } else {
+            put_string(&log->entries, task->callback->label);
+            text_add_bytes(&log->entries, task->payload, task->callback->subject);
+        }
         logged_input_end(&log->entries, place);
     }
     send_entries(log);

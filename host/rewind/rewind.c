@@ -50,7 +50,7 @@ static bool is_before_load(const CheckpointInfo *info, const void *unused)
 bool rewind_find_before_load(Timeline *timeline, CheckpointInfo *info, Diag *diag)
 {
     return find_newest(timeline, is_before_load, NULL, info, diag) &&
-           check_found(timeline, info, "from before a load", diag);
+           check_found(timeline, info, "from before the latest load", diag);
 }
 
 static bool is_before_rewind(const CheckpointInfo *info, const void *unused)

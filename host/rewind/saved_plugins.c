@@ -13,7 +13,10 @@ void data_texts_write(Text *to, const Plugin *plugin)
     put_u32(to, count);
     for (uint32_t i = 0; i < count; i++) {
         put_string(to, plugin->data[i].decl->name);
-        put_block(to, plugin->data[i].good.bytes, plugin->data[i].good.length);
+        // Until its plugin has started, a prefab file's text has not been judged.
+        const DataFile *file = &plugin->data[i];
+        const Text *text = file->has_candidate && !plugin->started ? &file->candidate : &file->good;
+        put_block(to, text->bytes, text->length);
     }
 }
 
@@ -33,7 +36,6 @@ static void write_standing(Text *to, const Plugin *plugin)
     const Module *module = plugin ? plugin->module : NULL;
     put_u32(to, module && !module_is_running(module));
     put_u64(to, module ? module->probation_end : 0);
-    put_block(to, NULL, 0);
 }
 
 void saved_plugins_restore_standing(const SavedPlugins *saved, PluginSet *plugin_set)
@@ -106,7 +108,6 @@ bool saved_plugins_read(SavedPlugins *saved, Bytes section, Diag *diag)
             return diag_no_memory(diag);
         build.suspended = take_u32(&in);
         build.probation_end = take_u64(&in);
-        build.switched_off = take_block(&in);
         build.file = take_block(&in);
         if (!array_push(&saved->builds, build))
             return diag_no_memory(diag);

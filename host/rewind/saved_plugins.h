@@ -22,8 +22,7 @@ typedef struct SavedBuild {
     const char *folder;
     bool suspended;
     uint64_t probation_end;
-    Bytes switched_off; // The names of systems, as strings.
-    Bytes file;         // Empty for the embedding program's own declarations.
+    Bytes file; // Empty for the embedding program's own declarations.
 } SavedBuild;
 
 // A zeroed one is empty. It points into the bytes that it was read from.

@@ -135,6 +135,20 @@ void timeline_note_unlogged_change(Timeline *timeline)
     timeline_open_gap(timeline, timeline->plugin_set->schedule->state->tick, timeline->last_logged);
 }
 
+void timeline_note_chance_faults(Timeline *timeline)
+{
+    Schedule *schedule = timeline->plugin_set->schedule;
+    uint64_t tick = schedule->state->tick;
+    if (schedule->was_overdue || schedule->out_of_memory)
+        timeline_open_gap(timeline, tick ? tick - 1 : 0, timeline->last_logged);
+    schedule->was_overdue = schedule->out_of_memory = false;
+}
+
+static void log_tasks(void *user, const Task *first)
+{
+    input_log_tasks(user, first);
+}
+
 void timeline_note_program(Timeline *timeline)
 {
     timeline_note_unlogged_change(timeline);
@@ -176,12 +190,51 @@ static uint64_t before_change(void *user, const Transaction *transaction)
     return taken ? id : 0;
 }
 
+// A replay can roll a build back only if it has loaded that build itself.
+static void log_rollback(Timeline *timeline, const Transaction *transaction)
+{
+    uint64_t needed = UINT64_MAX;
+    for (uint32_t i = 0; i < transaction->outgoing.count; i++)
+        needed = MIN(needed, transaction->outgoing.items[i]->checkpoint);
+    if (needed)
+        store_client_tell(&timeline->store, (Message){MESSAGE_NEED, .id = needed});
+    else
+        timeline_open_gap(timeline,
+                          timeline->plugin_set->schedule->state->tick,
+                          timeline->last_logged);
+    // Later ticks then have a checkpoint to start from, whatever becomes of the one before the
+    // load.
+    timeline->has_gap = true;
+    timeline->next_periodic = 0;
+}
+
+// An unload is a console command, and so in the log already.
+static void log_change(void *user, const Transaction *transaction)
+{
+    Timeline *timeline = user;
+    if (!timeline->inputs.is_on)
+        return;
+    if (transaction->rollback)
+        log_rollback(timeline, transaction);
+    else if (is_load(transaction) && transaction->checkpoint)
+        input_log_load(&timeline->inputs, &transaction->incoming);
+    else if (is_load(transaction))
+        timeline_open_gap(timeline,
+                          timeline->plugin_set->schedule->state->tick,
+                          timeline->last_logged);
+}
+
+static void log_data(void *user, const Plugin *plugin)
+{
+    input_log_data(&((Timeline *)user)->inputs, plugin);
+}
+
 static void after_change(void *user, const Transaction *transaction)
 {
     Timeline *timeline = user;
-    if (!transaction->done || !is_load(transaction) || !transaction->checkpoint)
+    if (!transaction->done || !is_load(transaction))
         return;
-    timeline->plugin_set->can_rewind_load = timeline->has_worked;
+    timeline->plugin_set->can_rewind_load = timeline->has_worked && transaction->checkpoint;
     bool lost_values = false;
     for (uint32_t i = 0; i < transaction->plan.items.count; i++)
         lost_values |= transaction->plan.items.items[i].loses && transaction->counts[i];
@@ -207,8 +260,14 @@ bool timeline_open(Timeline *timeline,
     timeline->plugin_set = plugin_set;
     timeline->is_on = timeline->has_gap = options.is_on;
     timeline->inputs = (InputLog){&timeline->store, plugin_set->schedule, .is_on = options.is_on};
-    plugin_set->listener =
-        (LoadListener){before_change, before_losing_orphans, after_change, timeline};
+    plugin_set->schedule->on_posts = log_tasks;
+    plugin_set->schedule->posts_user = &timeline->inputs;
+    plugin_set->listener = (LoadListener){before_change,
+                                          log_change,
+                                          before_losing_orphans,
+                                          after_change,
+                                          log_data,
+                                          timeline};
     return store_client_open(&timeline->store, socket, options.settings, plugin_set->log, diag) &&
            (!options.program || diag_allocated(diag, timeline->program = strdup(options.program)));
 }

@@ -70,6 +70,8 @@ void timeline_close_gap(Timeline *timeline);
 void timeline_open_gap(Timeline *timeline, uint64_t last_tick, uint64_t parent);
 // For a change that is about to be made, and that leaves the past as it is.
 void timeline_note_unlogged_change(Timeline *timeline);
+// Opens a gap if the clock or a want of memory has stopped a callback since the last call.
+void timeline_note_chance_faults(Timeline *timeline);
 void timeline_note_program(Timeline *timeline);
 // Whether inputs are logged.
 bool timeline_check_log(const Timeline *timeline, Diag *diag);

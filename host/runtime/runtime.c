@@ -1,6 +1,7 @@
 // Puts a host together, keeps it going and takes it apart.
 #include "runtime/parts.h"
 
+#include "console/tick_loop.h"
 #include "os/clock.h"
 #include "persist/scene.h"
 #include "rewind/rewind.h"
@@ -47,6 +48,7 @@ void host_note_work(rh_host *host)
 {
     follow_plugins(host);
     host->timeline.has_worked = host->timeline.may_have_changed = true;
+    timeline_note_chance_faults(&host->timeline);
     host->console.ecs = host->schedule.ecs; // A rewind replaces it.
     set_alarm(host);
 }
@@ -190,6 +192,7 @@ void host_discard(rh_host *host)
 {
     if (!host)
         return;
+    tick_loop_stop(&host->console);
     loader_destroy(host->loader);
     saver_free(host->saver);
     plugin_set_free(&host->plugin_set);

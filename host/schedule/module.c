@@ -7,6 +7,7 @@
 #include "schedule/plugin_record.h"
 #include "schedule/route.h"
 #include "schedule/schedule.h"
+#include "schedule/trace.h"
 
 static const Binding no_bindings[1];
 
@@ -102,6 +103,8 @@ make_callback(Module *module, const CallbackDecl *decl, uintptr_t base, Callback
         callback->run_unfenced = callback->run;
         callback->run = fences_run_system;
     }
+    if (module->schedule->tracer)
+        trace_callback(callback);
     return decl->kind == RH_CALLBACK_SYSTEM ? place_columns(module, callback, access)
                                             : file_callback(module, callback);
 }

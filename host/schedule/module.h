@@ -38,7 +38,8 @@ typedef struct Callback {
     int64_t work;        // Of a parallel system in its last run, summed over threads.
     uint32_t subject;    // The rh_id of its declaration's key, or the size of a task's payload.
     rh_id targets_first; // The relation that orders a system's rows, or zero.
-    ARRAY(struct RowOrder) row_orders; // For that, by world index.
+    ARRAY(struct RowOrder) row_orders;         // For that, by world index.
+    bool (*traced)(rh_invocation *invocation); // Its own `run`; see schedule/trace.h.
     bool parallel;
 } Callback;
 

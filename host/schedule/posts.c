@@ -34,7 +34,7 @@ static void drop(Schedule *schedule, Dropped *dropped, const char *key, const ch
 }
 
 // The sender's build may be gone, so the event is found through its owner's.
-static const Channel *find_channel(const Schedule *schedule, const char *key)
+const Channel *posts_find_channel(const Schedule *schedule, const char *key)
 {
     for (uint32_t i = 0; i < schedule->wiring.module_count; i++) {
         const Module *module = schedule->wiring.modules[i];
@@ -49,7 +49,7 @@ static const Channel *find_channel(const Schedule *schedule, const char *key)
 static void emit(Schedule *schedule, const Task *task, World *world, Dropped *dropped)
 {
     const QueuedEvent *event = task->event;
-    const Channel *channel = find_channel(schedule, event->key);
+    const Channel *channel = posts_find_channel(schedule, event->key);
     if (!channel)
         drop(schedule, dropped, event->key, "no plugin that is loaded owns it");
     else if (channel->key->layout->hash != event->layout->hash)
@@ -60,19 +60,26 @@ static void emit(Schedule *schedule, const Task *task, World *world, Dropped *dr
         dispatch_event(schedule, channel, world, event->target, task->payload);
 }
 
-static World *world_of(const Schedule *schedule, const Task *task)
+World *posts_world_of(const Schedule *schedule, const Task *task)
 {
     return task->context ? task->context->world : world_find(schedule->ecs, task->event->world);
 }
 
 void posts_run(Schedule *schedule)
 {
+    if (schedule->play_posts) {
+        posts_drop(schedule);
+        schedule->play_posts(schedule->player);
+        return;
+    }
     Task *task = mailbox_take(schedule->mailbox);
     if (!task)
         return;
+    if (schedule->on_posts)
+        schedule->on_posts(schedule->posts_user, task);
     Dropped dropped = {0};
     for (Task *next; task; task = next) {
-        World *world = world_of(schedule, task);
+        World *world = posts_world_of(schedule, task);
         if (world && world->open && task->event)
             emit(schedule, task, world, &dropped);
         else if (world && world->open)

@@ -135,6 +135,7 @@ void report_fault(Schedule *schedule, const Callback *callback, const Fault *fau
     module->faulted = module->has_ever_faulted = true;
     fences_forget(schedule->ecs);
     schedule->has_faulted = true;
+    schedule->was_overdue |= fault->kind == FAULT_BUDGET;
 
     Symbols *symbols = symbols_open();
     Fault explained = {.kind = FAULT_OTHER};

@@ -27,6 +27,8 @@ typedef struct Conversion {
     const void *value;
 } Conversion;
 
+struct Task;
+
 typedef struct Schedule {
     State *state;
     Ecs *ecs; // The state's.
@@ -38,6 +40,15 @@ typedef struct Schedule {
     void (*on_fault)(void *user, const Callback *callback, const char *report);
     void *user;
     bool has_faulted; // A module's `faulted` is set.
+    bool was_overdue; // A callback has passed the budget. Whoever cares clears it.
+
+    // Hears of the tasks and events that a tick has taken, before they run. May be NULL.
+    void (*on_posts)(void *user, const struct Task *first);
+    void *posts_user;
+    // For a replay. If not NULL, it runs recorded ones, and those that were posted are dropped.
+    void (*play_posts)(void *player);
+    void *player;
+    struct Tracer *tracer; // See schedule/trace.h. Set it before any module is made.
 
     bool out_of_memory; // A plugin's call or a flush has failed for want of it.
     bool runaway;       // Events or services nest too deeply, and all fail until they have unwound.

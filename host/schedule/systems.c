@@ -9,6 +9,7 @@
 #include "schedule/parallel.h"
 #include "schedule/route.h"
 #include "schedule/switches.h"
+#include "schedule/trace.h"
 
 typedef struct SystemRun {
     rh_invocation invocation;
@@ -91,6 +92,7 @@ run_from(Schedule *schedule, Callback *const *first, Callback *const *last, Worl
     if (!context)
         return first;
     if (system->parallel) {
+        tracer_switch(schedule->tracer, system->label);
         parallel_run(schedule, system, context, query_tables(system->query, world));
         return first;
     }

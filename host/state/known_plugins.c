@@ -18,7 +18,7 @@ KnownPlugin *known_plugins_get(KnownPlugins *known_plugins, const char *plugin)
         return NULL;
     KnownPlugin *place = &known_plugins->items[at];
     memmove(place + 1, place, (known_plugins->count++ - at) * sizeof *place);
-    *place = (KnownPlugin){name, RH_LOAD_FIRST};
+    *place = (KnownPlugin){name, .reason = RH_LOAD_FIRST};
     return place;
 }
 

@@ -11,6 +11,8 @@ typedef struct KnownPlugin {
     // For its next load: RH_LOAD_RESTORED if a save tells of it, RH_LOAD_RELOAD once it has loaded
     // here. RH_LOAD_FIRST means that the two have not met after all.
     rh_load_reason reason;
+    bool has_random; // It has drawn from its random source, or seeded it.
+    uint64_t random; // That source's state.
 } KnownPlugin;
 
 typedef ARRAY(KnownPlugin) KnownPlugins; // By name.

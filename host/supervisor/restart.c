@@ -2,6 +2,8 @@
 
 #include "supervisor/report.h"
 
+#include "os/files.h"
+
 #include <inttypes.h>
 
 // The same again, since the cause may lie outside, and then without the builds that were loading.
@@ -111,6 +113,33 @@ bool restart_on_request(Restarter *self, const char *cause)
     return true;
 }
 
+// There is one for each save, or else for each run, so that they do not pile up.
+static bool name_recording(Restarter *self)
+{
+    const char *save = store_server_save_path(self->store);
+    const char *temporary = getenv("TMPDIR");
+    char folder[PATH_MAX];
+    if (*self->recording || *save)
+        return *self->recording || path_format(self->recording, "%s.crash", save);
+    return path_format(folder,
+                       "%s/crash-of-rehull-XXXXXX",
+                       temporary && *temporary ? temporary : "/tmp") &&
+           mkdtemp(folder) && path_format(self->recording, "%s/recording", folder);
+}
+
+// The clock is noted before each tick, so the one that killed the host may be the next.
+static void keep_recording(Restarter *self, Death death, Text *text)
+{
+    if (!name_recording(self) || !store_server_record(self->store, self->recording, death.tick + 1))
+        return;
+    const char *quote = self->recording[strcspn(self->recording, " \t$&;()*?#")] ? "'" : "";
+    text_format(text,
+                "\nto see it again, under gdb too: rehull replay %s%s%s",
+                quote,
+                self->recording,
+                quote);
+}
+
 bool restart_after_death(Restarter *self, const char *cause, Death death, int64_t *delay)
 {
     CheckpointList list = list_checkpoints(self);
@@ -125,6 +154,8 @@ bool restart_after_death(Restarter *self, const char *cause, Death death, int64_
         text_add(&text, cause);
         report_resumption(next, death, &text);
         sort_builds(self, orders->checkpoint, &text);
+        if (death.activity != ACTIVITY_STARTING)
+            keep_recording(self, death, &text);
         announce(self, RH_LOG_ERROR, next.checkpoint->tick, &text);
     }
     array_free(&list);

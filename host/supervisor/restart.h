@@ -6,11 +6,14 @@
 #include "supervisor/fallback.h"
 #include "supervisor/handover.h"
 
+#include <limits.h>
+
 typedef struct Restarter {
     StoreServer *store; // It must be disconnected for each of these calls, but for the first.
     const Log *log;
     Fallback fallback;
     Handover handover;
+    char recording[PATH_MAX]; // Of the latest death. Empty before the first.
 } Restarter;
 
 // The first host is ready, and has stored a checkpoint.

@@ -293,11 +293,21 @@ bool supervised_open(Supervised *self, int socket, Diag *diag)
     return true;
 }
 
+// The console's `tick N` runs many ticks between two notes, and a death's recording needs the last.
+static void note_tick(void *user)
+{
+    Supervised *self = user;
+    uint64_t tick = self->executor->console->schedule->state->tick;
+    atomic_store_explicit(&self->pulse->tick, tick, memory_order_relaxed);
+}
+
 void supervised_adopt(Supervised *self, LocalExecutor *executor)
 {
     Console *console = executor->console;
     self->executor = executor;
     console->paused = self->reported_paused = self->handover.orders.paused;
+    console->before_tick = note_tick;
+    console->before_tick_user = self;
     console->restarts = self->handover.orders.restarts;
     // What a resumed host did to get here is told by the supervisor's own event.
     history_free(&console->plugin_set->history);

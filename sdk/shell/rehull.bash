@@ -11,7 +11,7 @@ _rehull() {
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} verb
     COMPREPLY=()
     if ((COMP_CWORD == 1)) || [[ ${COMP_WORDS[1]} == help ]]; then
-        _rehull_words 'run build inspect check ctl test new help --help --version' "$word"
+        _rehull_words 'run build inspect check ctl test replay new help --help --version' "$word"
         return
     fi
 
@@ -26,7 +26,7 @@ _rehull() {
         _rehull_words 'drop migrate refuse' "$word"
         return
         ;;
-    --rate | --ticks | --budget | --checkpoint-memory | --probation | --autosave | --threads)
+    --rate | --ticks | --stop-at | --budget | --checkpoint-memory | --probation | --autosave | --threads)
         compopt +o default 2>/dev/null
         return
         ;;
@@ -41,7 +41,8 @@ _rehull() {
             options="--rate --ticks --paused --no-watch --socket --save --autosave --scene --web
                      --no-supervisor $settings"
             ;;
-        test) options=$settings ;;
+        test) options="--determinism $settings" ;;
+        replay) options='--stop-at --socket --web --checked --threads' ;;
         build) options='--output' ;;
         check) options='--on-layout-change' ;;
         ctl) options='--socket' ;;
@@ -50,7 +51,8 @@ _rehull() {
     elif [[ $verb == ctl && ($previous == ctl || $previous == --json ||
         ${COMP_WORDS[COMP_CWORD - 2]} == --socket) ]]; then
         _rehull_words 'plugins load unload rollback switch-off switch-on tick pause resume quit spawn get set remove
-                       instantiate prefabs destroy count query hash save dump stats help expect in' "$word"
+                       instantiate prefabs destroy count query hash save dump checkpoint checkpoints rewind recover
+                       blame record loop restart status stats help expect in' "$word"
     fi
 }
 

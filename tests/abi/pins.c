@@ -446,3 +446,7 @@ MEMBER(rh_ready, 12, events, uint32_t);
 #endif
 
 // clang-format on
+
+CONSTANT(RH_ERROR_DIVERGED, 21);
+SLOT(77, random, uint64_t, rh_world *);
+SLOT(78, seed_random, bool, rh_world *, uint64_t);

@@ -168,6 +168,17 @@ Test(store, a_day_of_checkpoints_thins_out_with_age)
     array_free(&kept);
 }
 
+Test(store, a_load_whose_checkpoint_failed_is_not_taken_for_an_earlier_one)
+{
+    Rig *rig = rig_start(stage_empty(), PLENTY, 0);
+    uint64_t id = take(rig, (CheckpointRequest){.reason = CHECKPOINT_LOAD, BEFORE_LOAD});
+    store_client_tell(&rig->client, (Message){MESSAGE_LOADED, .id = id});
+    cr_assert(list_of(rig, NULL).items[0].flags & LOAD_DONE);
+    store_client_tell(&rig->client, (Message){MESSAGE_LOADED, .id = id + 1});
+    cr_assert(!(list_of(rig, NULL).items[0].flags & LOAD_DONE));
+    rig_stop(rig);
+}
+
 Test(store, names_move_and_are_limited)
 {
     Rig *rig = rig_start(stage_empty(), (StoreOptions){0}, 0);

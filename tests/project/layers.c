@@ -14,7 +14,7 @@ static const char *const layers[] = {
     "base", "os", "json", "types", "plan", "ecs", "index", "state", "persist", "checkpoints",
     "guard", "schedule", "api",
     "manifest", "compile", "image", "plugins", "loader", "rewind",
-    "console", "runtime", "control", "supervisor", "cli",
+    "console", "runtime", "replay", "control", "supervisor", "cli",
 };
 // clang-format on
 

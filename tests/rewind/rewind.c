@@ -142,7 +142,7 @@ Test(rewind, a_checkpoint_opens_under_the_present_builds_and_layouts)
 Test(rewind, mistakes_are_explained)
 {
     TestHost *host = test_host((rh_host_options){0});
-    assert_contains(test_fail(host, "not_found", "rewind load"), "before a load");
+    assert_contains(test_fail(host, "not_found", "rewind load"), "before the latest load");
     assert_contains(test_fail(host, "not_found", "rewind undo"), "before a rewind");
     test_run(host, "checkpoint before-boss");
     assert_contains(test_fail(host, "not_found", "rewind 60m"), "that old");
@@ -182,6 +182,7 @@ Test(rewind, the_failure_of_any_call_leaves_one_world_or_the_other)
     test_load(host, bank("next", "(int, gold)", "purses[i].gold++"));
     test_run(host, "tick 5");
     const char *present = test_hash(host);
+    test_run(host, "checkpoint");
     uint64_t failures = 0;
     for (uint64_t n = 1, injected = true; injected; n++) {
         inject_failure(INJECT_ALL, n);

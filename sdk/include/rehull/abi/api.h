@@ -322,6 +322,13 @@ typedef struct rh_api {
     // Has the plugin's readiness callback of that name run between ticks, for as long as the
     // descriptor is ready for one of `events`. It replaces the former watch, and zero ends it.
     bool (*watch_fd)(rh_world *world, const char *name, const char *callback, uint32_t events);
+
+    // ---- Chance, from level 2 ----
+
+    // The next 64 bits from this plugin's random source, which is saved with the worlds.
+    uint64_t (*random)(rh_world *world);
+    // Starts that source afresh. Until then its seed follows from the plugin's name.
+    bool (*seed_random)(rh_world *world, uint64_t seed);
 } rh_api;
 
 #endif

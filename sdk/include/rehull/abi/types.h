@@ -151,6 +151,7 @@ enum {
     RH_ERROR_BAD_SAVE = 18,    // The save is damaged, or of a newer format.
     RH_ERROR_USAGE = 19,       // A console command is unknown or has wrong arguments.
     RH_ERROR_EXPECTATION = 20, // The console's `expect` found something else.
+    RH_ERROR_DIVERGED = 21,    // A replay did not give what was recorded.
 };
 
 typedef uint32_t rh_kind;

@@ -431,4 +431,31 @@ RH_INLINE_ rh_unload_reason rh_why_unloading(rh_world *world)
     return world->api->why_unloading(world);
 }
 
+// ---- Chance ----
+
+// 64 random bits from this plugin's own source. That is saved with the worlds, so a rewind or a
+// replay draws the same numbers, which rand would not. Not in a parallel system.
+RH_INLINE_ uint64_t rh_random(rh_world *world)
+{
+    return world->api->random(world);
+}
+
+// From zero to count - 1, or zero if count is.
+RH_INLINE_ uint32_t rh_random_below(rh_world *world, uint32_t count)
+{
+    return RH_CAST_(uint32_t, (rh_random(world) >> 32) * count >> 32);
+}
+
+// From zero up to, but not including, one.
+RH_INLINE_ float rh_random_float(rh_world *world)
+{
+    return RH_CAST_(float, rh_random(world) >> 40) / 16777216.0F;
+}
+
+// Starts the source afresh. Until then its seed follows from the plugin's name.
+RH_INLINE_ bool rh_seed_random(rh_world *world, uint64_t seed)
+{
+    return world->api->seed_random(world, seed);
+}
+
 #endif
