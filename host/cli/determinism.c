@@ -134,15 +134,14 @@ static void explain(const Trial *trial, const Divergence *divergence, Diag *diag
     Text text = {0};
     divergence_describe(divergence, &text);
     if (trial->variation == VARY_THREADS)
-        diag_set(
-            diag,
-            RH_ERROR_DIVERGED,
-            "not deterministic: with %u thread%s, %s\n"
-            "the usual causes: a static or a global that a parallel system writes, or a result "
-            "that depends on where a batch begins",
-            other_thread_count(trial->settings),
-            plural(other_thread_count(trial->settings)),
-            text_string(&text));
+        diag_set(diag,
+                 RH_ERROR_DIVERGED,
+                 "not deterministic: with %u thread%s, %s\n"
+                 "the usual causes: a static, a global or a thread-local variable that a parallel "
+                 "system writes",
+                 other_thread_count(trial->settings),
+                 plural(other_thread_count(trial->settings)),
+                 text_string(&text));
     else
         diag_set(diag,
                  RH_ERROR_DIVERGED,

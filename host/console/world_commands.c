@@ -69,7 +69,8 @@ const Builtin world_commands[] = {
     {"worlds", "", 0, 0, run_worlds, .render = render_worlds, .help = "list the worlds"},
     {"in", "WORLD COMMAND", 2, MANY, run_in, .help = "run a command in another world than main"},
     {"make-world", "NAME", 1, 1, run_make_world, .is_transaction = true, .help = "make a world"},
-    {"destroy-world", "WORLD", 1, 1, run_destroy_world, .help = "end a world and its entities"},
+    {"destroy-world", "WORLD", 1, 1, run_destroy_world, .input = LOG_THE_LINE,
+     .help = "end a world and its entities"},
     {"hash", "", 0, 0, run_hash, .help = "show a string that is equal for equal worlds"},
     {0},
 };

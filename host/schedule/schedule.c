@@ -13,6 +13,7 @@
 #include "schedule/parallel.h"
 #include "schedule/posts.h"
 #include "schedule/systems.h"
+#include "schedule/trace.h"
 
 bool schedule_init(Schedule *schedule,
                    State *state,
@@ -210,6 +211,7 @@ void schedule_tick(Schedule *schedule, bool draw)
     // The program may have written through pointers since the last call.
     settle_if_needed(schedule);
     arena_reset(&schedule->scratch);
+    tracer_switch(schedule->tracer, "host"); // What was done until now belongs to the last tick.
     schedule->state->tick++;
     posts_run(schedule);
     for (Timer *timer; (timer = timers_due(&schedule->state->timers, schedule->state->tick));)

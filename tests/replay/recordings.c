@@ -157,7 +157,7 @@ Test(recordings, determinism_fails_a_script_that_depends_on_what_no_save_holds)
     }
 }
 
-Test(recordings, determinism_fails_a_parallel_system_that_depends_on_its_batches)
+Test(recordings, determinism_fails_a_parallel_system_that_depends_on_its_thread)
 {
     // clang-format off
     compile_plugin("p", SOURCE(
@@ -167,7 +167,7 @@ Test(recordings, determinism_fails_a_parallel_system_that_depends_on_its_batches
         {
             Place *places = rh_write(batch, Place);
             for (uint32_t i = 0; i < batch->count; i++)
-                places[i].thread = i;
+                places[i].thread = syscall(SYS_gettid) != getpid();
         }
         RH_SYSTEM(number, RH_PHASE_TICK, RH_WRITE(Place), RH_PARALLEL);
         static bool start(rh_world *world, rh_load_reason reason)
@@ -175,10 +175,11 @@ Test(recordings, determinism_fails_a_parallel_system_that_depends_on_its_batches
             return reason != RH_LOAD_FIRST || rh_spawn_many(world, 50000, NULL, (Place));
         }
         RH_ON_LOAD(start);
-    ));
+    ), "-D_GNU_SOURCE", "-includeunistd.h", "-includesys/syscall.h");
     // clang-format on
-    write_file("a.rh", "load p.so\ntick 3\n");
+    write_file("a.rh", "load p.so\ntick 10\n");
     Outcome outcome = run_rehull("test", "--determinism", "a.rh");
     cr_assert_eq(outcome.status, 1);
-    assert_contains(outcome.err, "with 4 threads, at tick 1, after p:number, p:place.thread");
+    assert_contains(outcome.err, "with 4 threads, at tick ");
+    assert_contains(outcome.err, "after p:number, p:place.thread");
 }
