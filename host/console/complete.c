@@ -96,6 +96,11 @@ static void offer_systems(Completion *completion)
     }
 }
 
+static void offer_keep(Completion *completion)
+{
+    offer(completion, "keep");
+}
+
 static void offer_by_usage(Completion *completion, const char *usage, uint32_t at)
 {
     static const struct {
@@ -110,6 +115,7 @@ static void offer_by_usage(Completion *completion, const char *usage, uint32_t a
         {"QUERY", offer_query_keys},
         {"SYSTEM", offer_systems},
         {"WORLD", offer_worlds},
+        {"keep", offer_keep},
     };
     for (; at && strchr(usage, ' '); at--)
         usage = strchr(usage, ' ') + 1;

@@ -115,11 +115,21 @@ static bool run_unload(CommandCall *call)
 
 static bool run_rollback(CommandCall *call)
 {
+    Rollback rollback = {.plugin = call->words[0].text};
+    for (uint32_t i = 1; i < call->count; i++) {
+        const char *word = call->words[i].text;
+        if (!rollback.keep && strcmp(word, "keep") == 0)
+            rollback.keep = true;
+        else if (!rollback.build && *word && !word[strspn(word, "0123456789abcdef")])
+            rollback.build = word;
+        else
+            return diag_fail(call->diag,
+                             RH_ERROR_USAGE,
+                             "expected `keep`, or a build as `plugins` shows it, not '%.64s'",
+                             word);
+    }
     json_t *report = NULL;
-    return plugin_set_rollback(call->console->plugin_set,
-                               call->words[0].text,
-                               &report,
-                               call->diag) &&
+    return plugin_set_rollback(call->console->plugin_set, rollback, &report, call->diag) &&
            answer_report(call->request, report);
 }
 
@@ -187,6 +197,11 @@ static void render_report(const json_t *result, Text *text)
     for (size_t i = 0; i < json_array_size(components); i++) {
         const json_t *component = json_array_get(components, i);
         const json_t *changes = json_object_get(component, "changes");
+        if (json_integer_value(json_object_get(component, "overwritten")))
+            render_pattern("warning: {overwritten} of {key} had changed since the reload, and "
+                           "lost that change\n",
+                           component,
+                           text);
         if (json_array_size(changes))
             render_pattern("{key} changed:\n", component, text);
         for (size_t k = 0; k < json_array_size(changes); k++) {
@@ -215,8 +230,9 @@ const Builtin plugin_set_commands[] = {
      .help = "load or reload plugins, all or none"},
     {"unload", "PLUGIN", 1, 1, run_unload, .input = LOG_THE_LINE, .render = render_report,
      .help = "unload a plugin; its data stays, as orphans"},
-    {"rollback", "PLUGIN", 1, 1, run_rollback, .input = LOG_THE_LINE, .render = render_report,
-     .help = "restore the previous build, and the values that the reload cost"},
+    {"rollback", "PLUGIN [keep] [BUILD]", 1, 3, run_rollback, .input = LOG_THE_LINE,
+     .render = render_report,
+     .help = "restore the previous build; with keep, values keep what has changed since"},
     {"history", "[AFTER]", 0, 1, run_history, .render = render_history,
      .help = "list the latest loads, refusals and faults"},
     {"declarations", "", 0, 0, run_declarations, .render = render_document,

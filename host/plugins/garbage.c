@@ -5,12 +5,8 @@
 
 static void keep_plugin_values(Collector *collector, const Plugin *plugin)
 {
-    for (const Loss *loss = plugin->losses; loss; loss = loss->next) {
-        for (uint32_t i = 0; i < loss->removed.count; i++) {
-            const RemovedPart *part = &loss->removed.items[i];
-            collector_keep(collector, loss->layout->type, part->values.data, part->count);
-        }
-    }
+    for (const Loss *loss = plugin->losses; loss; loss = loss->next)
+        loss_keep_buffers(loss, collector);
     for (uint32_t i = 0; i < plugin->image->build->plugin->data_count; i++)
         if (plugin->data[i].value)
             collector_keep(collector, plugin->data[i].decl->layout->type, plugin->data[i].value, 1);

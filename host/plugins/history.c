@@ -24,6 +24,7 @@ static HistoryComponent add_component(Text *block, const CountedItem *counted)
         .new_hash = item->new_layout ? item->new_layout->hash : 0,
         .values = counted->values,
         .restored = counted->restored,
+        .overwritten = counted->overwritten,
     };
     component.key = add_strings(block, &item->key, 1).offset;
     component.changes = add_strings(block, item->changes, item->change_count);

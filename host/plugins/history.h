@@ -53,6 +53,7 @@ typedef struct HistoryComponent {
     HistoryStrings changes;
     uint64_t values;
     uint64_t restored;
+    uint64_t overwritten;
 } HistoryComponent;
 
 typedef struct HistoryEvent {
@@ -80,8 +81,9 @@ typedef struct History {
 
 typedef struct CountedItem {
     const PlanItem *item;
-    uint64_t values;   // How many there were before the load.
-    uint64_t restored; // How many a rollback put back.
+    uint64_t values;      // How many there were before the load.
+    uint64_t restored;    // How many a rollback put back.
+    uint64_t overwritten; // How many of those lost a change.
 } CountedItem;
 
 // What an event is made from. All of it is copied.

@@ -52,8 +52,10 @@ static json_t *component_to_json(const HistoryEvent *event, const HistoryCompone
     json_put(&json, "loss", json_boolean(component->loses));
     json_put(&json, "changes", strings_to_json(event, component->changes));
     json_put(&json, "values", json_integer((json_int_t)component->values));
-    if (event->kind == HISTORY_ROLLBACK)
+    if (event->kind == HISTORY_ROLLBACK) {
         json_put(&json, "restored", json_integer((json_int_t)component->restored));
+        json_put(&json, "overwritten", json_integer((json_int_t)component->overwritten));
+    }
     return json;
 }
 

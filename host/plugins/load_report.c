@@ -86,15 +86,43 @@ void load_report_failure(const Transaction *transaction, Diag *diag)
 
 // ---- Success ----
 
-// How many values of the key a rollback put back.
-static uint64_t count_restored(const Transaction *transaction, const char *key)
+static CountedItem count_item(const Transaction *transaction, const PlanItem *item)
 {
-    uint64_t count = 0;
+    CountedItem counted = {item,
+                           .values = transaction->counts[item - transaction->plan.items.items]};
     for (uint32_t i = 0; transaction->rollback && i < transaction->outgoing.count; i++) {
-        for (const Loss *loss = transaction->outgoing.items[i]->losses; loss; loss = loss->next)
-            count += strcmp(loss->component->key, key) == 0 ? loss->restored : 0;
+        for (const Loss *loss = transaction->outgoing.items[i]->losses; loss; loss = loss->next) {
+            if (strcmp(loss->component->key, item->key) != 0)
+                continue;
+            counted.restored += loss->restored;
+            counted.overwritten += loss->overwritten;
+        }
     }
-    return count;
+    return counted;
+}
+
+static void describe_overwritten(Text *text, const Transaction *transaction, const PlanItem *item)
+{
+    uint64_t count = count_item(transaction, item).overwritten;
+    if (!count)
+        return;
+    text_format(text,
+                "%s: %" PRIu64 " value%s had changed since the reload, and the rollback undid that",
+                item->key,
+                count,
+                plural(count));
+    if (transaction->keep)
+        text_add(text, " in the fields that the reload had lost");
+    else
+        text_format(text,
+                    "\n  `rollback %.*s keep` restores only what a reload lost",
+                    (int)strcspn(item->key, ":"),
+                    item->key);
+    if (transaction->checkpoint)
+        text_format(text,
+                    "\n  `rehull ctl recover %s %" PRIu64 "` brings back the values from just now",
+                    item->key,
+                    transaction->checkpoint);
 }
 
 static void add_plugin_line(Text *text, const Transaction *transaction, const Plugin *plugin)
@@ -118,7 +146,7 @@ static void add_plugin_line(Text *text, const Transaction *transaction, const Pl
         if (!key_is_owned_by(item->key, plugin_name(plugin)))
             continue;
         kept += item->verdict == RH_VERDICT_KEEP ? transaction->counts[i] : 0;
-        restored += count_restored(transaction, item->key);
+        restored += count_item(transaction, item).restored;
     }
     if (kept)
         text_format(text, "; %" PRIu64 " value%s kept", kept, plural(kept));
@@ -144,7 +172,7 @@ static void add_cure(Text *text, const Transaction *transaction, const PlanItem 
     if (can_roll_back)
         text_format(
             text,
-            "\n  `rehull ctl rollback %.*s` brings the old values back, until its next reload",
+            "\n  `rehull ctl rollback %.*s keep` brings the old values back, until its next reload",
             length,
             item->key);
     else if (!transaction->programs)
@@ -233,8 +261,7 @@ static HistoryEvent *record_success(const Transaction *transaction, const char *
     for (uint32_t i = 0; components && i < transaction->plan.items.count; i++) {
         const PlanItem *item = &transaction->plan.items.items[i];
         if (item->role == RH_ROLE_COMPONENT || transaction->counts[i])
-            components[entry.component_count++] =
-                (CountedItem){item, transaction->counts[i], count_restored(transaction, item->key)};
+            components[entry.component_count++] = count_item(transaction, item);
     }
     HistoryEvent *event = record(transaction, entry);
     free(components);
@@ -249,6 +276,8 @@ static void say_items(const Transaction *transaction, Text *line, Text *whole)
             describe_item(line, transaction, item, transaction->counts[i]),
             line,
             whole);
+        describe_overwritten(line, transaction, item);
+        say(transaction, RH_LOG_WARNING, line, whole);
     }
 }
 

@@ -100,9 +100,7 @@ void plugin_forget_losses(Plugin *plugin)
     while (plugin->losses) {
         Loss *loss = plugin->losses;
         plugin->losses = loss->next;
-        removed_values_free(&loss->removed);
-        layout_release(loss->layout);
-        free(loss);
+        loss_free(loss);
     }
 }
 

@@ -2,20 +2,10 @@
 #ifndef PLUGINS_PLUGIN_H
 #define PLUGINS_PLUGIN_H
 
-#include "ecs/component.h"
 #include "image/image.h"
 #include "plugins/data_files.h"
+#include "plugins/losses.h"
 #include "schedule/schedule.h"
-
-// Values that a load dropped or migrated.
-typedef struct Loss {
-    Component *component;
-    Layout *layout; // That they had. Retained.
-    bool dropped;
-    RemovedValues removed;
-    uint64_t restored; // How many of them a rollback put back.
-    struct Loss *next;
-} Loss;
 
 typedef struct Plugin {
     Image *image;    // image->build->plugin->name is the plugin's name.

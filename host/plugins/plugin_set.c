@@ -145,7 +145,8 @@ bool plugin_set_unload(PluginSet *plugin_set, const char *name, json_t **report,
 }
 
 // Those of the group that had no earlier build leave.
-static bool roll_back_group(PluginSet *plugin_set, uint64_t group, json_t **report, Diag *diag)
+static bool
+roll_back_group(PluginSet *plugin_set, uint64_t group, bool keep, json_t **report, Diag *diag)
 {
     ARRAY(Build *) builds = {0};
     ARRAY(const char *) leaving = {0};
@@ -158,23 +159,36 @@ static bool roll_back_group(PluginSet *plugin_set, uint64_t group, json_t **repo
         else if (plugin->group == group)
             leaving.items[leaving.count++] = plugin_name(plugin);
     }
-    Transaction transaction =
-        {plugin_set, builds.items, builds.count, leaving.items, leaving.count, .rollback = true};
+    Transaction transaction = {plugin_set,
+                               builds.items,
+                               builds.count,
+                               leaving.items,
+                               leaving.count,
+                               .rollback = true,
+                               .keep = keep};
     done = done ? run(&transaction, report, diag) : diag_no_memory(diag);
     array_free(&builds);
     array_free(&leaving);
     return done;
 }
 
-bool plugin_set_rollback(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag)
+bool plugin_set_rollback(PluginSet *plugin_set, Rollback rollback, json_t **report, Diag *diag)
 {
+    const char *name = rollback.plugin;
     const Plugin *plugin = find_or_explain(plugin_set, name, diag);
+    if (plugin && rollback.build && strcmp(rollback.build, plugin->module->build) != 0)
+        return diag_fail(diag,
+                         RH_ERROR_REFUSED,
+                         "'%s' now has build %s, not %.64s, so nothing was rolled back",
+                         name,
+                         plugin->module->build,
+                         rollback.build);
     if (plugin && !plugin->previous)
         return diag_fail(diag,
                          RH_ERROR_REFUSED,
                          "'%s' has no previous build to roll back to",
                          name);
-    return plugin && roll_back_group(plugin_set, plugin->group, report, diag);
+    return plugin && roll_back_group(plugin_set, plugin->group, rollback.keep, report, diag);
 }
 
 // ---- Faults ----
@@ -188,7 +202,7 @@ static void suspend(PluginSet *plugin_set, const Plugin *plugin)
     diag_set(&notice, RH_ERROR_FAULT, "%s: suspended until its next build; its data stays", name);
     if (plugin->previous)
         diag_append(&notice,
-                    "\n  `rehull ctl rollback %s` goes back to build %s",
+                    "\n  `rehull ctl rollback %s keep` goes back to build %s",
                     name,
                     plugin->previous->label);
     log_error(plugin_set->log, "%s", notice.message);
@@ -212,7 +226,7 @@ void plugin_set_handle_faults(PluginSet *plugin_set)
         Diag diag;
         if (!plugin->previous ||
             !module_is_on_probation(plugin->module->schedule, plugin->module) ||
-            !roll_back_group(plugin_set, plugin->group, NULL, &diag))
+            !roll_back_group(plugin_set, plugin->group, false, NULL, &diag))
             suspend(plugin_set, plugin);
     }
     if (plugin_set->can_rewind_load)

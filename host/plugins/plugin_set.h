@@ -84,8 +84,15 @@ bool plugin_set_load_recorded(PluginSet *plugin_set,
                               Diag *diag);
 void plugin_set_give_data(PluginSet *plugin_set, const DataText *text);
 bool plugin_set_unload(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag);
+
+typedef struct Rollback {
+    const char *plugin;
+    const char *build; // The label of the build to undo, or NULL for whichever is loaded.
+    bool keep;         // Restore only the fields that the load lost.
+} Rollback;
+
 // Restores the previous builds of the plugin and of those that were loaded with it.
-bool plugin_set_rollback(PluginSet *plugin_set, const char *name, json_t **report, Diag *diag);
+bool plugin_set_rollback(PluginSet *plugin_set, Rollback rollback, json_t **report, Diag *diag);
 
 // Rolls back or suspends each plugin that has faulted. Call it after each tick, phase and console
 // command. It costs nothing when none has.

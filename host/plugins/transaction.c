@@ -183,7 +183,7 @@ static bool transfer_data(Transaction *transaction, Diag *diag)
     for (uint32_t i = 0; i < transaction->outgoing.count; i++) {
         const Plugin *plugin = transaction->outgoing.items[i];
         Plugin *heir = find_in(&transaction->incoming, plugin_name(plugin));
-        if (heir && transaction->rollback && !transfer_restore(schedule, plugin, heir, diag))
+        if (heir && transaction->rollback && !transfer_restore(transaction, plugin, heir, diag))
             return false;
         if (!heir &&
             !timers_stop_of_plugin(&schedule->state->timers, schedule->ecs, plugin_name(plugin)))

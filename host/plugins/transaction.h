@@ -11,6 +11,7 @@ typedef struct Transaction {
     const char *const *leaving;
     uint32_t leaving_count;
     bool rollback; // The builds are previous ones.
+    bool keep;     // See Rollback.
 
     // For the first load on a state that replaces another. These may be NULL.
     const DataTexts *data;      // Stand in for data files that are bad.

@@ -1,9 +1,6 @@
 #include "plugins/transfer.h"
 
 #include "ecs/change_tracker.h"
-#include "ecs/entity.h"
-#include "ecs/relation.h"
-#include "ecs/table.h"
 #include "plan/keys.h"
 #include "schedule/invoke.h"
 #include "schedule/report.h"
@@ -17,6 +14,7 @@ typedef struct Carrier {
     Schedule *schedule;
     const PlanItem *item;
     Migration *migration;
+    Loss *loss;                 // NULL for values that are in no world.
     const Callback *conversion; // Or NULL.
     Context context;
     const rh_entity *entities;
@@ -124,18 +122,28 @@ static bool end_carrying(Carrier *carrier, bool migrated, Diag *diag)
                      handle);
 }
 
+// As carry, for the values of a table, which a rollback may want back.
+static bool
+carry_table(void *user, const rh_entity *entities, const void *from, void *to, uint32_t count)
+{
+    Carrier *carrier = user;
+    return carry(carrier, entities, from, to, count) &&
+           (!carrier->conversion || loss_keep_converted(carrier->loss, entities[0], to, count));
+}
+
 static bool
 migrate(Schedule *schedule, const PlanItem *item, Plugin *owner, bool backwards, Diag *diag)
 {
     Carrier carrier;
     Loss *loss = owner->losses;
-    bool migrated = begin_carrying(&carrier, schedule, item, owner->module, backwards) &&
-                    component_migrate(schedule->ecs,
-                                      loss->component,
-                                      item->new_layout,
-                                      carry,
-                                      &carrier,
-                                      &loss->removed);
+    bool began = begin_carrying(&carrier, schedule, item, owner->module, backwards);
+    carrier.loss = loss;
+    bool migrated = began && component_migrate(schedule->ecs,
+                                               loss->component,
+                                               item->new_layout,
+                                               carry_table,
+                                               &carrier,
+                                               &loss->removed);
     return end_carrying(&carrier, migrated, diag);
 }
 
@@ -165,13 +173,13 @@ static bool change_layout(Schedule *schedule,
                           bool backwards,
                           Diag *diag)
 {
-    Loss *loss = malloc(sizeof *loss);
+    Loss *loss = loss_create(component,
+                             item->old_layout,
+                             item->new_layout,
+                             item->verdict == RH_VERDICT_DROP);
     if (!loss)
         return diag_no_memory(diag);
-    *loss = (Loss){component,
-                   layout_retain(item->old_layout),
-                   item->verdict == RH_VERDICT_DROP,
-                   .next = owner->losses};
+    loss->next = owner->losses;
     owner->losses = loss;
     if (!loss->dropped)
         return migrate(schedule, item, owner, backwards, diag);
@@ -224,25 +232,6 @@ static bool took_values_away(const Plugin *rejected, const Loss *loss)
     return loss->dropped || (key && key->layout->type->relation != loss->layout->type->relation);
 }
 
-static bool restore_part(Ecs *ecs, Loss *loss, bool adds, const RemovedPart *part)
-{
-    const rh_entity *entities = (const rh_entity *)(const void *)part->entities.data;
-    for (size_t i = 0; i < part->count; i++) {
-        const Table *table = entity_table(ecs, entities[i]);
-        if (!table->world || (!adds && !table_column(table, loss->component->id)))
-            continue;
-        bool restored;
-        if (!entity_restore(ecs,
-                            entities[i],
-                            loss->component,
-                            part->values.data + i * loss->component->size,
-                            &restored))
-            return false;
-        loss->restored += restored;
-    }
-    return true;
-}
-
 // The values were an orphan's, of which the previous build knows nothing, so no plan has taken the
 // layout back. The rejected build's own values of it are kept by name, as for any other.
 static bool restore_layout(Schedule *schedule, const Loss *loss, Plugin *owner, Diag *diag)
@@ -256,20 +245,20 @@ static bool restore_layout(Schedule *schedule, const Loss *loss, Plugin *owner, 
     return change_layout(schedule, &item, loss->component, owner, true, diag);
 }
 
-bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, Diag *diag)
+bool transfer_restore(const Transaction *transaction,
+                      const Plugin *rejected,
+                      Plugin *heir,
+                      Diag *diag)
 {
+    Schedule *schedule = transaction->plugin_set->schedule;
     Ecs *ecs = schedule->ecs;
     Silence silence = notices_silence(ecs);
     for (Loss *loss = rejected->losses; loss; loss = loss->next) {
-        loss->restored = 0;
+        loss->restored = loss->overwritten = 0;
         if (loss->component->layout->hash != loss->layout->hash &&
             !restore_layout(schedule, loss, heir, diag))
             return false;
-        bool done = relations_unlink_all(ecs, loss->component);
-        for (uint32_t i = 0; done && i < loss->removed.count; i++)
-            done =
-                restore_part(ecs, loss, took_values_away(rejected, loss), &loss->removed.items[i]);
-        if (!done || !relations_link_all(ecs, loss->component, false))
+        if (!loss_restore(loss, ecs, loss->component, transaction->keep))
             return diag_no_memory(diag);
     }
     notices_end_silence(ecs, silence);

@@ -2,7 +2,7 @@
 #ifndef PLUGINS_TRANSFER_H
 #define PLUGINS_TRANSFER_H
 
-#include "plugins/plugin_set.h"
+#include "plugins/transaction.h"
 
 // Defines, keeps, drops, migrates or orphans one key. `owner` is the incoming plugin that declares
 // it, if any, and gets what is lost. With `backwards`, a migration undoes renames.
@@ -25,6 +25,9 @@ bool transfer_values(const PluginSet *plugin_set,
 // For a rollback, once the layouts are the old ones again: puts back what the plugin's load dropped
 // or migrated, and tells no observer. `heir` is the build that replaces it. Counts the values
 // in each Loss.
-bool transfer_restore(Schedule *schedule, const Plugin *rejected, Plugin *heir, Diag *diag);
+bool transfer_restore(const Transaction *transaction,
+                      const Plugin *rejected,
+                      Plugin *heir,
+                      Diag *diag);
 
 #endif
