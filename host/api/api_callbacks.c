@@ -66,6 +66,17 @@ bool api_emit(rh_world *world, rh_entity target, rh_id id, void *payload)
         dispatch_event(context->schedule, channel, context->world, target, payload));
 }
 
+// A reply from further out belongs to the service that is making this call.
+static COLD void pass_on_reason(Context *context, bool was_cancelled)
+{
+    Schedule *schedule = context->schedule;
+    if (schedule->reason_depth <= guard_depth(schedule->guard))
+        return;
+    schedule->reason_depth = 0;
+    if (was_cancelled)
+        memcpy(context->failure->text, schedule->reason.text, sizeof schedule->reason.text);
+}
+
 bool api_call(rh_world *world, rh_id id, void *arguments)
 {
     Call call = THIS_CALL(world);
@@ -74,9 +85,11 @@ bool api_call(rh_world *world, rh_id id, void *arguments)
     if (!channel)
         return false;
     guard_shield(context->guard);
-    return finish_dispatch(call,
-                           channel,
-                           dispatch_call(context->schedule, channel, context->world, arguments));
+    rh_error error = dispatch_call(context->schedule, channel, context->world, arguments);
+    bool succeeded = finish_dispatch(call, channel, error);
+    if (UNLIKELY(context->schedule->reason_depth))
+        pass_on_reason(context, error == RH_ERROR_CANCELLED);
+    return succeeded;
 }
 
 // ---- Timers ----

@@ -2,6 +2,7 @@
 #include "api/api_calls.h"
 #include "ecs/world.h"
 #include "schedule/worker_buffer.h"
+#include "types/value.h"
 
 enum {
     MAX_REPLY = 16 * 1024 * 1024
@@ -118,11 +119,26 @@ rh_verdict api_verdict(rh_world *world, rh_id id)
 bool api_reply(rh_world *world, const char *text)
 {
     Call call = THIS_CALL(world);
-    Text *reply = call.context->schedule->reply;
-    if (!reply)
-        return call_refuse(call, RH_ERROR_MISUSE, "there is no console command to reply to");
+    Schedule *schedule = call.context->schedule;
+    Text *reply = schedule->reply;
+    uint32_t depth = guard_depth(schedule->guard);
+    const Callback *running = (const Callback *)schedule->guard->frames[depth].code;
+    bool in_service = depth && running->decl && running->decl->kind == RH_CALLBACK_SERVICE;
+    if (!reply && !in_service)
+        return call_refuse(call,
+                           RH_ERROR_MISUSE,
+                           "there is no console command or service call to reply to");
     if (!call_check_text(call, text, "text"))
         return false;
+    if (in_service) {
+        string_carry(text,
+                     (uint32_t)strnlen(text, 2 * sizeof schedule->reason.text),
+                     schedule->reason.text,
+                     sizeof schedule->reason.text);
+        schedule->reason_depth = depth;
+    }
+    if (!reply)
+        return true;
     if (reply->length + strlen(text) >= MAX_REPLY)
         return call_refuse(call, RH_ERROR_LIMIT, "a reply has at most %d MiB", MAX_REPLY >> 20);
     guard_shield(call.context->guard);

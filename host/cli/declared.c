@@ -187,6 +187,12 @@ static bool add_orphans(Declared *declared, const json_t *list, Diag *diag)
     return true;
 }
 
+static void keep_timers(Declared *declared, const json_t *json)
+{
+    json_decref(declared->timers);
+    declared->timers = json_incref(json_object_get(json, "timers"));
+}
+
 static bool add_host(Declared *declared, const json_t *json, const char *path, Diag *diag)
 {
     const char *name = json_string_value(json_object_get(json, "policy"));
@@ -198,6 +204,7 @@ static bool add_host(Declared *declared, const json_t *json, const char *path, D
     }
     if (!declared->has_policy)
         return malformed(diag, "\"policy\" must be drop, migrate or refuse");
+    keep_timers(declared, json);
     json_decref(declared->values);
     declared->values = json_incref(json_object_get(json, "values"));
     return add_baselines(declared, json_object_get(json, "plugins"), path, diag) &&
@@ -207,6 +214,7 @@ static bool add_host(Declared *declared, const json_t *json, const char *path, D
 static bool add_summary(Declared *declared, const json_t *json, Diag *diag)
 {
     declared->is_save = true;
+    keep_timers(declared, json);
     if (!declared->values && !(declared->values = json_object()))
         return diag_no_memory(diag);
     return add_orphans(declared, json_object_get(json, "components"), diag);
@@ -299,6 +307,7 @@ void declared_free(Declared *declared)
     array_free(&declared->paths);
     array_free(&declared->orphans);
     json_decref(declared->values);
+    json_decref(declared->timers);
     if (declared->compiler)
         compiler_destroy(declared->compiler);
     copies_release(declared->scratch);

@@ -29,6 +29,7 @@ typedef struct Declared {
     ARRAY(const char *) paths; // As `plugins`: where each came from.
     ARRAY(StoredKey) orphans;  // Their layouts are retained.
     json_t *values;            // Counts by key. NULL if there is no data to count.
+    json_t *timers;            // [{"callback", "count"}] of those pending, or NULL if not known.
     bool is_save;
     bool has_policy; // It came from a running host, so no other plugin is loaded there.
     LayoutPolicy policy;

@@ -3,6 +3,7 @@
 #include "console/render.h"
 #include "ecs/component.h"
 #include "loader/loader.h"
+#include "persist/summary.h"
 #include "plan/declaration_json.h"
 #include "plan/keys.h"
 #include "plugins/history_json.h"
@@ -171,6 +172,7 @@ static bool run_declarations(CommandCall *call)
     json_put(&answer, "plugins", plugins);
     json_put(&answer, "orphans", orphans);
     json_put(&answer, "values", values);
+    json_put(&answer, "timers", summary_timers_to_json(plugin_set->schedule->state));
     return call_answer(call, answer);
 }
 

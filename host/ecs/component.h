@@ -87,7 +87,7 @@ void removed_values_free(RemovedValues *removed);
 typedef bool
 Converter(void *user, const rh_entity *entities, const void *from, void *to, uint32_t count);
 
-// The next three need an open transaction, outside any callback, and tell no observer. If one
+// The next four need an open transaction, outside any callback, and tell no observer. If one
 // fails, undo the transaction. `removed` gets its parts at the commit and must last until then.
 
 // Gives the component options and a layout, which it retains. The bytes of its values, if it has
@@ -96,6 +96,10 @@ bool component_define(Ecs *ecs, Component *component, Layout *layout, ComponentO
 
 // Takes the component off every entity, and then gives it the layout.
 bool component_drop(Ecs *ecs, Component *component, Layout *layout, RemovedValues *removed);
+
+// Moves the values and the definition to another key, which has no values. The first is then
+// unused.
+bool component_rename(Ecs *ecs, Component *from, Component *to);
 
 // Converts every value to the layout.
 bool component_migrate(Ecs *ecs,

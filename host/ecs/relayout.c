@@ -61,27 +61,28 @@ static void undo_definition(Ecs *ecs, void *data)
 bool component_define(Ecs *ecs, Component *component, Layout *layout, ComponentOptions options)
 {
     static const JournalKind kind = {undo_definition, release_definition};
-    if (!heap_add_literals(&ecs->heap, layout->type->literals))
+    if (layout && !heap_add_literals(&ecs->heap, layout->type->literals))
         return ecs_fail(ecs, ecs->heap.error);
-    if (layout->type->relation && !links_create(ecs, component))
+    if (layout && layout->type->relation && !links_create(ecs, component))
         return false;
     Definition *definition = journal_add(ecs, &kind, sizeof *definition);
     if (!definition)
         return false;
-    *definition = (Definition){component, layout_retain(layout), options};
+    *definition = (Definition){component, layout ? layout_retain(layout) : NULL, options};
     ecs->journal.era++;
     exchange_definition(definition);
     return true;
 }
 
-// ---- Dropping ----
+// ---- Dropping and renaming ----
 
-// All of a table's rows went to the end of another, which lacks one component.
+// All of a table's rows went to the end of another, which lacks one component or has another in its
+// place.
 typedef struct Drain {
     Table *from;
     Table *to;
-    RemovedValues *removed;
-    uint32_t dropped; // The column's index.
+    RemovedValues *removed; // NULL for a rename.
+    uint32_t dropped;       // The column's index.
     uint32_t count;
     Block entities;
     Block columns[];
@@ -118,20 +119,26 @@ static void commit_drain(Ecs *ecs, void *data)
 {
     (void)ecs;
     Drain *drain = data;
-    RemovedPart *part = &drain->removed->items[drain->removed->count++];
-    *part = (RemovedPart){.count = drain->count};
-    block_swap(&part->entities, &drain->entities);
-    block_swap(&part->values, &drain->columns[drain->dropped]);
+    if (drain->removed) {
+        RemovedPart *part = &drain->removed->items[drain->removed->count++];
+        *part = (RemovedPart){.count = drain->count};
+        block_swap(&part->entities, &drain->entities);
+        block_swap(&part->values, &drain->columns[drain->dropped]);
+    }
     free_storage(drain);
 }
 
-static bool drain_table(Ecs *ecs, Table *from, Component *component, RemovedValues *removed)
+// The component's values go to `heir`, or else to `removed`.
+static bool
+drain_table(Ecs *ecs, Table *from, Component *component, Component *heir, RemovedValues *removed)
 {
     static const JournalKind kind = {undo_drain, commit_drain};
     Table *to = table_neighbour(ecs, from, table_link(from, component->id), component);
+    if (to && heir)
+        to = table_neighbour(ecs, to, table_link(to, heir->id), heir);
     if (!to)
         return false;
-    Change change = {.verb = "dropping", .component = component};
+    Change change = {.verb = heir ? "renaming" : "dropping", .component = component};
     table_touch(ecs, from, change);
     table_touch(ecs, to, change);
     size_t size = sizeof(Drain) + from->column_count * sizeof(Block);
@@ -144,6 +151,10 @@ static bool drain_table(Ecs *ecs, Table *from, Component *component, RemovedValu
     drain->removed = removed;
     drain->dropped = (uint32_t)(table_column(from, component->id) - from->columns);
     drain->count = from->count;
+    if (heir && heir->size)
+        memcpy(column_at(table_column(to, heir->id), to->count),
+               from->columns[drain->dropped].block.data,
+               (size_t)from->count * heir->size);
     rows_append_all(ecs, from, to);
     exchange_storage(drain);
     return true;
@@ -157,10 +168,23 @@ bool component_drop(Ecs *ecs, Component *component, Layout *layout, RemovedValue
         return false;
     for (uint32_t i = 0; i < component->tables.count; i++) {
         Table *table = component->tables.items[i];
-        if (table->count && !drain_table(ecs, table, component, removed))
+        if (table->count && !drain_table(ecs, table, component, NULL, removed))
             return false;
     }
     return component_define(ecs, component, layout, component->options);
+}
+
+bool component_rename(Ecs *ecs, Component *from, Component *to)
+{
+    if (!relations_unlink_all(ecs, from) || !component_define(ecs, to, from->layout, from->options))
+        return false;
+    for (uint32_t i = 0; i < from->tables.count; i++) {
+        Table *table = from->tables.items[i];
+        if (table->count && !drain_table(ecs, table, from, to, NULL))
+            return false;
+    }
+    return component_define(ecs, from, NULL, (ComponentOptions){0}) &&
+           relations_link_all(ecs, to, false);
 }
 
 // ---- Migrating ----

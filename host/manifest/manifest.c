@@ -7,6 +7,7 @@
 #include "manifest/manifest_callbacks.h"
 #include "manifest/manifest_indexes.h"
 #include "manifest/manifest_keys.h"
+#include "manifest/manifest_renames.h"
 #include "manifest/manifest_terms.h"
 #include "manifest/manifest_types.h"
 #include "manifest/manifest_uses.h"
@@ -289,8 +290,8 @@ static bool read_declarations(Reading *reading, uint64_t address, Manifest *mani
     bool done = read_root(reading, address, &root) && list_records(reading, &root) &&
                 start_plugin(reading) && read_plugin(reading) && read_dependencies(reading) &&
                 keys_read(reading) && uses_read(reading) && callbacks_read(reading) &&
-                queries_read(reading) && read_data_files(reading) && indexes_read(reading) &&
-                check_slots(reading);
+                renames_read(reading) && queries_read(reading) && read_data_files(reading) &&
+                indexes_read(reading) && check_slots(reading);
     manifest->plugin = reading->plugin;
     manifest->slots = reading->slots;
     array_free(&reading->records);

@@ -1,8 +1,11 @@
 #include "manifest/manifest_callbacks.h"
 
+#include "base/limits.h"
 #include "manifest/manifest_keys.h"
 #include "manifest/manifest_terms.h"
 #include "manifest/manifest_types.h"
+
+#include <stdio.h>
 
 // The part, such as the name or the key, that must be unique among callbacks of one kind.
 typedef enum Uniqueness {
@@ -33,6 +36,22 @@ static const struct {
     [RH_CALLBACK_CONVERT] = {.role = RH_ROLE_COMPONENT, .uniqueness = ONE_PER_OWN_KEY},
 };
 
+static bool
+read_conversion(Reading *reading, const rh_callback *record, CallbackDecl *callback, KeyDecl *key)
+{
+    callback->has_from_version = reading->level >= 2 && record->value;
+    key->converts |= !callback->has_from_version;
+    if (!callback->has_from_version)
+        return true;
+    callback->from_version = record->value - 1;
+    return callback->from_version != key->layout->version ||
+           reading_fail(reading,
+                        "it converts from version %u, which %s still has; raise its "
+                        "RH_LAYOUT_VERSION",
+                        callback->from_version,
+                        key->key);
+}
+
 static bool read_key(Reading *reading, const rh_callback *record, CallbackDecl *callback)
 {
     KeyDecl *key = keys_resolve(reading, record->type, kinds[callback->kind].role);
@@ -45,8 +64,7 @@ static bool read_key(Reading *reading, const rh_callback *record, CallbackDecl *
         return reading_fail(reading,
                             "%s is a tag, with no value to change; use RH_ON_ENTER",
                             key->key);
-    key->converts |= callback->kind == RH_CALLBACK_CONVERT;
-    return true;
+    return callback->kind != RH_CALLBACK_CONVERT || read_conversion(reading, record, callback, key);
 }
 
 static bool read_command(Reading *reading, const rh_callback *record, CallbackDecl *callback)
@@ -132,8 +150,14 @@ static bool read_callback(Reading *reading, const Record *place, CallbackDecl *c
     return false;
 }
 
-static const char *unique_part(const CallbackDecl *callback)
+// NULL if out of memory.
+static const char *unique_part(Reading *reading, const CallbackDecl *callback)
 {
+    if (callback->has_from_version) {
+        char part[MAX_KEY + sizeof " from version 4294967295"];
+        snprintf(part, sizeof part, "%s from version %u", callback->key, callback->from_version);
+        return arena_string(&reading->scratch, part);
+    }
     switch (kinds[callback->kind].uniqueness) {
     case ONE_PER_NAME:
         return callback->name;
@@ -149,16 +173,18 @@ static bool check_unique(Reading *reading, StringMap *seen, const CallbackDecl *
 {
     if (kinds[callback->kind].uniqueness == ANY_NUMBER_OF)
         return true;
-    const char *part = unique_part(callback);
+    const char *part = unique_part(reading, callback);
+    if (!part)
+        return diag_no_memory(reading->diag);
     const CallbackDecl *first = string_map_get(seen, part);
     if (!first)
         return string_map_set(seen, part, (void *)callback) || diag_no_memory(reading->diag);
     return reading_fail(reading,
                         "a second %s%s%s; the first is at %s:%u",
                         callback_kind_name(callback->kind),
-                        !*part                  ? ""
-                        : part == callback->key ? " for "
-                                                : " named ",
+                        !*part                   ? ""
+                        : part != callback->name ? " for "
+                                                 : " named ",
                         part,
                         first->file,
                         first->line);

@@ -31,7 +31,7 @@ static bool read_option(Reading *reading, const Record *record, rh_option *optio
 {
     if (!reading_record(reading, record->address, RH_RECORD_OPTION, option, sizeof *option))
         return false;
-    if (!option->kind || option->kind > RH_OPTION_RELATION)
+    if (!option->kind || option->kind > LAST_OPTION)
         return reading_fail_unknown(reading, "option", option->kind);
     return true;
 }
@@ -173,18 +173,47 @@ disagree(Reading *reading, const char *what, const char *key, const Record *a, c
     return false;
 }
 
-static bool check_rename(Reading *reading, const rh_option *option)
+static void note_ignored(KeyDecl *key, rh_option_kind kind, const Record *record)
+{
+    const char *extension = strrchr(record->file, '.');
+    if (key->owned || !owner_option_name(kind))
+        return;
+    key->ignored |= option_bit(kind);
+    if (!extension || extension[1] != 'h')
+        key->ignored_outside_headers |= option_bit(kind);
+}
+
+static bool has_member(const Type *type, const char *name)
+{
+    for (uint32_t i = 0; i < type->field_count + type->constant_count; i++) {
+        if (strcmp(type_member_name(type, i), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool check_rename(Reading *reading, const rh_option *option, const Record *record)
 {
     const TypeCopy *copy = types_read(reading, option->type);
     const char *name =
         copy ? reading_name(reading, option->new_name, "RH_RENAMED's new name") : NULL;
-    if (!name || !reading_charge(reading, copy->type.field_count * (uint64_t)strlen(name)))
+    const char *old =
+        name ? reading_name(reading, option->old_name, "RH_RENAMED's old name") : NULL;
+    if (!old)
         return false;
-    for (uint32_t i = 0; i < copy->type.field_count; i++) {
-        if (strcmp(copy->type.fields[i].name, name) == 0)
-            return true;
-    }
-    return reading_fail(reading, "RH_RENAMED: %s has no field '%s'", copy->type.name, name);
+    const Type *type = &copy->type;
+    if (!reading_charge(reading,
+                        (type->field_count + 2 * type->constant_count) * (uint64_t)strlen(name)))
+        return false;
+    if (copy->declaration)
+        note_ignored(copy->declaration, RH_OPTION_RENAMED, record);
+    if (type->kind != RH_KIND_ENUM)
+        return has_member(type, name) ||
+               reading_fail(reading, "RH_RENAMED: %s has no field '%s'", type->name, name);
+    if (has_member(type, old))
+        return reading_fail(reading, "RH_RENAMED_CONSTANT: %s still has '%s'", type->name, old);
+    return has_member(type, name) ||
+           reading_fail(reading, "RH_RENAMED_CONSTANT: %s has no constant '%s'", type->name, name);
 }
 
 static bool apply_option(KeyReader *keys, const Record *record)
@@ -194,7 +223,9 @@ static bool apply_option(KeyReader *keys, const Record *record)
     if (!read_option(reading, record, &option))
         return false;
     if (option.kind == RH_OPTION_RENAMED)
-        return check_rename(reading, &option);
+        return check_rename(reading, &option, record);
+    if (option.kind == RH_OPTION_RENAMED_TIMER)
+        return true; // See manifest_renames.h.
     bool is_version = option.kind == RH_OPTION_VERSION;
     KeyDecl *key = keys_find(reading, option.type, is_version ? 0 : RH_ROLE_COMPONENT);
     if (!key)
@@ -216,6 +247,7 @@ static bool apply_option(KeyReader *keys, const Record *record)
         key->transient |= option.kind == RH_OPTION_TRANSIENT || key->transient_entity;
         key->owner_writes |= option.kind == RH_OPTION_OWNER_WRITES;
     }
+    note_ignored(key, option.kind, record);
     return true;
 }
 

@@ -91,19 +91,21 @@ bool types_note_rename(Reading *reading, const rh_option *option)
     return old && add_old_name(reading, old, from);
 }
 
-static NOINLINE void attach_old_names(const Reading *reading, TypeCopy *copy, Field *field)
+// Of a field or a constant.
+static NOINLINE const char *const *
+find_old_names(const Reading *reading, TypeCopy *copy, const char *member, uint32_t *count)
 {
     if (!reading->renames.count)
-        return;
+        return NULL;
     FieldPath path;
-    name_field(&path, copy, field->name);
+    name_field(&path, copy, member);
     const OldNames *old = string_map_get(&reading->renames, path.text);
     if (!old)
-        return;
-    field->old_names = old->names;
-    field->old_name_count = old->count;
+        return NULL;
+    *count = old->count;
     for (uint32_t i = 0; i < old->count; i++)
         copy->weight += strlen(old->names[i]);
+    return old->names;
 }
 
 static TypeCopy *read_type(Reading *reading, const rh_type *pointer, unsigned depth);
@@ -185,7 +187,7 @@ static bool describe_field(Reading *reading,
     field->count = record->size / element->type.size;
     field->has_default = record->default_value != NULL;
     copy->weight += element->weight + MEMBER_WEIGHT + strlen(field->name);
-    attach_old_names(reading, copy, field);
+    field->old_names = find_old_names(reading, copy, field->name, &field->old_name_count);
     return read_default(reading, copy, record, field);
 }
 
@@ -264,6 +266,8 @@ static bool read_constants(Reading *reading, TypeCopy *copy, const rh_type *reco
         if (!(constants[i].name = reading_name(reading, constant.name, "a constant's name")))
             return false;
         copy->weight += MEMBER_WEIGHT + strlen(constants[i].name);
+        constants[i].old_names =
+            find_old_names(reading, copy, constants[i].name, &constants[i].old_name_count);
     }
     return true;
 }

@@ -84,7 +84,7 @@ static int compare_labels(const void *a, const void *b)
     return strcmp((*(Timer *const *)a)->kind->label, (*(Timer *const *)b)->kind->label);
 }
 
-static json_t *timers_to_json(const State *state)
+json_t *summary_timers_to_json(const State *state)
 {
     TimerList list = {0};
     json_t *timers = timers_list(&state->timers, &state->ecs, &list) ? json_array() : NULL;
@@ -135,7 +135,7 @@ json_t *summary_to_json(const SaveSummary *summary)
                      "hash", hash_to_json(world_hash(&summary->state->ecs)),
                      "plugins", plugins_to_json(&state->known_plugins),
                      "worlds", worlds,
-                     "timers", timers_to_json(state),
+                     "timers", summary_timers_to_json(state),
                      "tags", keys_to_json(&summary->state->ecs, true),
                      "components", keys_to_json(&summary->state->ecs, false));
     // clang-format on
@@ -182,7 +182,7 @@ void summary_describe(const SaveSummary *summary, Text *text)
     json_int_t total = 0;
     json_t *worlds = worlds_to_json(&summary->state->ecs, &total);
     json_t *tags = keys_to_json(&summary->state->ecs, true);
-    json_t *timers = timers_to_json(summary->state);
+    json_t *timers = summary_timers_to_json(summary->state);
     text->failed |= !worlds || !tags || !timers;
     describe_head(summary, text);
     describe_counts(worlds, "worlds", "name", "entities", entities, text);

@@ -28,6 +28,9 @@ uint64_t summary_values(const SaveSummary *summary, const char *key);
 // NULL if out of memory.
 json_t *summary_to_json(const SaveSummary *summary);
 
+// The "timers" of that, for any state.
+json_t *summary_timers_to_json(const State *state);
+
 // The same for people, as printable lines.
 void summary_describe(const SaveSummary *summary, Text *text);
 

@@ -22,6 +22,49 @@ const KeyDecl *plugin_decl_find_key(const PluginDecl *plugin, const char *key)
     return find_by(key, plugin->keys, plugin->key_count, key);
 }
 
+const CallbackDecl *plugin_decl_find_timer(const PluginDecl *plugin, const char *name)
+{
+    for (uint32_t i = 0; i < plugin->callback_count; i++) {
+        const CallbackDecl *timer = &plugin->callbacks[i];
+        bool is_named = timer->kind == RH_CALLBACK_TIMER && strcmp(timer->name, name) == 0;
+        for (uint32_t k = 0; k < timer->former_names.count; k++)
+            is_named |= strcmp(timer->former_names.items[k], name) == 0;
+        if (is_named)
+            return timer;
+    }
+    return NULL;
+}
+
+const CallbackDecl *
+plugin_decl_find_conversion(const PluginDecl *plugin, const char *key, uint32_t version)
+{
+    const CallbackDecl *for_any = NULL;
+    for (uint32_t i = 0; i < plugin->callback_count; i++) {
+        const CallbackDecl *callback = &plugin->callbacks[i];
+        if (callback->kind != RH_CALLBACK_CONVERT || !callback->key ||
+            strcmp(callback->key, key) != 0)
+            continue;
+        if (!callback->has_from_version)
+            for_any = callback;
+        else if (callback->from_version == version)
+            return callback;
+    }
+    return for_any;
+}
+
+const char *owner_option_name(rh_option_kind kind)
+{
+    static const char *const names[LAST_OPTION + 1] = {
+        [RH_OPTION_MIGRATE] = "RH_MIGRATE",
+        [RH_OPTION_TRANSIENT] = "RH_TRANSIENT",
+        [RH_OPTION_OWNER_WRITES] = "RH_OWNER_WRITES",
+        [RH_OPTION_RENAMED] = "RH_RENAMED",
+        [RH_OPTION_TRANSIENT_ENTITY] = "RH_TRANSIENT_ENTITY",
+        [RH_OPTION_RENAMED_KEY] = "RH_RENAMED_KEY",
+    };
+    return names[kind];
+}
+
 #define WORD(words, index) ((index) < LENGTH(words) && words[index] ? words[index] : "unknown")
 
 const char *callback_kind_name(rh_callback_kind kind)

@@ -11,19 +11,41 @@ typedef struct DependencyDecl {
     bool soft;
 } DependencyDecl;
 
+enum {
+    MAX_FORMER_NAMES = 64, // Of one key or timer.
+    LAST_OPTION = RH_OPTION_RENAMED_TIMER,
+};
+
+typedef struct FormerNames {
+    const char **items;
+    uint32_t count;
+} FormerNames;
+
+typedef uint32_t OptionSet;
+
+static inline OptionSet option_bit(rh_option_kind kind)
+{
+    return 1u << kind;
+}
+
 // A component, an event or a service.
 typedef struct KeyDecl {
     const char *key;
     rh_role role;
     Layout *layout;
     bool unused; // It is another's, and the build only declares it, so it is not bound to it.
-    bool owned;  // The key's prefix is this plugin's name. Only then are the rest ever set.
+    // Options that the build gives although only the owner's count, and those of them that do not
+    // stand in a header.
+    OptionSet ignored;
+    OptionSet ignored_outside_headers;
+    bool owned; // The key's prefix is this plugin's name. Only then are the rest ever set.
     bool migrate;
-    bool converts; // It has an RH_CALLBACK_CONVERT.
+    bool converts; // It has a conversion that names no version.
     bool transient;
     bool transient_entity; // It is then transient too.
     bool owner_writes;
     bool searched; // Any function may search its indexes, whoever owns it.
+    FormerNames former_keys;
 } KeyDecl;
 
 // An RH_BEFORE or RH_AFTER.
@@ -51,10 +73,13 @@ typedef struct CallbackDecl {
     const char *const *replaces; // Each is "plugin:system".
     uint32_t replaces_count;
 
-    int32_t priority;      // Of a handler.
-    uint32_t payload_size; // Of a task.
-    const char *help;      // Of a command.
-    Layout *arguments;     // Of a command. NULL if it takes none.
+    int32_t priority;         // Of a handler.
+    uint32_t payload_size;    // Of a task.
+    const char *help;         // Of a command.
+    Layout *arguments;        // Of a command. NULL if it takes none.
+    FormerNames former_names; // Of a timer.
+    bool has_from_version;    // Of a conversion.
+    uint32_t from_version;
 } CallbackDecl;
 
 typedef struct QueryDecl {
@@ -126,6 +151,16 @@ bool plugin_decl_has_prefabs(const PluginDecl *plugin);
 
 // Whether two indexes on one component have the same fields.
 bool index_decls_match(const IndexDecl *a, const IndexDecl *b);
+
+// The timer that has that name or had it, or NULL.
+const CallbackDecl *plugin_decl_find_timer(const PluginDecl *plugin, const char *name);
+
+// The conversion that names that version, or else the one that names none, or else NULL.
+const CallbackDecl *
+plugin_decl_find_conversion(const PluginDecl *plugin, const char *key, uint32_t version);
+
+// Such as "RH_MIGRATE". NULL unless the option counts only in a component's owner.
+const char *owner_option_name(rh_option_kind kind);
 
 // Words for messages and JSON: "load hook", "pre_tick", "optional_read", "component", "keep".
 const char *callback_kind_name(rh_callback_kind kind);

@@ -103,6 +103,34 @@ static void read_dependency(JsonReader *reader, const json_t *json, Target targe
     dependency->soft = reader_flag(reader, json, "soft");
 }
 
+static void read_former_name(JsonReader *reader, const json_t *json, Target target)
+{
+    *(const char **)target.item = reader_text(reader, json, NULL, MAX_BASELINE_TEXT);
+}
+
+static FormerNames read_former_names(JsonReader *reader, const json_t *json, const char *name)
+{
+    FormerNames former = {0};
+    reader_list(reader, json, name, MAX_FORMER_NAMES);
+    former.items = (const char **)
+        read_list(reader, json, name, sizeof(char *), &former.count, read_former_name);
+    return former;
+}
+
+static OptionSet read_ignored_options(JsonReader *reader, const json_t *json)
+{
+    const json_t *list = reader_list(reader, json, "ignored_options", LAST_OPTION);
+    OptionSet ignored = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *name = reader_text(reader, json_array_get(list, i), NULL, MAX_NAME);
+        for (rh_option_kind kind = 1; kind <= LAST_OPTION; kind++) {
+            if (owner_option_name(kind) && strcmp(owner_option_name(kind), name) == 0)
+                ignored |= option_bit(kind);
+        }
+    }
+    return ignored;
+}
+
 static void read_key(JsonReader *reader, const json_t *json, Target target)
 {
     KeyDecl *key = target.item;
@@ -114,8 +142,11 @@ static void read_key(JsonReader *reader, const json_t *json, Target target)
         reader_fail(reader, "\"owned\" must say whether the key starts with the plugin's name");
     if (!key->owned && json_object_get(json, "bound"))
         key->unused = !reader_flag(reader, json, "bound");
+    if (!key->owned)
+        key->ignored = read_ignored_options(reader, json);
     if (!key->owned || key->role != RH_ROLE_COMPONENT)
         return;
+    key->former_keys = read_former_names(reader, json, "former_keys");
     key->migrate = reader_flag(reader, json, "migrate");
     key->converts = reader_flag(reader, json, "converts");
     key->transient = reader_flag(reader, json, "transient");
@@ -189,6 +220,11 @@ static void read_callback(JsonReader *reader, const json_t *json, Target target)
         callback->priority = (int32_t)reader_whole(reader, json, "priority", INT32_MIN, INT32_MAX);
     if (callback->kind == RH_CALLBACK_TASK)
         callback->payload_size = reader_count(reader, json, "payload_size");
+    if (callback->kind == RH_CALLBACK_TIMER)
+        callback->former_names = read_former_names(reader, json, "former_names");
+    callback->has_from_version = json_object_get(json, "from_version") != NULL;
+    if (callback->has_from_version)
+        callback->from_version = reader_count(reader, json, "from_version");
     if (json_object_get(json, "help"))
         callback->help = reader_text(reader, json, "help", MAX_BASELINE_TEXT);
     if (json_object_get(json, "arguments"))

@@ -17,6 +17,28 @@ static json_t *describe_dependencies(const PluginDecl *plugin)
     return list;
 }
 
+static void put_former_names(json_t **json, const char *name, FormerNames former)
+{
+    if (!former.count)
+        return;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < former.count; i++)
+        json_push(&list, json_printable(former.items[i]));
+    json_put(json, name, list);
+}
+
+static void put_ignored_options(json_t **json, OptionSet ignored)
+{
+    if (!ignored)
+        return;
+    json_t *list = json_array();
+    for (rh_option_kind kind = 1; kind <= LAST_OPTION; kind++) {
+        if (ignored & option_bit(kind))
+            json_push(&list, json_string(owner_option_name(kind)));
+    }
+    json_put(json, "ignored_options", list);
+}
+
 static json_t *describe_key(const KeyDecl *key)
 {
     json_t *json = json_object();
@@ -31,6 +53,8 @@ static json_t *describe_key(const KeyDecl *key)
         json_put(&json, "transient_entity", json_boolean(key->transient_entity));
         json_put(&json, "owner_writes", json_boolean(key->owner_writes));
     }
+    put_former_names(&json, "former_keys", key->former_keys);
+    put_ignored_options(&json, key->ignored);
     json_merge(&json, layout_to_json(key->layout));
     return json;
 }
@@ -105,6 +129,9 @@ static json_t *describe_callback(const CallbackDecl *callback)
         json_put(&json, "priority", json_integer(callback->priority));
     if (kind == RH_CALLBACK_TASK)
         json_put(&json, "payload_size", json_integer(callback->payload_size));
+    put_former_names(&json, "former_names", callback->former_names);
+    if (callback->has_from_version)
+        json_put(&json, "from_version", json_integer(callback->from_version));
     if (callback->help)
         json_put(&json, "help", json_printable(callback->help));
     if (callback->arguments)

@@ -157,6 +157,7 @@ bool plan_make(const PlanInput *input, Plan *plan)
     array_free(&planner.needs);
     if (!checked || !plan_replacements(&planner) || !plan_systems(&planner))
         return false;
+    plan_warnings(&planner);
     if (plan->refused)
         finish_refusal(&planner);
     plan->unchecked.count = sort_without_repeats(plan->unchecked.items, plan->unchecked.count);
@@ -178,6 +179,16 @@ void plan_free(Plan *plan)
     arena_free(&plan->arena);
 }
 
+const PlanItem *plan_find_heir(const Plan *plan, const char *former_key)
+{
+    for (const PlanItem *item = plan->items.items; item < plan->items.items + plan->items.count;
+         item++) {
+        if (item->former_key && strcmp(item->former_key, former_key) == 0)
+            return item;
+    }
+    return NULL;
+}
+
 bool plan_item_may_hide_rename(const PlanItem *item)
 {
     bool removes = false;
@@ -196,6 +207,8 @@ json_t *plan_item_to_json(const PlanItem *item)
         json_push(&changes, json_printable(item->changes[i]));
     json_t *json = json_object();
     json_put(&json, "key", json_printable(item->key));
+    if (item->former_key)
+        json_put(&json, "former_key", json_printable(item->former_key));
     json_put(&json, "role", json_string(role_name(item->role)));
     json_put(&json, "verdict", json_string(verdict_name(item->verdict)));
     json_put(&json,

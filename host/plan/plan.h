@@ -1,5 +1,6 @@
-// Decides what a load would do, from declarations alone. It sees no row counts. `check`, a live
-// reload and the opening of a save all ask it, so they cannot disagree.
+// Decides what a load would do, from declarations alone. It sees no row counts, but see
+// PlanInput.has_values. `check`, a live reload and the opening of a save all ask it, so they cannot
+// disagree.
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
@@ -39,12 +40,18 @@ typedef struct PlanInput {
     bool rollback;
     // `loaded` may not be all that there is: a missing owner or dependency is listed as unchecked.
     bool partial;
+    // Whether any entity has the component. It is asked only to tell whether a former key's values
+    // have an empty key to move to, and whether a transient component has any orphans. If it is
+    // NULL, every component is taken to have values.
+    bool (*has_values)(const void *user, const char *key);
+    const void *user;
 } PlanInput;
 
 // One for each key that an incoming plugin owns, that a replaced or leaving plugin owned, or that
 // causes a refusal.
 typedef struct PlanItem {
     const char *key;
+    const char *former_key; // Whose values move to `key`, or NULL. `old_layout` is theirs.
     rh_role role; // The new one. If a component's key takes another role, it is `orphan` too.
     rh_verdict verdict;
     Layout *old_layout;         // NULL if new.
@@ -56,6 +63,12 @@ typedef struct PlanItem {
     const char *const *changes; // Lines such as "+ regen  f32 at offset 8".
     uint32_t change_count;
 } PlanItem;
+
+// The key that the item's values have before the load.
+static inline const char *plan_item_stored_key(const PlanItem *item)
+{
+    return item->former_key ? item->former_key : item->key;
+}
 
 typedef struct PlannedSystem {
     uint32_t plugin;   // Index into Plan.plugins.
@@ -102,11 +115,15 @@ typedef struct Plan {
 bool plan_make(const PlanInput *input, Plan *plan);
 void plan_free(Plan *plan);
 
+// The item that takes over the values of that key, or NULL.
+const PlanItem *plan_find_heir(const Plan *plan, const char *former_key);
+
 // A migration that loses one field and gains another, as a rename without RH_RENAMED does.
 bool plan_item_may_hide_rename(const PlanItem *item);
 #define RENAME_ADVICE "if a field was renamed, RH_RENAMED(T, old, new) carries its values over"
 
-// {"key", "role", "verdict", "old_hash", "new_hash", "loss", "changes"}. NULL if out of memory.
+// {"key", "role", "verdict", "old_hash", "new_hash", "loss", "changes"}, and any "former_key".
+// NULL if out of memory.
 json_t *plan_item_to_json(const PlanItem *item);
 
 #endif

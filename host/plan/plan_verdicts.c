@@ -5,7 +5,9 @@
 
 typedef struct Judge {
     Planner *planner;
-    StringMap orphans; // Their layouts. Made when a key first turns out to be new to its owner.
+    StringMap orphans; // Their layouts.
+    StringMap heirs;   // In a rollback: by former key, the rejected builds' declarations.
+    StringMap moved;   // The keys whose values move to another.
 } Judge;
 
 static const KeyDecl *find_owned(const PluginDecl *plugin, const char *key)
@@ -14,19 +16,81 @@ static const KeyDecl *find_owned(const PluginDecl *plugin, const char *key)
     return found && found->owned ? found : NULL;
 }
 
-static bool find_orphan(Judge *judge, PlanItem *item)
+// ---- Where a component's values come from ----
+
+typedef struct Source {
+    const char *key;
+    Layout *layout; // NULL if the world knows no such component.
+    bool is_orphan;
+} Source;
+
+static Source find_source(const Judge *judge, const PlannedPlugin *planned, const char *key)
+{
+    const KeyDecl *before = find_owned(planned->before, key);
+    if (before && before->role == RH_ROLE_COMPONENT)
+        return (Source){key, .layout = before->layout};
+    Layout *layout = string_map_get(&judge->orphans, key);
+    return (Source){key, layout, layout != NULL};
+}
+
+static bool has_values(const Judge *judge, Source source)
 {
     const PlanInput *input = judge->planner->input;
-    if (!judge->orphans.count) {
-        for (uint32_t i = 0; i < input->orphan_count; i++) {
-            if (!string_map_set(&judge->orphans, input->orphans[i].key, input->orphans[i].layout))
-                return false;
-        }
-    }
-    item->old_layout = string_map_get(&judge->orphans, item->key);
-    item->was_orphan = item->old_layout != NULL;
-    return true;
+    return source.layout && (!input->has_values || input->has_values(input->user, source.key));
 }
+
+// Values move only to a key that has none, since two sets of them cannot be merged.
+static Source
+follow_former_keys(Judge *judge, const PlannedPlugin *planned, const KeyDecl *now, Source source)
+{
+    for (uint32_t i = 0; i < now->former_keys.count; i++) {
+        Source former = find_source(judge, planned, now->former_keys.items[i]);
+        if (has_values(judge, former) && has_values(judge, source))
+            strings_format(&judge->planner->plan->warnings,
+                           "the values of %s do not move to %s, because %s has values too"
+                           "\n  rewind to before it had any, or rename it to a key that has none",
+                           former.key,
+                           now->key,
+                           source.key);
+        else if (has_values(judge, former) || (former.layout && !source.layout))
+            source = former;
+    }
+    return source;
+}
+
+// A key whose values have moved is unknown afterwards, which is how a rollback recognises it.
+static Source choose_source(Judge *judge, const PlannedPlugin *planned, const KeyDecl *now)
+{
+    Source source = find_source(judge, planned, now->key);
+    const KeyDecl *heir = source.layout ? NULL : string_map_get(&judge->heirs, now->key);
+    if (heir && !find_owned(planned->after, heir->key) && !string_map_get(&judge->moved, heir->key))
+        return find_source(judge, planned, heir->key);
+    source = follow_former_keys(judge, planned, now, source);
+    // No save will hold a transient component, so the layout that one recorded for it is no loss.
+    if (now->transient && source.is_orphan && !has_values(judge, source))
+        return (Source){.key = now->key};
+    return source;
+}
+
+static bool note_move(Judge *judge, PlanItem *item)
+{
+    Arena *arena = &judge->planner->plan->arena;
+    Text line = {0};
+    text_format(&line, "~ key renamed from %s", item->former_key);
+    const char **changes =
+        line.failed ? NULL : arena_new(arena, const char *, item->change_count + 1);
+    bool done = changes && (changes[0] = arena_string(arena, line.bytes));
+    text_free(&line);
+    for (uint32_t i = 0; done && i < item->change_count; i++)
+        changes[i + 1] = item->changes[i];
+    if (done) {
+        item->changes = changes;
+        item->change_count++;
+    }
+    return done && string_map_set(&judge->moved, item->former_key, (void *)item->key);
+}
+
+// ---- Verdicts ----
 
 static void refuse_loss(Planner *planner, PlanItem *item, bool migration_loses)
 {
@@ -46,12 +110,28 @@ static void refuse_loss(Planner *planner, PlanItem *item, bool migration_loses)
     item->verdict = RH_VERDICT_REFUSE;
 }
 
+static bool find_conversion(Planner *planner, const PlanItem *item)
+{
+    uint32_t version = item->old_layout->version;
+    const CallbackDecl *conversion =
+        plugin_decl_find_conversion(planner_find(planner, item->key)->after, item->key, version);
+    if (conversion && !conversion->has_from_version && version &&
+        version == item->new_layout->version)
+        strings_format(&planner->plan->warnings,
+                       "%s: RH_CONVERT runs '%s' on values that have version %u already"
+                       "\n  if it is for an earlier version, name that with RH_CONVERT_FROM",
+                       item->key,
+                       conversion->name,
+                       version);
+    return conversion || item->declaration->converts;
+}
+
 static void judge_changed_component(Planner *planner, PlanItem *item, bool migration_loses)
 {
     const PlanInput *input = planner->input;
     bool is_asked = item->declaration->migrate || input->policy == POLICY_MIGRATE;
     bool means_the_same = item->old_layout->version == item->new_layout->version;
-    item->converts = item->declaration->converts && !input->rollback;
+    item->converts = !input->rollback && find_conversion(planner, item);
     bool migrates = input->rollback || item->converts || (is_asked && means_the_same);
     item->verdict = migrates ? RH_VERDICT_MIGRATE : RH_VERDICT_DROP;
     item->loses = !migrates || item->converts || migration_loses;
@@ -85,9 +165,9 @@ static PlanItem orphan_item(const KeyDecl *before, rh_role role)
                       .old_layout = before->layout};
 }
 
-// `before` may be NULL.
-static bool judge_key(Judge *judge, const KeyDecl *before, const KeyDecl *now)
+static bool judge_key(Judge *judge, const PlannedPlugin *planned, const KeyDecl *now)
 {
+    const KeyDecl *before = find_owned(planned->before, now->key);
     Plan *plan = judge->planner->plan;
     if (before && before->role == RH_ROLE_COMPONENT && now->role != RH_ROLE_COMPONENT)
         return array_push(&plan->items, orphan_item(before, now->role));
@@ -98,26 +178,43 @@ static bool judge_key(Judge *judge, const KeyDecl *before, const KeyDecl *now)
         .new_layout = now->layout,
         .declaration = now,
     };
-    if (before && before->role == now->role)
+    if (now->role == RH_ROLE_COMPONENT) {
+        Source source = choose_source(judge, planned, now);
+        item.former_key = source.key == now->key ? NULL : source.key;
+        item.old_layout = source.layout;
+        item.was_orphan = source.is_orphan;
+    } else if (before && before->role == now->role) {
         item.old_layout = before->layout;
-    else if (now->role == RH_ROLE_COMPONENT && !find_orphan(judge, &item))
-        return false;
-    if (item.old_layout && !judge_layouts(judge->planner, &item))
-        return false;
-    return array_push(&plan->items, item);
+    }
+    return (!item.old_layout || judge_layouts(judge->planner, &item)) &&
+           (!item.former_key || note_move(judge, &item)) && array_push(&plan->items, item);
+}
+
+static bool list_heirs(Judge *judge, const PluginDecl *rejected)
+{
+    for (const KeyDecl *key = rejected->keys; key < rejected->keys + rejected->key_count; key++) {
+        for (uint32_t i = 0; i < key->former_keys.count; i++) {
+            if (!string_map_set(&judge->heirs, key->former_keys.items[i], (void *)key))
+                return false;
+        }
+    }
+    return true;
 }
 
 static bool judge_plugin(Judge *judge, const PlannedPlugin *planned)
 {
     Plan *plan = judge->planner->plan;
+    if (judge->planner->input->rollback && planned->before && !list_heirs(judge, planned->before))
+        return false;
     for (uint32_t i = 0; planned->after && i < planned->after->key_count; i++) {
         const KeyDecl *now = &planned->after->keys[i];
-        if (now->owned && !judge_key(judge, find_owned(planned->before, now->key), now))
+        if (now->owned && !judge_key(judge, planned, now))
             return false;
     }
     for (uint32_t i = 0; planned->before && i < planned->before->key_count; i++) {
         const KeyDecl *before = &planned->before->keys[i];
-        bool is_gone = before->owned && !find_owned(planned->after, before->key);
+        bool is_gone = before->owned && !find_owned(planned->after, before->key) &&
+                       !string_map_get(&judge->moved, before->key);
         if (is_gone && !array_push(&plan->items, orphan_item(before, before->role)))
             return false;
     }
@@ -127,10 +224,15 @@ static bool judge_plugin(Judge *judge, const PlannedPlugin *planned)
 bool plan_verdicts(Planner *planner)
 {
     Judge judge = {.planner = planner};
+    const PlanInput *input = planner->input;
     bool judged = true;
+    for (uint32_t i = 0; judged && i < input->orphan_count; i++)
+        judged = string_map_set(&judge.orphans, input->orphans[i].key, input->orphans[i].layout);
     for (uint32_t i = 0; judged && i < planner->plugin_count; i++)
         judged =
             !plugin_changes(&planner->plugins[i]) || judge_plugin(&judge, &planner->plugins[i]);
     map_free(&judge.orphans);
+    map_free(&judge.heirs);
+    map_free(&judge.moved);
     return judged;
 }

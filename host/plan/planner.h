@@ -70,5 +70,7 @@ void plan_absences(Planner *planner);
 bool plan_replacements(Planner *planner);
 // Makes Plan.systems.
 bool plan_systems(Planner *planner);
+// Adds to Plan.warnings for declarations that do nothing.
+void plan_warnings(Planner *planner);
 
 #endif

@@ -92,7 +92,7 @@ static CountedItem count_item(const Transaction *transaction, const PlanItem *it
                            .values = transaction->counts[item - transaction->plan.items.items]};
     for (uint32_t i = 0; transaction->rollback && i < transaction->outgoing.count; i++) {
         for (const Loss *loss = transaction->outgoing.items[i]->losses; loss; loss = loss->next) {
-            if (strcmp(loss->component->key, item->key) != 0)
+            if (strcmp(loss->component->key, plan_item_stored_key(item)) != 0)
                 continue;
             counted.restored += loss->restored;
             counted.overwritten += loss->overwritten;
@@ -183,10 +183,11 @@ static void add_cure(Text *text, const Transaction *transaction, const PlanItem 
         return;
     const char *type = item->new_layout->type->name;
     if (item->old_layout->version != item->new_layout->version)
-        text_format(
-            text,
-            "\n  RH_MIGRATE does not cross a change of RH_LAYOUT_VERSION; RH_CONVERT(fn, %s) does",
-            type);
+        text_format(text,
+                    "\n  RH_MIGRATE does not cross a change of RH_LAYOUT_VERSION; "
+                    "RH_CONVERT_FROM(fn, %s, %u) does",
+                    type,
+                    item->old_layout->version);
     else
         text_format(text, "\n  RH_MIGRATE(%s) would carry them over by field name", type);
 }

@@ -140,6 +140,13 @@ static const void *merge(Restoring *restoring, const void *old, const void *pres
     return restoring->merged;
 }
 
+// Whether the load took the component off entities. A migration does if a relation's new rule
+// refuses their links.
+static bool took_values_away(const Loss *loss)
+{
+    return loss->dropped || loss->new_layout->type->relation != loss->layout->type->relation;
+}
+
 static bool restore_row(Restoring *restoring, const RemovedPart *part, size_t row)
 {
     Loss *loss = restoring->loss;
@@ -148,7 +155,7 @@ static bool restore_row(Restoring *restoring, const RemovedPart *part, size_t ro
     rh_entity entity = entities_of(part)[row];
     World *world = entity_table(ecs, entity)->world;
     const void *present = world ? entity_get(ecs, world, entity, component) : NULL;
-    if (!world || (!present && !loss->dropped))
+    if (!world || (!present && !took_values_away(loss)))
         return true;
     const void *value = old_value(restoring, part, row);
     if (present) {

@@ -34,6 +34,12 @@ static bool blame(Transaction *transaction, const Plugin *plugin)
 
 // ---- Planning ----
 
+static bool has_values(const void *ecs, const char *key)
+{
+    const Component *component = component_find(ecs, key);
+    return component && component_count(component);
+}
+
 bool transaction_plan(const Transaction *transaction, Plan *plan)
 {
     const PluginSet *plugin_set = transaction->plugin_set;
@@ -63,6 +69,8 @@ bool transaction_plan(const Transaction *transaction, Plan *plan)
                            .leaving_count = transaction->leaving_count,
                            .policy = plugin_set->options.policy,
                            .rollback = transaction->rollback,
+                           .has_values = has_values,
+                           .user = ecs,
                        },
                        plan);
     array_free(&orphans);
@@ -81,7 +89,8 @@ static bool count_values(Transaction *transaction, Diag *diag)
     const LoadListener *listener = &plugin_set->listener;
     for (uint32_t i = 0; i < plan->items.count; i++) {
         const PlanItem *item = &plan->items.items[i];
-        const Component *component = component_find(plugin_set->schedule->ecs, item->key);
+        const Component *component =
+            component_find(plugin_set->schedule->ecs, plan_item_stored_key(item));
         transaction->counts[i] = component ? component_count(component) : 0;
         loses_orphans |= item->was_orphan && item->loses && transaction->counts[i];
     }
@@ -179,6 +188,13 @@ static bool transfer_data(Transaction *transaction, Diag *diag)
             owner = transaction->incoming.items[p];
         if (!transfer_item(schedule, item, owner, transaction->rollback, diag))
             return owner && item->converts && blame(transaction, owner);
+    }
+    for (uint32_t i = 0; i < transaction->incoming.count; i++) {
+        const PluginDecl *plugin = transaction->incoming.items[i]->module->plugin;
+        const Plugin *rejected =
+            transaction->rollback ? transaction_outgoing(transaction, plugin->name) : NULL;
+        if (!transfer_timers(schedule, plugin, rejected ? rejected->module->plugin : NULL))
+            return diag_no_memory(diag);
     }
     for (uint32_t i = 0; i < transaction->outgoing.count; i++) {
         const Plugin *plugin = transaction->outgoing.items[i];

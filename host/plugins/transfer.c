@@ -70,10 +70,10 @@ static bool carry(void *user, const rh_entity *entities, const void *from, void 
 
 static void prepare_conversion(Carrier *carrier, Module *module)
 {
-    for (const Callback *callback = module->callbacks; !carrier->conversion; callback++)
-        if (callback->decl->kind == RH_CALLBACK_CONVERT &&
-            strcmp(callback->decl->key, carrier->item->key) == 0)
-            carrier->conversion = callback;
+    const PlanItem *item = carrier->item;
+    const CallbackDecl *conversion =
+        plugin_decl_find_conversion(module->plugin, item->key, item->old_layout->version);
+    carrier->conversion = &module->callbacks[conversion - module->plugin->callbacks];
     carrier->context = *module->contexts.items[carrier->schedule->ecs->main->index];
     carrier->context.head.api = module->api->converting;
     carrier->invocation = (rh_invocation){
@@ -198,6 +198,19 @@ static bool orphan(Ecs *ecs, const char *key, Diag *diag)
     return component_define(ecs, component, component->layout, options) || diag_no_memory(diag);
 }
 
+static bool take_former_key(Ecs *ecs, const PlanItem *item, Component *component, Diag *diag)
+{
+    if (component_count(component))
+        return diag_fail(
+            diag,
+            RH_ERROR_LOAD_FAILED,
+            "the values of %s cannot move to %s, which an unload hook has given values",
+            item->former_key,
+            item->key);
+    return component_rename(ecs, component_find(ecs, item->former_key), component) ||
+           diag_no_memory(diag);
+}
+
 bool transfer_item(Schedule *schedule,
                    const PlanItem *item,
                    Plugin *owner,
@@ -211,6 +224,8 @@ bool transfer_item(Schedule *schedule,
     Component *component = component_intern(ecs, item->key);
     if (!component)
         return diag_fail(diag, ecs->error, "%s: %s", item->key, ecs_error_text(ecs));
+    if (item->former_key && !take_former_key(ecs, item, component, diag))
+        return false;
     bool changes = item->verdict == RH_VERDICT_DROP || item->verdict == RH_VERDICT_MIGRATE;
     if (changes && !change_layout(schedule, item, component, owner, backwards, diag))
         return false;
@@ -222,15 +237,42 @@ bool transfer_item(Schedule *schedule,
     return component_define(ecs, component, item->new_layout, options) || diag_no_memory(diag);
 }
 
-// ---- Rolling back ----
+// ---- Timers ----
 
-// Whether the load took the component off entities. A migration does if a relation's new rule
-// refuses their links.
-static bool took_values_away(const Plugin *rejected, const Loss *loss)
+static bool rename_timers(Schedule *schedule, const char *plugin, const char *from, const char *to)
 {
-    const KeyDecl *key = plugin_decl_find_key(rejected->module->plugin, loss->component->key);
-    return loss->dropped || (key && key->layout->type->relation != loss->layout->type->relation);
+    Text labels[2] = {0};
+    text_format(&labels[0], "%s:%s", plugin, from);
+    text_format(&labels[1], "%s:%s", plugin, to);
+    bool done =
+        !labels[0].failed && !labels[1].failed &&
+        timers_rename(&schedule->state->timers, schedule->ecs, labels[0].bytes, labels[1].bytes);
+    text_free(&labels[0]);
+    text_free(&labels[1]);
+    return done;
 }
+
+bool transfer_timers(Schedule *schedule, const PluginDecl *plugin, const PluginDecl *rejected)
+{
+    bool done = true;
+    for (uint32_t i = 0; rejected && i < rejected->callback_count; i++) {
+        const CallbackDecl *timer = &rejected->callbacks[i];
+        for (uint32_t k = 0; done && k < timer->former_names.count; k++) {
+            const CallbackDecl *before =
+                plugin_decl_find_timer(plugin, timer->former_names.items[k]);
+            if (before && !plugin_decl_find_timer(plugin, timer->name))
+                done = rename_timers(schedule, plugin->name, timer->name, before->name);
+        }
+    }
+    for (uint32_t i = 0; i < plugin->callback_count; i++) {
+        const CallbackDecl *timer = &plugin->callbacks[i];
+        for (uint32_t k = 0; done && k < timer->former_names.count; k++)
+            done = rename_timers(schedule, plugin->name, timer->former_names.items[k], timer->name);
+    }
+    return done;
+}
+
+// ---- Rolling back ----
 
 // The values were an orphan's, of which the previous build knows nothing, so no plan has taken the
 // layout back. The rejected build's own values of it are kept by name, as for any other.
@@ -255,10 +297,16 @@ bool transfer_restore(const Transaction *transaction,
     Silence silence = notices_silence(ecs);
     for (Loss *loss = rejected->losses; loss; loss = loss->next) {
         loss->restored = loss->overwritten = 0;
-        if (loss->component->layout->hash != loss->layout->hash &&
-            !restore_layout(schedule, loss, heir, diag))
-            return false;
-        if (!loss_restore(loss, ecs, loss->component, transaction->keep))
+        const PlanItem *renamed = plan_find_heir(&transaction->plan, loss->component->key);
+        Component *component = renamed ? component_find(ecs, renamed->key) : loss->component;
+        if (component->layout->hash != loss->layout->hash) {
+            // They came from a former key, and the previous build has its own layout for this one.
+            if (!component->options.orphan)
+                continue;
+            if (!restore_layout(schedule, loss, heir, diag))
+                return false;
+        }
+        if (!loss_restore(loss, ecs, component, transaction->keep))
             return diag_no_memory(diag);
     }
     notices_end_silence(ecs, silence);

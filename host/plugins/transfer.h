@@ -22,6 +22,10 @@ bool transfer_values(const PluginSet *plugin_set,
                      uint32_t count,
                      Diag *diag);
 
+// Gives pending timers the names that the incoming build knows them by. In a rollback, `rejected`
+// is the build whose renames are undone, and otherwise NULL. False if out of memory.
+bool transfer_timers(Schedule *schedule, const PluginDecl *plugin, const PluginDecl *rejected);
+
 // For a rollback, once the layouts are the old ones again: puts back what the plugin's load dropped
 // or migrated, and tells no observer. `heir` is the build that replaces it. Counts the values
 // in each Loss.

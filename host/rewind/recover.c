@@ -106,10 +106,27 @@ static bool recover_table(Recovery *recovery, const Table *table)
     return done;
 }
 
+// The component as the checkpoint has it: under its own key, or else under a former one.
+static const Component *find_saved(const Recovery *recovery, const char *key)
+{
+    const Component *saved = component_find(recovery->past, key);
+    const PluginList *plugins = &recovery->plugin_set->plugins;
+    for (uint32_t i = 0; i < plugins->count; i++) {
+        const KeyDecl *declared = plugin_decl_find_key(plugins->items[i]->module->plugin, key);
+        for (uint32_t k = 0; declared && k < declared->former_keys.count; k++) {
+            const Component *former =
+                component_find(recovery->past, declared->former_keys.items[k]);
+            if (former && !(saved && component_count(saved)))
+                saved = former;
+        }
+    }
+    return saved;
+}
+
 static bool recover_from(Recovery *recovery, uint64_t id)
 {
     const char *key = recovery->component->key;
-    recovery->saved = component_find(recovery->past, key);
+    recovery->saved = find_saved(recovery, key);
     if (!recovery->saved)
         return diag_fail(recovery->diag,
                          RH_ERROR_NOT_FOUND,

@@ -60,6 +60,8 @@ typedef struct Schedule {
     Notices delivering;
     const struct Notice *leaving; // What the running leave observer is being told, or NULL.
     Text *reply;                  // Of the command that is running.
+    uint32_t reason_depth; // Of the service that has replied, until its call ends. Otherwise zero.
+    Failure reason;        // What it said.
     Conversion conversion;
     StringMap plugin_records; // See schedule/plugin_record.h.
     struct Guard *guard;

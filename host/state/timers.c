@@ -223,6 +223,41 @@ bool timers_stop_in_world(Timers *timers, Ecs *ecs, const World *world)
     return true;
 }
 
+static bool rename_timer(Timers *timers, Ecs *ecs, Timer *old, TimerKind *kind)
+{
+    if (timers_find(timers, kind, old->world, old->entity))
+        return timers_stop(timers, ecs, old);
+    Timer *timer = map_reserve(&timers->by_name, 1) ? malloc(sizeof *timer) : NULL;
+    if (timer) {
+        *timer = (Timer){kind,
+                         old->world,
+                         old->entity,
+                         old->due,
+                         old->period,
+                         .sequence = old->sequence};
+        if (replace(timers, ecs, old, timer))
+            return true;
+    }
+    free(timer);
+    return false;
+}
+
+bool timers_rename(Timers *timers, Ecs *ecs, const char *from, const char *to)
+{
+    const TimerKind *old = string_map_get(&timers->kinds, from);
+    if (!old)
+        return true;
+    TimerKind *kind = timers_kind(timers, to);
+    TimerList chosen = {0};
+    bool done = kind != NULL;
+    for (uint32_t i = 0; done && i < timers->heap.count; i++)
+        done = timers->heap.items[i]->kind != old || array_push(&chosen, timers->heap.items[i]);
+    for (uint32_t i = 0; done && i < chosen.count; i++)
+        done = rename_timer(timers, ecs, chosen.items[i], kind);
+    array_free(&chosen);
+    return done || ecs_fail(ecs, RH_ERROR_NO_MEMORY);
+}
+
 void timers_purge(Timers *timers, Ecs *ecs)
 {
     enum {

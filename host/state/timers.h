@@ -58,6 +58,10 @@ bool timers_stop(Timers *timers, Ecs *ecs, Timer *timer);
 bool timers_stop_in_world(Timers *timers, Ecs *ecs, const World *world);
 bool timers_stop_of_plugin(Timers *timers, Ecs *ecs, const char *plugin);
 
+// Gives all the timers of one label another, in the same way. Where a timer has that one already,
+// it stays and the other ends.
+bool timers_rename(Timers *timers, Ecs *ecs, const char *from, const char *to);
+
 // Lists those whose entities live, in running order; starting them in that order gives it again.
 // False if out of memory. Free the array either way.
 bool timers_list(const Timers *timers, const Ecs *ecs, TimerList *list);

@@ -12,7 +12,7 @@
 static bool constants_keep(const Type *from, const Type *to)
 {
     for (uint32_t i = 0; i < from->constant_count; i++) {
-        const Constant *now = type_find_constant(to, from->constants[i].name);
+        const Constant *now = match_constant(&from->constants[i], to, true);
         if (!now || now->value != from->constants[i].value)
             return false;
     }
@@ -148,7 +148,11 @@ static void diff_constants(Differ *differ, const Type *from, const Type *to)
     uint32_t kept_count = 0;
     for (uint32_t i = 0; i < from->constant_count; i++) {
         const Constant *before = &from->constants[i];
-        const Constant *now = type_find_constant(to, before->name);
+        const Constant *now = match_constant(before, to, !differ->backwards);
+        if (now && strcmp(now->name, before->name) != 0) {
+            text_format(begin_line(differ, '~', now->name), "renamed from %s", before->name);
+            end_line(differ, NULL);
+        }
         if (now)
             kept[kept_count++] = (Renumbering){before->value, now->value, now->name};
         if (now && constant_value(from, before) == constant_value(to, now))
@@ -160,7 +164,7 @@ static void diff_constants(Differ *differ, const Type *from, const Type *to)
         end_line(differ, now ? NULL : "that value");
     }
     for (uint32_t i = 0; i < to->constant_count; i++) {
-        if (type_find_constant(from, to->constants[i].name))
+        if (match_constant(&to->constants[i], from, differ->backwards))
             continue;
         list_constant(differ, '+', to, &to->constants[i]);
         end_line(differ, NULL);

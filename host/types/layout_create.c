@@ -94,6 +94,17 @@ copy_members(Copier *copier, const void *members, uint32_t count, size_t size, c
     return diag_allocated(copier->diag, arena_copy(&copier->arena, members, count * size));
 }
 
+static bool copy_old_names(Copier *copier, const char *const **old_names, uint32_t count)
+{
+    const char **names = copy_members(copier, *old_names, count, sizeof *names, "old names");
+    *old_names = names;
+    for (uint32_t i = 0; names && i < count; i++) {
+        if (!copy_member_name(copier, "former name", &names[i]))
+            return false;
+    }
+    return names != NULL;
+}
+
 static bool copy_enum(Copier *copier, const Type *type, Type *copy)
 {
     uint32_t count = type->constant_count;
@@ -105,8 +116,11 @@ static bool copy_enum(Copier *copier, const Type *type, Type *copy)
     copy->constants = constants;
     copy->constant_count = copy->parts = count;
     for (Constant *constant = constants; constant < constants + count; constant++) {
-        if (!copy_member_name(copier, "constant name", &constant->name))
+        if (!copy_member_name(copier, "constant name", &constant->name) ||
+            !copy_old_names(copier, &constant->old_names, constant->old_name_count))
             return false;
+        if ((copy->parts += constant->old_name_count) > 2 * MAX_TYPE_MEMBERS)
+            return too_large(copier, "an enum may have at most %d names", 2 * MAX_TYPE_MEMBERS);
         // C compares -1 equal to UINT32_MAX, so it lets such a constant into a uint32_t.
         if (!type->is_signed && type->size == 4 && constant->value >= INT32_MIN &&
             constant->value < 0)
@@ -141,25 +155,12 @@ static bool check_bounds(Copier *copier, Field *field)
     return true;
 }
 
-static bool copy_old_names(Copier *copier, Field *field)
-{
-    const char **names =
-        copy_members(copier, field->old_names, field->old_name_count, sizeof *names, "old names");
-    if (!names)
-        return false;
-    field->old_names = names;
-    for (uint32_t i = 0; i < field->old_name_count; i++) {
-        if (!copy_member_name(copier, "former name", &names[i]))
-            return false;
-    }
-    return true;
-}
-
 // `start` is the end of the field before it.
 static bool copy_field(Copier *copier, const Type *parent, uint32_t start, Field *field)
 {
     Type *element;
-    if (!check_bounds(copier, field) || !copy_old_names(copier, field) ||
+    if (!check_bounds(copier, field) ||
+        !copy_old_names(copier, &field->old_names, field->old_name_count) ||
         !copy_type(copier, field->type, &element))
         return false;
     field->type = element;

@@ -16,6 +16,16 @@ typedef struct Definitions {
     uint32_t count;
 } Definitions;
 
+static const char *const *read_old_names(JsonReader *reader, const json_t *json, uint32_t *count)
+{
+    const json_t *list = reader_list(reader, json, "old_names", MAX_TYPE_MEMBERS);
+    *count = (uint32_t)json_array_size(list);
+    const char **names = reader_allocate(reader, *count, sizeof *names);
+    for (uint32_t i = 0; names && i < *count; i++)
+        names[i] = reader_text(reader, json_array_get(list, i), NULL, MAX_NAME);
+    return names;
+}
+
 static const Type *read_scalar(JsonReader *reader, const json_t *json, const char *key)
 {
     const char *name = reader_text(reader, json, key, MAX_NAME);
@@ -48,12 +58,7 @@ read_field(JsonReader *reader, const json_t *json, const Definitions *known, Fie
     field->dimension_count = (uint32_t)json_array_size(dimensions);
     for (uint32_t i = 0; i < field->dimension_count; i++)
         field->dimensions[i] = reader_count(reader, json_array_get(dimensions, i), NULL);
-    const json_t *list = reader_list(reader, json, "old_names", MAX_TYPE_MEMBERS);
-    field->old_name_count = (uint32_t)json_array_size(list);
-    const char **names = reader_allocate(reader, field->old_name_count, sizeof *names);
-    for (uint32_t i = 0; names && i < field->old_name_count; i++)
-        names[i] = reader_text(reader, json_array_get(list, i), NULL, MAX_NAME);
-    field->old_names = names;
+    field->old_names = read_old_names(reader, json, &field->old_name_count);
 }
 
 static void
@@ -95,6 +100,8 @@ static void read_enum(JsonReader *reader, const json_t *json, Type *type)
     Constant *constants = reader_allocate(reader, type->constant_count, sizeof *constants);
     for (uint32_t i = 0; !reader->failed && i < type->constant_count; i++) {
         read_constant(reader, json_array_get(list, i), type->is_signed, &constants[i]);
+        constants[i].old_names =
+            read_old_names(reader, json_array_get(list, i), &constants[i].old_name_count);
         reader_blame_item(reader, "constants", i, json_array_get(list, i));
     }
     type->constants = constants;

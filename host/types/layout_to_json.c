@@ -41,6 +41,16 @@ static void put_reference(json_t **json, const Type *type, const Map *indexes)
                  json_integer((json_int_t)map_find(indexes, (uintptr_t)type)->number));
 }
 
+static void put_old_names(json_t **json, const char *const *names, uint32_t count)
+{
+    if (!count)
+        return;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < count; i++)
+        json_push(&list, json_string(names[i]));
+    json_put(json, "old_names", list);
+}
+
 static json_t *describe_field(const Field *field, const char *defaults, const Map *indexes)
 {
     json_t *json = json_object();
@@ -55,12 +65,7 @@ static json_t *describe_field(const Field *field, const char *defaults, const Ma
             json_push(&dimensions, json_integer(field->dimensions[i]));
         json_put(&json, "dimensions", dimensions);
     }
-    if (field->old_name_count) {
-        json_t *names = json_array();
-        for (uint32_t i = 0; i < field->old_name_count; i++)
-            json_push(&names, json_string(field->old_names[i]));
-        json_put(&json, "old_names", names);
-    }
+    put_old_names(&json, field->old_names, field->old_name_count);
     if (field->has_default)
         json_put(&json, "has_default", json_true());
     put_default(&json, field, defaults);
@@ -89,6 +94,7 @@ static json_t *describe_constants(const Type *type)
         json_t *json = json_object();
         json_put(&json, "name", json_string(type->constants[i].name));
         json_put(&json, "value", integer_to_json(constant_value(type, &type->constants[i])));
+        put_old_names(&json, type->constants[i].old_names, type->constants[i].old_name_count);
         json_push(&constants, json);
     }
     return constants;

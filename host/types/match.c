@@ -62,6 +62,21 @@ void field_match_free(FieldMatch *match)
     free(match->sources);
 }
 
+const Constant *match_constant(const Constant *constant, const Type *other, bool other_is_newer)
+{
+    const Constant *found = type_find_constant(other, constant->name);
+    for (uint32_t i = 0; !found && !other_is_newer && i < constant->old_name_count; i++)
+        found = type_find_constant(other, constant->old_names[i]);
+    bool has_old_names = other->parts > other->constant_count;
+    for (uint32_t i = 0; !found && other_is_newer && has_old_names && i < other->constant_count;
+         i++) {
+        const Constant *newer = &other->constants[i];
+        for (uint32_t k = 0; k < newer->old_name_count; k++)
+            found = strcmp(newer->old_names[k], constant->name) == 0 ? newer : found;
+    }
+    return found;
+}
+
 static bool has_fields(const Type *type)
 {
     return type->kind == RH_KIND_STRUCT || type->kind == RH_KIND_TAG;

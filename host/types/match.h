@@ -16,6 +16,10 @@ typedef struct FieldMatch {
 bool match_fields(const Type *from, const Type *to, bool backwards, FieldMatch *match);
 void field_match_free(FieldMatch *match);
 
+// The constant of `other` that has the same name, or else the one that RH_RENAMED_CONSTANT pairs it
+// with. Only the newer enum's old names count. NULL if there is none.
+const Constant *match_constant(const Constant *constant, const Type *other, bool other_is_newer);
+
 // How the elements of one field become those of another.
 typedef enum Carry {
     CARRY_NOTHING, // Their kinds have nothing in common.

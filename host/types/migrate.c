@@ -63,7 +63,7 @@ static bool compile_rules(Compiler *compiler, const Type *from, const Type *to, 
             rules[count++] = rules[i];
     }
     for (uint32_t i = 0; i < from->constant_count; i++) {
-        const Constant *now = type_find_constant(to, from->constants[i].name);
+        const Constant *now = match_constant(&from->constants[i], to, !compiler->backwards);
         ConstantRule *rule =
             &rules[constant_rule_find(rules, count, from->constants[i].value) - rules];
         if (now && rule->removed)

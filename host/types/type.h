@@ -47,6 +47,8 @@ typedef struct Field {
 typedef struct Constant {
     const char *name;
     int64_t value;
+    const char *const *old_names; // From RH_RENAMED_CONSTANT.
+    uint32_t old_name_count;
 } Constant;
 
 // Types form a graph without cycles; several fields may share one.

@@ -44,7 +44,7 @@ _rehull() {
         test) options="--determinism $settings" ;;
         replay) options='--stop-at --socket --web --checked --threads' ;;
         build) options='--output' ;;
-        check) options='--on-layout-change' ;;
+        check) options='--on-layout-change --strict' ;;
         ctl) options='--socket' ;;
         esac
         _rehull_words "$options --json --help" "$word"

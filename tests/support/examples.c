@@ -298,7 +298,7 @@ static const Type *random_element(uint64_t *seed, uint32_t depth)
     Constant *constants = lasting(LENGTH(constant_names) * sizeof *constants);
     uint32_t count = 1 + random_below(seed, LENGTH(constant_names));
     for (uint32_t i = 0; i < count; i++)
-        constants[i] = (Constant){constant_names[i], random_below(seed, 6)};
+        constants[i] = (Constant){constant_names[i], .value = random_below(seed, 6)};
     return make_enum(scalar_named(scalar_names[random_below(seed, 8)]), constants, count);
 }
 

@@ -27,7 +27,7 @@ static const Type u8 = SCALAR(RH_KIND_UINT, uint8_t);
 static const Type i32 = SCALAR(RH_KIND_INT, int32_t);
 static const Type character = SCALAR(RH_KIND_CHAR, char);
 static const Type handle = SCALAR(RH_KIND_ENTITY, rh_entity);
-static const Constant moods[] = {{"CALM", 0}, {"CROSS", 1}};
+static const Constant moods[] = {{"CALM", .value = 0}, {"CROSS", .value = 1}};
 static const Type mood = {.kind = RH_KIND_ENUM,
                           .name = "Mood",
                           .size = 1,

@@ -193,6 +193,7 @@ typedef struct rh_api {
     // always ends it with a NUL. It reads a text too, and RH_KIND_TEXT reads any of the three.
     bool (*old_field)(rh_world *world, const char *path, rh_kind kind, uint32_t size, void *value);
     // In a console command: adds a line to its answer, or to its error if it then returns false.
+    // In a service that then returns false: becomes its caller's last_error_text.
     bool (*reply)(rh_world *world, const char *text);
     // Writes to the host's log under the plugin's name. Parallel.
     void (*log)(rh_world *world, rh_log_level level, const char *text);

@@ -103,12 +103,15 @@ enum {
     RH_OPTION_MIGRATE = 1,
     RH_OPTION_TRANSIENT = 2,
     RH_OPTION_OWNER_WRITES = 3,
-    RH_OPTION_VERSION = 4,          // Uses `value`.
-    RH_OPTION_RENAMED = 5,          // Uses `old_name` and `new_name`.
+    RH_OPTION_VERSION = 4, // Uses `value`.
+    RH_OPTION_RENAMED =
+        5, // Uses `old_name` and `new_name`: of a field, or from level 2 of a constant.
     RH_OPTION_TRANSIENT_ENTITY = 6, // From level 2.
     // From level 2. `value` is an rh_relation_rule, and the type has just the fields `rh_entity
     // target` and `uint64_t order`. It is part of the layout, so it counts in every plugin.
     RH_OPTION_RELATION = 7,
+    RH_OPTION_RENAMED_KEY = 8,   // From level 2. `old_name` is the component's former key.
+    RH_OPTION_RENAMED_TIMER = 9, // From level 2. Uses `old_name` and `new_name`, and no `type`.
 };
 
 typedef struct rh_option {
@@ -172,7 +175,8 @@ enum {
     RH_CALLBACK_SERVICE = 11, // Uses `type`. Gets `value`. False fails the call.
     RH_CALLBACK_COMMAND = 12, // Uses `text` as help, and `type` if any. Gets `value`. False fails.
     RH_CALLBACK_CONVERT = 13, // Uses `type`. Gets `entity`, `value`, and the old layout version as
-                              // `reason`. False fails the load.
+                              // `reason`. False fails the load. From level 2, a `value` above zero
+                              // is one more than the only version that it converts from.
     RH_CALLBACK_READY = 14,   // From level 2. Gets an rh_ready as `value`.
 };
 

@@ -147,6 +147,11 @@ RH_EXTERN_("hidden") const char __stop_rh_uses[];
                    return fn(rh_in_->world, rh_in_->entity, RH_CAST_(T *, rh_in_->value)), \
                    __VA_ARGS__)
 
+#define RH_CONVERSION_(stem, fn, T, from) \
+    RH_SIGNATURE_(fn, bool, const rh_old *, T *); \
+    RH_CALLBACK_(stem, fn, RH_CALLBACK_CONVERT, RH_TYPE_OF_(T, component), NULL, from, \
+                 return fn(rh_in_, RH_CAST_(T *, rh_in_->value)))
+
 #define RH_COMMAND_WITH_(fn, name, help, T) \
     RH_SIGNATURE_(fn, bool, rh_world *, const T *); \
     RH_CALLBACK_NAMED_(rh_command_##fn##_, "" name, #fn, RH_CALLBACK_COMMAND, &rh_type_of_##T, \

@@ -393,7 +393,7 @@ RH_INLINE_ uint64_t rh_tick(rh_world *world)
 #define rh_data(world, name) RH_CAST_(const rh_data_of_##name *, RH_API_(world, data, #name))
 
 // In an RH_COMMAND: adds a line to its answer, or to its error. Formats as printf does, up to 1,023
-// bytes.
+// bytes. In a service that then returns false: says why, as its caller's rh_last_error_text.
 #define rh_reply(world, ...) RH_FORMAT_(RH_API_(world, reply, rh_line_), __VA_ARGS__)
 
 // Writes a line to the host's log at an rh_log_level. Formats as rh_reply does.

@@ -91,8 +91,8 @@
     RH_TYPE_(T, RH_KIND_ENUM, NULL, NULL, 0, RH_FIELD_TYPE_(Base))
 
 // Makes a struct that is defined elsewhere usable as RH_STRUCT's are. List all its fields, in
-// order. A member that hides in apparent padding goes unnoticed by gcc in C, and in classes with
-// constructors.
+// order. A member that is not listed fails the build, but one that hides in apparent padding goes
+// unnoticed in classes with constructors.
 #define RH_DESCRIBE(T, ...) \
     RH_MIRROR_(T, __VA_ARGS__) \
     RH_FIELDS_(T, NULL, NULL, 0, __VA_ARGS__)
@@ -135,12 +135,32 @@
     RH_RECORD_(rh_option, RH_RECORD_OPTION, RH_UNIQUE_, \
                &rh_type_of_##T, RH_OPTION_RENAMED, 0, #old_name, #new_name)
 
-// bool fn(const rh_old *, T *value) runs for each value when T's layout changes. *value has been
-// migrated by name; rh_old_field reads the rest. False fails the load.
-#define RH_CONVERT(fn, T) \
-    RH_SIGNATURE_(fn, bool, const rh_old *, T *); \
-    RH_CALLBACK_(rh_convert_##fn##_, fn, RH_CALLBACK_CONVERT, RH_TYPE_OF_(T, component), NULL, 0, \
-                 return fn(rh_in_, RH_CAST_(T *, rh_in_->value)))
+// The component had another key of this plugin's. Its values move to the present one.
+#define RH_RENAMED_KEY(T, old_key) \
+    RH_RECORD_(rh_option, RH_RECORD_OPTION, RH_UNIQUE_, \
+               RH_TYPE_OF_(T, component), RH_OPTION_RENAMED_KEY, 0, "" old_key, NULL)
+
+// A constant of the enum T had another name.
+#define RH_RENAMED_CONSTANT(T, old_name, new_name) \
+    RH_ASSERT_(sizeof(RH_CAST_(T, new_name)), #T " has no constant " #new_name); \
+    RH_RECORD_(rh_option, RH_RECORD_OPTION, RH_UNIQUE_, \
+               &rh_type_of_##T, RH_OPTION_RENAMED, 0, #old_name, #new_name)
+
+// The function of an RH_TIMER had another name. Timers that are pending under it call `fn`.
+#define RH_RENAMED_TIMER(old_name, fn) \
+    RH_SIGNATURE_(fn, void, rh_world *, rh_entity); \
+    RH_RECORD_(rh_option, RH_RECORD_OPTION, RH_UNIQUE_, \
+               NULL, RH_OPTION_RENAMED_TIMER, 0, #old_name, #fn)
+
+// bool fn(const rh_old *, T *value) runs for each value that has that RH_LAYOUT_VERSION, which is
+// zero if it had none. *value has been migrated by name; rh_old_field reads the rest. False fails
+// the load. It may stay in the source, beside those for other versions.
+#define RH_CONVERT_FROM(fn, T, version) \
+    RH_ASSERT_((version) + 1 > 0, "RH_CONVERT_FROM needs a layout version"); \
+    RH_CONVERSION_(RH_UNIQUE_, fn, T, (version) + 1)
+
+// The same for every change of T's layout that no RH_CONVERT_FROM covers, later ones included.
+#define RH_CONVERT(fn, T) RH_CONVERSION_(rh_convert_##fn##_, fn, T, 0)
 
 // ---- Terms ----
 // A list of terms matches the entities that match all of them.
