@@ -117,6 +117,20 @@ static void assert_whole(Live *host, Floor floor)
     cr_assert_not(status_is_paused(host), "%s", live_log(host));
 }
 
+// A death goes back to before a recent load. That may be one of an earlier round: it can have
+// waited for the next host, or the kill can have struck a host that had already handed over.
+static bool last_death_found_no_load(Live *host)
+{
+    const json_t *events = live_json(host, "history");
+    for (size_t i = json_array_size(events); i-- > 0;) {
+        const char *message =
+            json_string_value(json_object_get(json_array_get(events, i), "message"));
+        if (strstr(message, "restarting"))
+            return strstr(message, "died of") && !strstr(message, "before the latest load");
+    }
+    return false;
+}
+
 Test(kills, no_world_comes_back_torn_or_older_than_its_checkpoint)
 {
     uint64_t seed = setting("SOAK_SEED", 1);
@@ -132,18 +146,17 @@ Test(kills, no_world_comes_back_torn_or_older_than_its_checkpoint)
     int client = socket_connect(live_socket(host), &diag);
     Floor floor = {0};
     uint32_t cut_short = 0;
-    bool has_loaded = false;
+    bool may_undo_load = false;
     for (json_int_t round = 1; round <= rounds; round++) {
         live_do(host, "set mark ledger:mark {\"round\": %lld}", round);
         const json_t *taken = live_json(host, "checkpoint");
-        // A load that the last death left for this host takes the next death back to before it.
-        if (!has_loaded)
+        if (!may_undo_load)
             floor = (Floor){json_integer_value(json_object_get(taken, "tick")), round};
         json_int_t restarts = status_number(host, "restarts");
         const char *line =
             formatted("%s\n",
                       random_command(&seed, json_integer_value(json_object_get(taken, "id"))));
-        has_loaded = has_prefix(line, "load");
+        bool is_load = has_prefix(line, "load");
         cr_assert(socket_send_all(client, line, strlen(line)));
         sleep_at_random(&seed);
         kill_whichever_host(host);
@@ -155,6 +168,7 @@ Test(kills, no_world_comes_back_torn_or_older_than_its_checkpoint)
         cut_short += strstr(answer, "\"ok\": false") != NULL;
         await_restarts(host, restarts + 1);
         assert_whole(host, floor);
+        may_undo_load = is_load || (may_undo_load && !last_death_found_no_load(host));
     }
     printf("%lld kills, %" PRIu32 " of them in the middle of a command\n", rounds, cut_short);
     live_quit(host);
