@@ -238,6 +238,7 @@ void log_relay_finish(LogRelay *relay, bool is_patient)
     if (relay->is_dropping)
         end_dropping(relay);
     relay->is_ending = true;
+    relay->moved = clock_now(); // A reader that stopped long ago still gets its last chance.
     pthread_cond_broadcast(&relay->changed);
     while (relay->unsent &&
            await_reader(relay, is_patient && !stop_is_asked() ? NEVER : LAST_STALL_TIME))
