@@ -118,13 +118,21 @@ static void embody(rh_batch *batch, rh_cause cause)
 }
 RH_ON_ENTER(embody, RH_READ(Player));
 
+// Any other load must leave them alone, or it would bring back what the game has removed.
+static bool ghosts_lost_something(rh_world *world)
+{
+    return DROPPED(world, Position) || DROPPED(world, Velocity) || DROPPED(world, Look) ||
+           DROPPED(world, Ghost) || DROPPED(world, Home) || DROPPED(world, Walker) ||
+           DROPPED(world, Health) || DROPPED(world, Armour) || DROPPED(world, Loot);
+}
+
 void cast_creatures(rh_world *world, rh_load_reason reason)
 {
     static const char *const prefabs[] = {"maze:shade", "maze:spook", "maze:wraith", "maze:wisp"};
-    for (int i = 0; i < 4; i++) { // After a reload, this refills what was dropped.
-        const rh_entity ghost = cast(world, reason, prefabs[i] + sizeof "maze").entity;
-        if (ghost)
-            rh_fill(world, ghost, prefabs[i]);
+    for (int i = 0; i < 4; i++) {
+        const Role ghost = cast(world, reason, prefabs[i] + sizeof "maze");
+        if (ghost.entity && (ghost.is_new || ghosts_lost_something(world)))
+            rh_fill(world, ghost.entity, prefabs[i]);
     }
 
     Join hero = {.name = rh_text_from(world, HERO)};

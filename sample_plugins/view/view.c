@@ -46,8 +46,8 @@ static void press_key(rh_world *world, char key)
 {
     static const char keys[] = "xwasdpr fbe"; // In the order of Button.
     const char *found = key ? strchr(keys, key) : NULL;
-    if (found)
-        rh_emit(world, 0, Press, &(Press){.button = (Button)(found - keys)});
+    if (found) // Unlike rh_emit, this puts the key into the log, so that a replay has it.
+        rh_enqueue(world, 0, Press, &(Press){.button = (Button)(found - keys)});
 }
 
 // An arrow is ESC, '[' or 'O', perhaps some numbers, then a letter from A to D. It may come in

@@ -445,10 +445,16 @@ FIXED(rh_ready, 16);
 MEMBER(rh_ready, 0, name, const char *);
 MEMBER(rh_ready, 8, fd, int32_t);
 MEMBER(rh_ready, 12, events, uint32_t);
+CONSTANT(RH_ERROR_DIVERGED, 21);
+SLOT(82, random, uint64_t, rh_world *);
+SLOT(83, seed_random, bool, rh_world *, uint64_t);
+CONSTANT(RH_RECORD_INDEX, 10);
+CONSTANT(RH_RECORD_SEARCH, 11);
+CONSTANT(RH_RECORD_PREFABS, 12);
+MEMBER(rh_callback, 80, function, const char *);
+GROWING(rh_index, 72);
+GROWING(rh_search, 48);
+GROWING(rh_prefab_file, 32);
 #endif
 
 // clang-format on
-
-CONSTANT(RH_ERROR_DIVERGED, 21);
-SLOT(77, random, uint64_t, rh_world *);
-SLOT(78, seed_random, bool, rh_world *, uint64_t);

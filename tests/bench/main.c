@@ -24,6 +24,7 @@ static const RowGroup sections[] = {
     {"Texts and lists", list_rows},
     {"Trees", tree_rows},
     {"Reloads", reload_rows},
+    {"Checkpoints and replay", time_rows},
     {"Restarts", restart_rows},
     {"Saves", save_rows},
     {"Indexes", index_rows},

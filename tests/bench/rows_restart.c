@@ -2,6 +2,7 @@
 #include "hosts.h"
 #include "measure.h"
 #include "row.h"
+#include "sample_game.h"
 
 #include "base/array.h"
 #include "os/files.h"
@@ -23,24 +24,6 @@ typedef struct Game {
     pid_t pid;
     FILE *answers;
 } Game;
-
-static const char *const names[] =
-    {"combat", "interactions", "mana", "maze", "motion", "players", "view", "village"};
-
-static void lay_out_game(void)
-{
-    require(mkdir("game", 0700) == 0, "mkdir");
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        char from[PATH_MAX];
-        char to[PATH_MAX];
-        require(path_format(from, BENCH_DIR "/../soak/%s.so", names[i]) &&
-                    path_format(to, "game/%s.so", names[i]),
-                names[i]);
-        copy_file(from, to);
-    }
-    copy_file(SOURCE_DIR "/sample_plugins/maze/creatures.json", "game/creatures.json");
-    copy_file(SOURCE_DIR "/sample_plugins/interactions/chains.json", "game/chains.json");
-}
 
 static Game start_game(const char *folder)
 {
@@ -102,7 +85,7 @@ static void quit_game(const Game *game)
 
 static void measure_restart(Run *run)
 {
-    lay_out_game();
+    lay_out_sample_game();
     Samples starts = {0};
     Samples restarts = {0};
     while (next_round(run)) {
@@ -135,7 +118,7 @@ static void time_start(const char *folder, Samples *samples)
 
 static void measure_start(Run *run)
 {
-    lay_out_game();
+    lay_out_sample_game();
     require(mkdir("sources", 0700) == 0, "mkdir");
     for (size_t i = 0; i < LENGTH(names); i++) {
         char from[PATH_MAX];

@@ -11,11 +11,11 @@ TestSuite(samples, .init = scratch_enter, .fini = scratch_leave);
 static const char *const PLUGINS[] =
     {"motion", "mana", "combat", "players", "interactions", "village", "maze", "net", "view", NULL};
 
-Test(samples, each_script_passes)
+Test(samples, each_script_passes_and_is_deterministic)
 {
-    const char *arguments[16] = {REHULL_PROGRAM, "test"};
+    const char *arguments[16] = {REHULL_PROGRAM, "test", "--determinism"};
     for (int i = 0; PLUGINS[i]; i++)
-        arguments[2 + i] = formatted(SAMPLES "/%s/%s.rh", PLUGINS[i], PLUGINS[i]);
+        arguments[3 + i] = formatted(SAMPLES "/%s/%s.rh", PLUGINS[i], PLUGINS[i]);
     must_run_arguments(arguments);
 }
 
