@@ -112,7 +112,7 @@ static void time_start(const char *folder, Samples *samples)
     int64_t start = clock_now();
     Game game = start_game(folder);
     add_time_to_tick(&game, start, samples);
-    verify("the number of plugins", ask(&game, "plugins\n", NULL), LENGTH(names));
+    verify("the number of plugins", ask(&game, "plugins\n", NULL), SAMPLE_PLUGIN_COUNT);
     quit_game(&game);
 }
 
@@ -120,12 +120,12 @@ static void measure_start(Run *run)
 {
     lay_out_sample_game();
     require(mkdir("sources", 0700) == 0, "mkdir");
-    for (size_t i = 0; i < LENGTH(names); i++) {
+    for (size_t i = 0; i < SAMPLE_PLUGIN_COUNT; i++) {
         char from[PATH_MAX];
         char to[PATH_MAX];
-        require(path_format(from, SOURCE_DIR "/sample_plugins/%s", names[i]) &&
-                    path_format(to, "sources/%s", names[i]) && symlink(from, to) == 0,
-                names[i]);
+        require(path_format(from, SOURCE_DIR "/sample_plugins/%s", sample_plugins[i]) &&
+                    path_format(to, "sources/%s", sample_plugins[i]) && symlink(from, to) == 0,
+                sample_plugins[i]);
     }
     Samples first = {0};
     Samples from_sources = {0};

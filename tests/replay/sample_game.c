@@ -1,4 +1,5 @@
 // A minute of the sample game, with keys on a terminal and players over TCP, replays exactly.
+#include "base/array.h"
 #include "support/live.h"
 #include "support/search.h"
 

@@ -54,7 +54,7 @@ static bool spawn(rh_world *world, const Count *given)
                          (C8),
                          (C9));
 }
-RH_COMMAND(spawn, Count, "spawn entities with all ten");
+RH_COMMAND(spawn, "spawn", "spawn entities with all ten", Count);
 
 static void wake(rh_world *world, rh_entity entity)
 {
@@ -72,4 +72,4 @@ static bool sleepers(rh_world *world, const Count *given)
     }
     return true;
 }
-RH_COMMAND(sleepers, Count, "spawn entities that have a name and a distant timer");
+RH_COMMAND(sleepers, "sleepers", "spawn entities that have a name and a distant timer", Count);
