@@ -5,8 +5,11 @@
 #include "control/answer.h"
 #include "control/web_reply.h"
 #include "os/clock.h"
+#include "os/files.h"
 
 #include <poll.h>
+
+#define RECORDING "download.replay"
 
 typedef enum Stage {
     RECEIVING,
@@ -19,8 +22,9 @@ typedef enum Stage {
 struct WebCommand {
     struct MHD_Connection *connection;
     Stage stage;
-    Text text; // The line, and then the answer.
-    Job *job;  // While it is running.
+    Text text;             // The line, and then the answer.
+    Job *job;              // While it is running.
+    char folder[PATH_MAX]; // A private one, for a recording. Otherwise empty.
 };
 
 static enum MHD_Result refuse_long_body(struct MHD_Connection *connection)
@@ -61,7 +65,35 @@ static void cancel(WebCommand *command)
     command->stage = ANSWERED;
 }
 
+static bool prepare_recording(WebCommand *command, Diag *diag)
+{
+    const char *temporary = getenv("TMPDIR");
+    temporary = temporary && *temporary == '/' ? temporary : "/tmp";
+    if (!path_format(command->folder, "%s/rehull-download-XXXXXX", temporary) ||
+        !mkdtemp(command->folder)) {
+        *command->folder = '\0';
+        return diag_errno(diag, "cannot make a folder for the recording in %s", temporary);
+    }
+    text_clear(&command->text);
+    text_add(&command->text, "record " RECORDING);
+    return !command->text.failed || diag_no_memory(diag);
+}
+
+// A `record` that fails leaves no file, and then its answer says why.
+static enum MHD_Result reply(WebCommand *command)
+{
+    char path[PATH_MAX];
+    size_t size;
+    Diag ignored;
+    int file = *command->folder && path_format(path, "%s/" RECORDING, command->folder)
+                   ? file_open_regular(path, &size, &ignored)
+                   : -1;
+    return file >= 0 ? web_reply_download(command->connection, file, size)
+                     : web_reply_json(command->connection, MHD_HTTP_OK, &command->text);
+}
+
 enum MHD_Result web_commands_handle(WebCommands *commands,
+                                    WebRoute route,
                                     struct MHD_Connection *connection,
                                     const char *upload,
                                     size_t *upload_size,
@@ -77,7 +109,10 @@ enum MHD_Result web_commands_handle(WebCommands *commands,
     if (command->stage == RECEIVING && !commands->executor)
         cancel(command);
     if (command->stage == ANSWERED)
-        return web_reply_json(connection, MHD_HTTP_OK, &command->text);
+        return reply(command);
+    Diag diag;
+    if (route == ROUTE_RECORDING && !prepare_recording(command, &diag))
+        return web_reply_failure(connection, MHD_HTTP_OK, &diag);
     // There is room, since a connection has one request at a time.
     commands->waiting[commands->count++] = command;
     command->stage = QUEUED;
@@ -87,8 +122,11 @@ enum MHD_Result web_commands_handle(WebCommands *commands,
 
 void web_command_destroy(WebCommand *command)
 {
-    if (command)
-        text_free(&command->text);
+    if (!command)
+        return;
+    if (*command->folder)
+        folder_remove(command->folder);
+    text_free(&command->text);
     free(command);
 }
 
@@ -118,7 +156,8 @@ static void step(WebCommand *command, Executor *executor)
     bool is_new = command->stage == QUEUED;
     if (is_new) {
         const Text *line = &command->text;
-        command->job = executor->start(executor, text_string(line), line->length, NULL);
+        const char *folder = *command->folder ? command->folder : NULL;
+        command->job = executor->start(executor, text_string(line), line->length, folder);
         command->stage = RUNNING;
     }
     if (!command->job) {

@@ -21,9 +21,15 @@ typedef struct WebCommands {
     uint32_t count;
 } WebCommands;
 
+typedef enum WebRoute {
+    ROUTE_COMMAND,   // The body is the line, and the reply its answer.
+    ROUTE_RECORDING, // The line is a `record`, and the reply the file that it wrote.
+} WebRoute;
+
 // The access handler's part for a request that is a command: it gets that call's arguments, from
 // the first call on. Whatever it puts in `*state` is for web_command_destroy.
 enum MHD_Result web_commands_handle(WebCommands *commands,
+                                    WebRoute route,
                                     struct MHD_Connection *connection,
                                     const char *upload,
                                     size_t *upload_size,

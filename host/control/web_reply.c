@@ -71,6 +71,14 @@ enum MHD_Result web_reply_file(struct MHD_Connection *connection, const char *na
     return queue(connection, MHD_HTTP_OK, type_of(name), response);
 }
 
+enum MHD_Result web_reply_download(struct MHD_Connection *connection, int file, size_t size)
+{
+    struct MHD_Response *response = MHD_create_response_from_fd(size, file);
+    if (!response)
+        close(file);
+    return queue(connection, MHD_HTTP_OK, type_of(""), response);
+}
+
 static struct MHD_Response *take_text(Text *text)
 {
     struct MHD_Response *response = NULL;

@@ -15,6 +15,9 @@ enum MHD_Result web_reply_file(struct MHD_Connection *connection, const char *na
 // A line of JSON. Takes the text's bytes, and leaves it empty.
 enum MHD_Result web_reply_json(struct MHD_Connection *connection, unsigned status, Text *json);
 
+// The bytes of an open file, whose descriptor it takes.
+enum MHD_Result web_reply_download(struct MHD_Connection *connection, int file, size_t size);
+
 // A refusal, in the form of a command's failed answer.
 enum MHD_Result
 web_reply_failure(struct MHD_Connection *connection, unsigned status, const Diag *diag);

@@ -64,11 +64,17 @@ static enum MHD_Result handle(void *user,
                                         &diag);
     if (!route)
         return web_reply_failure(connection, MHD_HTTP_FORBIDDEN, &diag);
-    if (strcmp(route, "/command") != 0)
+    bool is_recording = strcmp(route, "/recording") == 0;
+    if (!is_recording && strcmp(route, "/command") != 0)
         return serve_file(connection, method, route);
     if (strcmp(method, MHD_HTTP_METHOD_POST) != 0)
         return web_reply_methods(connection, MHD_HTTP_METHOD_POST);
-    return web_commands_handle(&self->commands, connection, upload, upload_size, state);
+    return web_commands_handle(&self->commands,
+                               is_recording ? ROUTE_RECORDING : ROUTE_COMMAND,
+                               connection,
+                               upload,
+                               upload_size,
+                               state);
 }
 
 static void end_request(void *user,

@@ -63,7 +63,8 @@ static void await_event(Soak *soak, const char *kind, const char *part)
             const char *message = string_in(event, "message");
             if (!strcmp(found, kind) && strstr(message, part))
                 return;
-            cr_assert(!strcmp(found, "bad_plugin") && !strstr(message, "trial"),
+            cr_assert(!strcmp(found, "unchanged") ||
+                          (!strcmp(found, "bad_plugin") && !strstr(message, "trial")),
                       "build %" PRIu64 ": expected %s of \"%s\", but got %s: %s",
                       soak->builds,
                       kind,

@@ -1,7 +1,7 @@
 // What an open page costs a host with a million entities: `node measure.mjs PATH-OF-REHULL`.
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Session, launchBrowser } from "./session.mjs";
+import { Session, launchBrowser, source } from "./session.mjs";
 
 const WINDOW_MS = 10_500; // A little more than crowd.c records.
 const REPEATS = 50;
@@ -9,8 +9,11 @@ const REPEATS = 50;
 const browser = await launchBrowser();
 const session = new Session(process.argv[2]);
 
+let pid;
+
+// Of the thread that ticks.
 function processorMilliseconds() {
-  return Number.parseInt(fs.readFileSync(`/proc/${session.pid}/schedstat`, "utf8")) / 1e6;
+  return Number.parseInt(fs.readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
 }
 
 function spread(milliseconds) {
@@ -37,10 +40,11 @@ async function measureCommand(url, line) {
 }
 
 try {
-  session.save(fs.readFileSync(new URL("crowd.c", import.meta.url)));
+  session.save("game.c", source("crowd.c"));
   const page = await session.start(browser);
   session.ctl("expect count crowd:position 1000000");
   session.ctl("resume");
+  ({ pid } = session.ctl("status"));
   await page.locator("#page-range", { hasText: "of 1,000,001" }).waitFor();
   await page.getByRole("button", { name: "Last page" }).click();
   await page.getByRole("button", { name: "Previous page" }).click();
@@ -50,12 +54,23 @@ try {
   page.on("requestfinished", (request) => answers.push(request.timing().responseEnd));
   await measure("page open");
   console.log(`  ${answers.length} answers: ${spread(answers)}`);
+
+  let isScrubbing = true;
+  const scrubbing = (async () => {
+    for (; isScrubbing; await sleep(250)) {
+      const slider = page.locator("#time-slider");
+      await slider.press((await slider.inputValue()) === "0" ? "End" : "ArrowLeft");
+    }
+  })();
+  await measure("moving along the time strip");
+  isScrubbing = false;
+  await scrubbing;
   const url = `${page.url()}command`;
   await page.close();
   await measure("page closed");
 
   session.ctl("pause");
-  await measureCommand(url, "sample 1000 crowd:position.x crowd:position.y");
+  await measureCommand(url, "sample 2000 crowd:position.x crowd:position.y");
   await measureCommand(url, "page 999000 10");
   await measureCommand(url, "stats");
 } finally {

@@ -8,7 +8,7 @@ import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 const SKIPPED = 77;
 
 function skip(reason) {
@@ -44,6 +44,11 @@ export async function eventually(check) {
   }
 }
 
+/** The text of a file in this folder. */
+export function source(name) {
+  return fs.readFileSync(new URL(name, import.meta.url), "utf8");
+}
+
 export function launchBrowser() {
   return loadPlaywright().chromium.launch({
     executablePath: findChromium(),
@@ -66,21 +71,35 @@ export class Session {
     this.#program = path.resolve(program);
   }
 
+  /** Of the supervisor. */
   get pid() {
     return this.#host.pid;
   }
 
-  /** Replaces the plugin's source, as an editor would. */
-  save(source) {
-    fs.writeFileSync(path.join(this.#folder, "draft"), source);
-    fs.renameSync(path.join(this.#folder, "draft"), path.join(this.#folder, "game.c"));
+  path(name) {
+    return path.join(this.#folder, name);
   }
 
-  /** The host has no budget, which a loaded machine could pass with correct code. */
-  async start(browser) {
+  /** Replaces a file beside the host, as an editor would. */
+  save(name, text) {
+    fs.writeFileSync(this.path("draft"), text);
+    fs.renameSync(this.path("draft"), this.path(name));
+  }
+
+  /** The host has no budget, which a loaded machine could pass with correct code. Gives its page's address. */
+  async startHost(port = 0) {
+    this.#log = "";
     this.#host = spawn(
       this.#program,
-      ["run", "--web", "--paused", "--budget=0", "--socket", "socket", "game.c"],
+      [
+        "run",
+        port ? `--web=${port}` : "--web",
+        "--paused",
+        "--budget=0",
+        "--socket",
+        "socket",
+        "game.c",
+      ],
       {
         cwd: this.#folder,
         stdio: ["ignore", "ignore", "pipe"],
@@ -88,18 +107,24 @@ export class Session {
     );
     this.#host.stderr.on("data", (bytes) => (this.#log += bytes));
     await eventually(() => assert.ok(fs.existsSync(path.join(this.#folder, "socket")), this.#log));
-    const url = await eventually(() => this.#log.match(/(http:\S+)\n/)[1]);
+    return eventually(() => this.#log.match(/(http:\S+)\n/)[1]);
+  }
 
+  async start(browser) {
+    const url = await this.startHost();
     const page = await browser.newPage({ viewport: { width: 1400, height: 1000 } });
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => this.mishaps.push(error.stack));
     page.on("dialog", (dialog) => this.mishaps.push(`a dialog: ${dialog.message()}`));
     page.on(
       "request",
-      (request) => request.url().startsWith(url) || this.mishaps.push(request.url()),
+      (request) =>
+        request.url().startsWith(url) ||
+        request.url().startsWith("blob:") ||
+        this.mishaps.push(request.url()),
     );
     page.on("console", (message) => {
-      if (message.type() === "error" && !message.text().includes("net::ERR_"))
+      if (message.type() === "error" && !/net::ERR_|status of 403/.test(message.text()))
         this.mishaps.push(message.text());
     });
     await page.goto(url);
@@ -108,20 +133,22 @@ export class Session {
 
   /** Runs a console line that must succeed, through the socket, and gives its result. */
   ctl(line) {
-    const { stdout, stderr, status } = spawnSync(
-      this.#program,
-      ["ctl", "--socket", "socket", "--json", line],
-      {
-        cwd: this.#folder,
-        encoding: "utf8",
-      },
-    );
+    const { stdout, stderr, status } = this.rehull("ctl", "--socket", "socket", "--json", line);
     assert.equal(status, 0, stdout + stderr);
     return JSON.parse(stdout).result;
   }
 
-  async stop() {
+  /** Runs the program in the host's folder, and gives its status and output. */
+  rehull(...words) {
+    return spawnSync(this.#program, words, { cwd: this.#folder, encoding: "utf8" });
+  }
+
+  async stopHost() {
     if (this.#host?.exitCode === null && this.#host.kill()) await once(this.#host, "exit");
+  }
+
+  async stop() {
+    await this.stopHost();
     fs.rmSync(this.#folder, { recursive: true, force: true });
   }
 }

@@ -46,10 +46,8 @@ async function record(line, work) {
   transcript.append(entry);
   if (transcript.childElementCount > MAX_ENTRIES) transcript.firstElementChild?.remove();
   transcript.scrollTop = transcript.scrollHeight;
-  output.hidden = !(await attempt(
-    error,
-    async () => (output.textContent = clipped(await work(), MAX_SHOWN)),
-  ));
+  if (!(await attempt(error, async () => (output.textContent = clipped(await work(), MAX_SHOWN)))))
+    output.textContent = error.textContent ? "" : "no answer";
   transcript.scrollTop +=
     entry.getBoundingClientRect().top - transcript.getBoundingClientRect().top;
 }
@@ -110,7 +108,7 @@ input.addEventListener("keydown", (event) => {
 
 document.addEventListener("keydown", (event) => {
   const isTyping =
-    event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+    event.target instanceof Element && event.target.matches("input, select, textarea");
   if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   input.focus();

@@ -1,103 +1,127 @@
-// The fields of the chosen entity.
-/** @import {Layout} from "./answers.js" */
-/** @import {Leaf} from "./fields.js" */
-import { element, find, keyedList, onSubmit, setText } from "./dom.js";
-import { createFieldEditor } from "./field-editor.js";
-import { leavesOf, pathOf, typeOf } from "./fields.js";
-import { attempt, poll, word } from "./host.js";
-import { chosen, commandInWorld, components, world } from "./shared.js";
+// The chosen entity: its components, and what can be done to it as a whole.
+/** @import {Layout, Links} from "./answers.js" */
+import { createBlame } from "./blame.js";
+import { createComponentEditor } from "./component-editor.js";
+import { element, find, keyedList, onSubmit, optionList, setText } from "./dom.js";
+import { formatCount, titleOf } from "./format.js";
+import { HostError, attempt, onPress, poll, refresh, word } from "./host.js";
+import {
+  chosen,
+  chosenValues,
+  commandInWorld,
+  components,
+  read,
+  viewKey,
+  viewed,
+  viewedComponents,
+  world,
+} from "./shared.js";
 
-const MAX_OPEN_ITEMS = 16;
-
-/** @typedef {{key: string, layout: Layout, value: unknown}} Part */
-
+const panel = find("editor", HTMLElement);
 const finder = find("find", HTMLInputElement);
+const title = find("entity-title", HTMLElement);
 const error = find("editor-error", HTMLElement);
+const actionError = find("entity-error", HTMLElement);
+const gone = find("gone", HTMLElement);
+const newKey = find("new-key", HTMLInputElement);
 
-/**
- * An array of structs is opened, since `{}` leaves an item as it is. No such spelling skips a
- * number, so other arrays are edited whole.
- * @param {Leaf} array
- */
-function opensArray(array) {
-  return array.definition?.kind === "struct" && array.dimensions[0] <= MAX_OPEN_ITEMS;
+/** The handle that the chosen entity last had in the live world, or empty. */
+let handle = "";
+
+const showComponents = keyedList(
+  find("fields", HTMLElement),
+  (/** @type {{key: string, layout: Layout, value: unknown}} */ { key }) => key,
+  ({ key, layout }) => createComponentEditor(chosen.value, key, layout, () => newKey.focus()),
+);
+
+const showGone = keyedList(
+  gone,
+  (/** @type {string} */ text) => text,
+  (text) => {
+    const node = element("div", {}, element("p", {}, text));
+    if (!viewed.value) {
+      const { button, list } = createBlame("What happened to it?", handle || chosen.value);
+      node.append(button, list);
+    }
+    return { node };
+  },
+);
+
+/** @param {string} [why] */
+function showNothing(why) {
+  showComponents([]);
+  showGone(why ? [why] : []);
+  setText(title, "");
+  panel.classList.remove("alive");
+  chosenValues.set(null);
 }
 
-/**
- * The value that sets one field, and leaves the rest as they are by then.
- * @param {Leaf} leaf
- * @param {string} json
- */
-function patchOf(leaf, json) {
-  return leaf.path.reduceRight((/** @type {string} */ inner, step) => {
-    if (typeof step === "string") return `{${word(step)}: ${inner}}`;
-    return `[${(inner.startsWith("[") ? "[], " : "{}, ").repeat(step)}${inner}]`;
-  }, json);
-}
-
-/**
- * Undefined if the value has no such part: for a moment after a reload, it and its layout differ.
- * @param {Leaf} leaf
- * @param {any} value
- */
-function partAt(leaf, value) {
-  return leaf.path.reduce((outer, step) => outer?.[step], value);
-}
-
-/** @param {Part} first */
-function createComponent({ key }) {
+/** @param {HostError} failure */
+function showAbsence(failure) {
   const entity = chosen.value;
-  const fields = element("div");
-  /** @type {unknown} */
-  let value;
-  const showFields = keyedList(
-    fields,
-    (/** @type {Leaf} */ leaf) =>
-      JSON.stringify([pathOf(leaf), typeOf(leaf), leaf.definition?.constants]),
-    (leaf) => {
-      const { node, show } = createFieldEditor(leaf, (json) =>
-        commandInWorld(`set ${word(entity)} ${word(key)} ${patchOf(leaf, json)}`),
-      );
-      return { node, update: () => show(partAt(leaf, value)) };
-    },
-  );
-  return {
-    node: element("fieldset", {}, element("legend", {}, key), fields),
-    /** @param {Part} part */
-    update(part) {
-      value = part.value;
-      showFields(
-        leavesOf(part.layout, opensArray).filter((leaf) => partAt(leaf, value) !== undefined),
-      );
-    },
-  };
+  if (viewed.value)
+    showNothing(`${entity} was not in this world at tick ${formatCount(viewed.value.tick)}.`);
+  else if (handle || entity.startsWith("@"))
+    showNothing(`${entity} is gone: it has been destroyed, or moved to another world.`);
+  // The host's words have the nearest name.
+  else throw failure;
 }
 
-const showParts = keyedList(find("fields", HTMLElement), (part) => part.key, createComponent);
-
-/** @param {Record<string, unknown>} values */
-function showValues(values) {
-  const parts = Object.entries(values).flatMap(([key, value]) => {
-    const layout = components.value.get(key)?.layout;
-    return layout ? [{ key, layout, value }] : [];
-  });
-  showParts(parts);
+async function showChosen() {
+  const key = viewKey();
+  try {
+    /** @type {Links} */
+    const links = await read(`links ${word(chosen.value)} 0`);
+    const layouts = await viewedComponents();
+    /** @type {Record<string, unknown> | null} */
+    const values = await read(`get ${word(links.entity)}`);
+    if (key !== viewKey() || !values) return;
+    if (!viewed.value) handle = links.entity;
+    showGone([]);
+    setText(title, titleOf(links));
+    panel.classList.add("alive");
+    showComponents(
+      Object.entries(values).flatMap(([name, value]) => {
+        const layout = layouts.get(name)?.layout;
+        return layout ? [{ key: name, layout, value }] : [];
+      }),
+    );
+    chosenValues.set(values);
+  } catch (failure) {
+    if (!(failure instanceof HostError) || failure.code !== "no_entity") throw failure;
+    if (key === viewKey()) showAbsence(failure);
+  }
 }
 
-const refreshFields = poll(200, async () => {
-  const entity = chosen.value;
-  if (!entity) return;
-  await attempt(error, async () => {
-    const values = await commandInWorld(`get ${word(entity)}`);
-    if (entity === chosen.value) showValues(values);
-  });
-});
+const refreshFields = poll(200, async () => chosen.value && attempt(error, showChosen));
 
 chosen.listen((entity) => {
+  // What was clicked may be about to go, and must not take the focus with it.
+  if (document.activeElement?.matches("#fields *, #tree *, #destroy")) finder.focus();
   finder.value = entity;
+  handle = "";
   setText(error, "");
-  showParts([]);
+  setText(actionError, "");
+  showNothing();
   refreshFields();
 });
+viewed.listen(refreshFields);
 world.listen(() => chosen.set(""));
-onSubmit("find-form", () => chosen.set(finder.value));
+onSubmit("find-form", () => chosen.set(finder.value.trim()));
+
+onPress(find("destroy", HTMLButtonElement), actionError, async () => {
+  await commandInWorld(`destroy ${word(handle)}`);
+  finder.focus();
+});
+
+onSubmit("add-form", async () => {
+  const line = `set ${word(handle)} ${word(newKey.value.trim())} {}`;
+  if (await attempt(actionError, () => commandInWorld(line))) newKey.value = "";
+  refresh();
+});
+
+const showKeys = optionList(find("absent-keys", HTMLDataListElement));
+newKey.addEventListener("focus", () => {
+  const absent = [...components.value.keys()].filter((key) => !chosenValues.value?.[key]);
+  showKeys(absent.map((key) => [key, ""]));
+});

@@ -1,9 +1,9 @@
 // The choice of a world and a query, and one page of the matches.
 /** @import {Entity, Page, World} from "./answers.js" */
 import { element, find, keyedList, onSubmit, optionList, setText } from "./dom.js";
-import { brief, clipped, formatCount } from "./format.js";
-import { attempt, command, poll } from "./host.js";
-import { chosen, commandInWorld, components, query, world } from "./shared.js";
+import { brief, clipped, exact, formatCount, titleOf } from "./format.js";
+import { HostError, command, poll } from "./host.js";
+import { chosen, components, query, read, viewKey, viewed, world } from "./shared.js";
 
 const PAGE_SIZE = 10;
 const MAX_SUMMARY = 600;
@@ -33,7 +33,7 @@ function summarise(entity) {
 
 /** @param {Entity} first */
 function createRow({ entity: handle }) {
-  const button = element("button");
+  const button = element("button", { className: "link" });
   const summary = element("td");
   const node = element("tr", {}, element("td", {}, button), summary);
   node.addEventListener("click", () => chosen.set(handle));
@@ -41,10 +41,11 @@ function createRow({ entity: handle }) {
     node,
     /** @param {Entity} entity */
     update(entity) {
-      setText(button, entity.name === null ? handle : `${entity.name} ${handle}`);
+      setText(button, titleOf(entity));
       button.title = button.textContent;
       button.ariaPressed = String(chosen.value === handle || chosen.value === entity.name);
       setText(summary, summarise(entity));
+      summary.title = clipped(exact(entity.components), MAX_SUMMARY);
     },
   };
 }
@@ -66,7 +67,8 @@ const TURNS = [
 function show() {
   showRows(page.entities);
   const shown = `${formatCount(offset + 1)}–${formatCount(offset + page.entities.length)}`;
-  setText(range, page.entities.length ? `${shown} of ${formatCount(page.total)}` : "none match");
+  const none = queryError.textContent ? "" : "none match";
+  setText(range, page.entities.length ? `${shown} of ${formatCount(page.total)}` : none);
   // Not `disabled`, which would drop the focus at the last page.
   for (const [id, target] of TURNS)
     find(id, HTMLElement).ariaDisabled = String(target() === offset);
@@ -74,10 +76,17 @@ function show() {
 
 const refreshPage = poll(300, async () => {
   const asked = offset;
-  await attempt(queryError, async () => {
-    page = await commandInWorld(`page ${asked} ${PAGE_SIZE} ${query.value}`);
+  const key = viewKey();
+  /** @type {Page | HostError} */
+  const answer = await read(`page ${asked} ${PAGE_SIZE} ${query.value}`).catch((error) => {
+    if (error instanceof HostError && error.code !== "gone") return error;
+    throw error;
   });
-  queryInput.ariaInvalid = String(queryError.textContent !== "");
+  if (key !== viewKey()) return;
+  const isRefused = answer instanceof HostError;
+  page = isRefused ? { total: 0, entities: [] } : answer;
+  setText(queryError, isRefused ? answer.message : "");
+  queryInput.ariaInvalid = String(isRefused);
   if (offset > lastOffset()) turnTo(lastOffset());
   else if (offset === asked) show();
 });
@@ -96,8 +105,15 @@ pageNumber.addEventListener("change", () => {
   turnTo(Math.min(Math.max(wanted || 0, 0), lastOffset()));
 });
 onSubmit("query-form", () => query.set(queryInput.value));
-query.listen(() => turnTo(0));
-world.listen(() => turnTo(0));
+query.listen((text) => {
+  queryInput.value = text;
+  turnTo(0);
+});
+world.listen((name) => {
+  worldChoice.value = name;
+  turnTo(0);
+});
+viewed.listen(refreshPage);
 chosen.listen(() => showRows(page.entities));
 
 const showSuggestions = optionList(find("query-keys", HTMLDataListElement));
@@ -115,7 +131,7 @@ worldChoice.addEventListener("change", () => world.set(worldChoice.value));
 
 poll(1000, async () => {
   /** @type {World[]} */
-  const worlds = await command("worlds");
+  const worlds = await command(viewed.value ? `at ${viewed.value.id} worlds` : "worlds");
   // An open list would flicker.
   const isInUse = document.activeElement === worldChoice && worlds.length === worldChoice.length;
   if (!isInUse)

@@ -2,7 +2,7 @@
 // until Enter has set it or Escape has thrown it away.
 /** @import {Leaf} from "./fields.js" */
 import { element, optionList } from "./dom.js";
-import { holdsNumbers, pathOf, typeOf } from "./fields.js";
+import { holdsNumbers, pathOf } from "./fields.js";
 import { clipped, exact } from "./format.js";
 import { HostError, attempt, refresh } from "./host.js";
 
@@ -18,16 +18,19 @@ const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 const AS_TEXT = { write: String, read: (text) => JSON.stringify(text) };
 
 /**
- * Numbers and entities. Digits go to the host as typed, since JavaScript would round a large
+ * For numbers and entities. Digits go to the host as typed, since JavaScript would round a large
  * integer; anything else goes as a string, such as "NaN" or a name, for the host to judge.
- * @type {Spelling}
+ * @param {string} text
  */
+export function spellWord(text) {
+  const word = text.trim().replace(/^(-?)\.(?=\d)/, "$10.");
+  return JSON_NUMBER.test(word) || word === "null" ? word : JSON.stringify(word);
+}
+
+/** @type {Spelling} */
 const AS_WORD = {
   write: (value) => (typeof value === "string" ? value : exact(value)),
-  read(text) {
-    const word = text.trim().replace(/^(-?)\.(?=\d)/, "$10.");
-    return JSON_NUMBER.test(word) || word === "null" ? word : JSON.stringify(word);
-  },
+  read: spellWord,
 };
 
 /** @type {Spelling} */
@@ -51,9 +54,9 @@ const AS_JSON = {
  * @param {unknown} value
  */
 function spellingOf(leaf, value) {
-  // An input cannot hold a line break.
+  // A text area would turn a carriage return into a line feed.
   const isText = !leaf.definition && (leaf.type === "char" || leaf.type === "text");
-  if (isText && typeof value === "string" && !/[\r\n]/.test(value)) return AS_TEXT;
+  if (isText && typeof value === "string" && !value.includes("\r")) return AS_TEXT;
   return !leaf.dimensions.length && (holdsNumbers(leaf) || leaf.type === "entity")
     ? AS_WORD
     : AS_JSON;
@@ -61,7 +64,7 @@ function spellingOf(leaf, value) {
 
 /**
  * Keeps the caret, and a selection of everything, so that a moving value can be typed over.
- * @param {HTMLInputElement} input
+ * @param {HTMLTextAreaElement} input
  * @param {string} text
  */
 function replaceValue(input, text) {
@@ -78,7 +81,10 @@ function replaceValue(input, text) {
 
 /**
  * @typedef {(json: () => string) => Promise<boolean>} Commit
- * @typedef {{input: HTMLElement, show: (value: unknown) => void}} Control
+ * @typedef {object} Control
+ * @property {HTMLElement} input
+ * @property {HTMLElement} node That holds the input.
+ * @property {(value: unknown, isPast: boolean) => void} show
  */
 
 /**
@@ -88,30 +94,40 @@ function replaceValue(input, text) {
  * @returns {Control}
  */
 function createTextControl(leaf, commit, clearError) {
-  const input = element("input", { autocomplete: "off", spellcheck: false });
+  const input = element("textarea", { rows: 1, autocomplete: "off", spellcheck: false });
+  // The style sheet lays a hidden copy of the text under it, so that it grows to show all of it.
+  const node = element("span", { className: "grows" }, input);
   let spelling = AS_JSON;
   /** @type {unknown} */
   let latest;
 
-  /** @param {unknown} value */
-  function show(value) {
+  /** @type {Control["show"]} */
+  function show(value, isPast) {
     latest = value;
+    if (isPast) input.classList.remove("draft");
     if (input.classList.contains("draft")) return;
     spelling = spellingOf(leaf, value);
     const text = spelling.write(value);
-    input.readOnly = text.length > MAX_EDITABLE;
-    input.title = input.readOnly ? "Too long to edit here. Use the console." : "";
+    input.readOnly = isPast || text.length > MAX_EDITABLE;
+    input.title = text.length > MAX_EDITABLE ? "Too long to edit here. Use the console." : "";
     replaceValue(input, clipped(text, MAX_EDITABLE));
+    node.dataset.text = input.value;
   }
 
-  input.addEventListener("input", () => input.classList.add("draft"));
-  input.addEventListener("keydown", async ({ key, isComposing }) => {
+  input.addEventListener("input", () => {
+    input.classList.add("draft");
+    node.dataset.text = input.value;
+  });
+  input.addEventListener("keydown", async (event) => {
+    const { key, shiftKey, isComposing } = event;
     const text = input.value;
-    if (isComposing || !input.classList.contains("draft")) return;
+    if (isComposing || (key === "Enter" && shiftKey && spelling === AS_TEXT)) return;
+    if (key === "Enter") event.preventDefault();
+    if (!input.classList.contains("draft")) return;
     if (key === "Escape") {
       input.classList.remove("draft");
       clearError();
-      show(latest);
+      show(latest, false);
     } else if (
       key === "Enter" &&
       (await commit(() => spelling.read(text))) &&
@@ -120,7 +136,7 @@ function createTextControl(leaf, commit, clearError) {
       input.classList.remove("draft");
     }
   });
-  return { input, show };
+  return { input, node, show };
 }
 
 /**
@@ -130,7 +146,14 @@ function createTextControl(leaf, commit, clearError) {
 function createCheckbox(commit) {
   const input = element("input", { type: "checkbox" });
   input.addEventListener("change", () => commit(() => String(input.checked)));
-  return { input, show: (value) => (input.checked = value === true) };
+  return {
+    input,
+    node: input,
+    show(value, isPast) {
+      input.checked = value === true;
+      input.disabled = isPast;
+    },
+  };
 }
 
 /**
@@ -144,7 +167,9 @@ function createChoice(names, commit) {
   input.addEventListener("change", () => commit(() => AS_WORD.read(input.value)));
   return {
     input,
-    show(value) {
+    node: input,
+    show(value, isPast) {
+      input.disabled = isPast;
       const text = String(value);
       if (input.value === text) return;
       showOptions((names.includes(text) ? names : [...names, text]).map((name) => [name, name]));
@@ -158,7 +183,7 @@ function createChoice(names, commit) {
  * @param {Commit} commit
  * @param {() => void} clearError
  */
-function createControl(leaf, commit, clearError) {
+function createInput(leaf, commit, clearError) {
   const constants = leaf.definition?.constants;
   if (!leaf.dimensions.length && constants)
     return createChoice(
@@ -171,13 +196,13 @@ function createControl(leaf, commit, clearError) {
 
 /**
  * @param {Leaf} leaf
+ * @param {HTMLElement} error Shows why the host refused a value.
  * @param {(json: string) => Promise<unknown>} write Sets the field.
  */
-export function createFieldEditor(leaf, write) {
-  const name = pathOf(leaf) || "value";
-  const error = element("p", { className: "error", role: "status" });
-  const { input, show } = createControl(leaf, commit, clearError);
-  input.ariaLabel = name;
+export function createControl(leaf, error, write) {
+  const control = createInput(leaf, commit, clearError);
+  const { input } = control;
+  input.ariaLabel = pathOf(leaf) || "value";
 
   /** @type {Commit} */
   async function commit(json) {
@@ -192,7 +217,5 @@ export function createFieldEditor(leaf, write) {
     input.ariaInvalid = null;
   }
 
-  const type = element("span", { className: "note", title: typeOf(leaf) }, typeOf(leaf));
-  const label = element("label", {}, element("span", { title: name }, name), input, type);
-  return { node: element("div", { className: "field" }, label, error), show };
+  return control;
 }

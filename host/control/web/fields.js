@@ -1,45 +1,54 @@
 // Walks a layout, for the editor, the map and the byte maps.
-/** @import {Field, Layout, Type} from "./answers.js" */
+/** @import {Layout, Type} from "./answers.js" */
 
 // Past this many, a struct or an array is no longer opened.
 const MAX_LEAVES = 512;
+const MAX_OPEN_ITEMS = 64;
 
 /**
- * A part of a value that is not opened any further.
+ * A component, or a part of one.
  * @typedef {object} Leaf
  * @property {(string | number)[]} path Field names and array indexes.
  * @property {string} type The name of its type, without dimensions.
  * @property {number[]} dimensions
  * @property {number} offset From the start of the component.
  * @property {number} size
- * @property {Type} [definition] Of a struct or an enum.
+ * @property {Type} [definition] Of a struct, an enum or a list.
  */
 
 /**
  * @param {Layout} layout
- * @param {Leaf} parent
- * @param {Field} field
  * @returns {Leaf}
  */
-function member(layout, parent, field) {
-  return {
-    path: [...parent.path, field.name],
+export function rootOf(layout) {
+  const { name: type, size } = layout;
+  return { path: [], type, dimensions: [], offset: 0, size, definition: layout };
+}
+
+/**
+ * @param {Layout} layout
+ * @param {Leaf} struct
+ * @returns {Leaf[]}
+ */
+export function members(layout, struct) {
+  return (struct.definition?.fields ?? []).map((field) => ({
+    path: [...struct.path, field.name],
     type: field.type,
     dimensions: field.dimensions ?? [],
-    offset: parent.offset + field.offset,
+    offset: struct.offset + field.offset,
     size: field.size,
     definition: field.definition === undefined ? undefined : layout.types[field.definition],
-  };
+  }));
 }
 
 /**
  * @param {Leaf} array
  * @returns {Leaf[]}
  */
-function items(array) {
+export function items(array, count = array.dimensions[0]) {
   const [length, ...dimensions] = array.dimensions;
   const size = array.size / length;
-  return Array.from({ length }, (_, index) => ({
+  return Array.from({ length: count }, (_, index) => ({
     ...array,
     path: [...array.path, index],
     dimensions,
@@ -49,38 +58,29 @@ function items(array) {
 }
 
 /**
- * A relation's values show only its target.
- * @param {Type} type
- */
-function shownFields(type) {
-  return type.relation ? type.fields.slice(0, 1) : type.fields;
-}
-
-/**
- * The fields of a layout in order, with nested structs opened.
+ * The single values that a KEY.FIELD can name, in order. A string counts as one.
  * @param {Layout} layout
- * @param {(array: Leaf) => boolean} opensArray Whether to list an array item by item.
  */
-export function leavesOf(layout, opensArray) {
+export function plainFieldsOf(layout) {
   /** @type {Leaf[]} */
   const leaves = [];
+  let visits = 0;
   /** @param {Leaf} leaf */
   function visit(leaf) {
-    const hasRoom = leaves.length < MAX_LEAVES;
-    if (hasRoom && leaf.dimensions.length && opensArray(leaf)) items(leaf).forEach(visit);
-    else if (hasRoom && !leaf.dimensions.length && leaf.definition?.kind === "struct")
-      shownFields(leaf.definition).forEach((field) => visit(member(layout, leaf, field)));
-    else leaves.push(leaf);
+    const { dimensions, definition } = leaf;
+    if (visits++ >= MAX_LEAVES) return;
+    if (dimensions.length > (leaf.type === "char" ? 1 : 0)) {
+      if (dimensions[0] <= MAX_OPEN_ITEMS) items(leaf).forEach(visit);
+    } else if (definition?.kind === "struct") {
+      // A relation's other field is the host's own.
+      members(layout, leaf)
+        .slice(0, definition.relation ? 1 : undefined)
+        .forEach(visit);
+    } else if (definition?.kind !== "list") {
+      leaves.push(leaf);
+    }
   }
-  if (layout.size)
-    visit({
-      path: [],
-      type: layout.name,
-      dimensions: [],
-      offset: 0,
-      size: layout.size,
-      definition: layout,
-    });
+  if (layout.size) visit(rootOf(layout));
   return leaves;
 }
 

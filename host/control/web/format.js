@@ -30,6 +30,19 @@ export function formatTime(microseconds) {
   return `${rounded(microseconds / 1e6, 3)} s`;
 }
 
+/** @param {number} seconds */
+export function formatAge(seconds) {
+  if (seconds < 100) return `${Math.max(0, Math.round(seconds))} s ago`;
+  return seconds < 6000
+    ? `${Math.round(seconds / 60)} min ago`
+    : `${rounded(seconds / 3600, 2)} h ago`;
+}
+
+/** @param {{entity: string, name: string | null}} entity */
+export function titleOf({ entity, name }) {
+  return name === null ? entity : `${name} ${entity}`;
+}
+
 /**
  * @param {string} text
  * @param {number} most

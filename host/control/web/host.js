@@ -6,6 +6,13 @@ const MAX_REST_MS = 2000;
 // A poll rests this many times as long as it took, so a costly one cannot take the tick's time.
 const REST_FACTOR = 4;
 
+const STOPPED =
+  "The host has gone, and this is the last that the page saw of it. To get back, start it again " +
+  "with “rehull run --web” and open the address that it prints.";
+const REPLACED =
+  "A new host has this port, with a new token. To get back, open the address that it printed " +
+  "after “the inspector is at”.";
+
 const banner = find("banner", HTMLElement);
 let isGone = false;
 
@@ -31,30 +38,40 @@ function showTrouble(trouble) {
 function gone(trouble) {
   isGone = true;
   showTrouble(trouble);
-  return new HostError("gone", "the host has gone");
+  // The banner is the one message. What the panels last heard, as the host went, would outlast it.
+  for (const place of document.querySelectorAll("header .error, main .error")) setText(place, "");
+  return new HostError("gone", "");
+}
+
+/**
+ * Gives the result of a JSON answer, or any other body as a blob. Throws a HostError.
+ * @param {string} route
+ * @param {string} body
+ * @returns {Promise<any>}
+ */
+export async function post(route, body) {
+  let answer;
+  try {
+    const response = await fetch(route, { method: "POST", body });
+    if (response.headers.get("Content-Type")?.startsWith("application/json"))
+      answer = response.status === 403 ? null : await response.json();
+    else answer = { ok: true, result: await response.blob() };
+  } catch {
+    throw gone(STOPPED);
+  }
+  if (!answer) throw gone(REPLACED);
+  isGone = false;
+  showTrouble("");
+  if (!answer.ok) throw new HostError(answer.error.code, answer.error.message);
+  return answer.result;
 }
 
 /**
  * Runs a console line, and gives its result. Throws a HostError.
  * @param {string} line
- * @returns {Promise<any>}
  */
-export async function command(line) {
-  let answer;
-  try {
-    const response = await fetch("command", { method: "POST", body: line });
-    answer = response.status === 403 ? null : await response.json();
-  } catch {
-    throw gone("The host has gone. This is the last that the page saw of it.");
-  }
-  if (!answer)
-    throw gone(
-      "The host has gone, and another has its port. Open the address that the new one printed.",
-    );
-  isGone = false;
-  showTrouble("");
-  if (!answer.ok) throw new HostError(answer.error.code, answer.error.message);
-  return answer.result;
+export function command(line) {
+  return post("command", line);
 }
 
 /**
@@ -94,6 +111,22 @@ export function refresh() {
 document.addEventListener("visibilitychange", refresh);
 
 /**
+ * Has a click on the button do the work, one at a time, and then shows what it changed.
+ * @param {HTMLButtonElement} button
+ * @param {Element} place For the reason, if the host refuses.
+ * @param {() => Promise<unknown>} work
+ */
+export function onPress(button, place, work) {
+  button.addEventListener("click", async () => {
+    if (button.ariaBusy) return;
+    button.ariaBusy = "true";
+    await attempt(place, work).finally(() => (button.ariaBusy = null));
+    refresh();
+  });
+  return button;
+}
+
+/**
  * Repeats the work while the page is visible. Runs never overlap.
  * @param {number} interval The least time between runs, in milliseconds.
  * @param {() => Promise<unknown>} work
@@ -110,11 +143,10 @@ export function poll(interval, work) {
     if (isRunning || document.hidden) return;
     isRunning = true;
     const start = performance.now();
-    const impatience = setTimeout(
-      showTrouble,
-      PATIENCE_MS,
-      "The host is not answering. It may be busy, or stopped in a debugger.",
-    );
+    const impatience = setTimeout(() => {
+      if (!isGone)
+        showTrouble("The host is not answering. It may be busy, restarting or in a debugger.");
+    }, PATIENCE_MS);
     try {
       await work();
     } catch (error) {

@@ -1,49 +1,106 @@
 // A byte map of each component: eight bytes a row, with the holes that padding leaves.
 /** @import {Component, Layout} from "./answers.js" */
+/** @import {Leaf} from "./fields.js" */
 import { badge, element, find, keyedList, setText } from "./dom.js";
-import { leavesOf, pathOf, typeOf } from "./fields.js";
+import { items, members, pathOf, rootOf, typeOf } from "./fields.js";
 import { counted, formatCount } from "./format.js";
 import { components, stats } from "./shared.js";
 
 const ROW_BYTES = 8;
-const MAX_OPEN_ITEMS = 4;
+const MAX_OPEN_ITEMS = 16;
+const MAX_SPANS = 512; // Past this many, nothing more is opened.
 const MAX_CARDS = 100;
 const HUES = [195, 145, 45, 265, 90, 225];
 
 const filter = find("layout-filter", HTMLInputElement);
 const count = find("layout-count", HTMLElement);
 
-/** @typedef {{name: string, type: string, offset: number, size: number, isHole: boolean}} Span */
+/**
+ * @typedef {object} Span
+ * @property {string} name
+ * @property {string} type
+ * @property {number} offset
+ * @property {number} size
+ * @property {number} holes How many of its bytes are padding.
+ * @property {boolean} isHole
+ */
+
+/** @type {WeakMap<object, number>} By struct. Nested types can repeat each other very often. */
+const knownHoles = new WeakMap();
 
 /**
- * Every byte of the layout, field by field and hole by hole.
+ * The bytes of padding in it, at any depth.
+ * @param {Layout} layout
+ * @param {Leaf} leaf
+ * @returns {number}
+ */
+function holesIn(layout, leaf) {
+  const type = leaf.definition;
+  if (type?.kind !== "struct" || !type.size) return 0;
+  const holes =
+    knownHoles.get(type) ??
+    members(layout, leaf).reduce(
+      (left, field) => left - field.size + holesIn(layout, field),
+      type.size,
+    );
+  knownHoles.set(type, holes);
+  return (holes * leaf.size) / type.size;
+}
+
+/**
+ * Every byte of the layout, field by field and hole by hole. Of a long array of structs, the first
+ * item stands for the rest.
  * @param {Layout} layout
  */
 function spansOf(layout) {
-  const leaves = leavesOf(
-    layout,
-    (array) => array.definition?.kind === "struct" && array.dimensions[0] <= MAX_OPEN_ITEMS,
-  );
   /** @type {Span[]} */
   const spans = [];
   let end = 0;
   /** @param {number} next */
   function addHole(next) {
-    if (next > end)
-      spans.push({ name: "hole", type: "", offset: end, size: next - end, isHole: true });
+    const size = next - end;
+    if (size > 0)
+      spans.push({ name: "hole", type: "", offset: end, size, holes: size, isHole: true });
+    end = next;
   }
-  for (const leaf of leaves.sort((a, b) => a.offset - b.offset)) {
-    addHole(leaf.offset);
+  /** @param {Leaf} leaf */
+  function add(leaf, name = pathOf(leaf) || "value") {
+    const { offset, size } = leaf;
     spans.push({
-      name: pathOf(leaf) || "value",
+      name,
       type: typeOf(leaf),
-      offset: leaf.offset,
-      size: leaf.size,
+      offset,
+      size,
+      holes: holesIn(layout, leaf),
       isHole: false,
     });
+  }
+  /** @param {Leaf} leaf */
+  function visit(leaf) {
+    addHole(leaf.offset);
+    const [length, ...inner] = leaf.dimensions;
+    if (leaf.definition?.kind !== "struct" || spans.length >= MAX_SPANS) {
+      add(leaf);
+    } else if (!length) {
+      members(layout, leaf)
+        .sort((a, b) => a.offset - b.offset)
+        .forEach(visit);
+      addHole(leaf.offset + leaf.size);
+    } else if (length <= MAX_OPEN_ITEMS) {
+      items(leaf).forEach(visit);
+    } else {
+      const [first] = items(leaf, 1);
+      visit(first);
+      const rest = {
+        offset: end,
+        size: leaf.size - first.size,
+        dimensions: [length - 1, ...inner],
+      };
+      add({ ...leaf, ...rest }, `${pathOf(leaf)}[1…${length - 1}], each like [0]`);
+    }
     end = leaf.offset + leaf.size;
   }
-  addHole(layout.size);
+  if (layout.size) visit(rootOf(layout));
   return spans;
 }
 
@@ -72,8 +129,10 @@ function createCells(span, index) {
     const label = at === span.offset ? labelOf(span, width) : "…";
     const title = `${span.name} ${span.type}: ${counted(span.size, "byte")} at offset ${span.offset}`;
     const cell = element("span", { className: span.isHole ? "run hole" : "run", title }, label);
+    const holes = span.holes && !span.isHole ? `; ${formatCount(span.holes)} in holes` : "";
     if (bytes > ROW_BYTES)
-      cell.append(element("span", { className: "note" }, ` (${counted(bytes, "byte")})`));
+      cell.append(element("span", { className: "note" }, ` (${counted(bytes, "byte")}${holes})`));
+    cell.classList.toggle("long", bytes > ROW_BYTES);
     cell.style.setProperty("--bytes", String(width));
     cell.style.setProperty("--hue", String(HUES[index % HUES.length]));
     if (!column) cells.push(element("span", { className: "offset" }, String(at)));
@@ -111,7 +170,7 @@ function createTitle(component) {
 function createCard(component) {
   const { layout } = component;
   const spans = spansOf(layout);
-  const padding = spans.reduce((sum, span) => sum + (span.isHole ? span.size : 0), 0);
+  const padding = spans.reduce((sum, span) => sum + span.holes, 0);
   const size = counted(layout.size, "byte") + (padding ? `, ${formatCount(padding)} in holes` : "");
   const summary = element("summary", { className: "note" });
   const facts = element(

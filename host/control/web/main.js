@@ -2,9 +2,13 @@
 import "./theme.js";
 import "./clock.js";
 import "./plugins.js";
-import "./timeline.js";
+import "./time.js";
+import "./history.js";
 import "./entities.js";
+import "./filter.js";
+import "./spawner.js";
 import "./editor.js";
+import "./tree.js";
 import "./map.js";
 import "./timings.js";
 import "./layouts.js";

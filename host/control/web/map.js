@@ -1,14 +1,14 @@
-// A live scatter plot of two numeric fields, over an even sample of the query's matches.
+// A live scatter plot of two numeric fields, over a fair sample of the query's matches.
 /** @import {Component, Point, Sample} from "./answers.js" */
 import { find, optionList, setText } from "./dom.js";
-import { holdsNumbers, leavesOf, pathOf } from "./fields.js";
-import { counted, formatCount, rounded } from "./format.js";
+import { holdsNumbers, pathOf, plainFieldsOf } from "./fields.js";
+import { counted, formatCount } from "./format.js";
 import { attempt, poll, word } from "./host.js";
+import { valueAt } from "./parts.js";
 import { drawAxes, shape } from "./plot.js";
-import { chosen, commandInWorld, components, query, world } from "./shared.js";
+import { chosen, chosenValues, components, query, read, viewed, world } from "./shared.js";
 
-const MAX_POINTS = 1000;
-const MAX_OPEN_ITEMS = 64;
+const MAX_POINTS = 2000;
 const PICK_RADIUS = 12; // Pixels.
 
 const chart = find("map-plot", SVGSVGElement);
@@ -26,6 +26,9 @@ let points = [];
 let drawn = [];
 /** @type {{x?: Range, y?: Range}} */
 let ranges = {};
+let lastPicture = "";
+/** @type {Map<string, (string | number)[]>} From KEY.FIELD to its place in an entity's values. */
+let paths = new Map();
 
 /**
  * Keeps the old range while it holds the values and they fill a fair part of it, or the grid would
@@ -47,31 +50,38 @@ function fit(old, values) {
   return serves ? old : range;
 }
 
-/** @param {number} value */
-function label(value) {
-  const plain = rounded(value, 6);
-  return plain.length > 7 ? value.toExponential(1) : plain;
+/** The chosen entity's place, from its own values, since the sample may not have it. */
+function placeOfChosen() {
+  const [x, y] = choices.map((choice) => {
+    const path = paths.get(choice.value);
+    return path ? Number(valueAt(path, chosenValues.value)) : NaN;
+  });
+  if (!Number.isFinite(x) || !Number.isFinite(y)) return undefined;
+  // The two answers are of different ticks, and the ring should sit on the dot.
+  return points.find((point) => point.entity === chosen.value) ?? { x, y };
 }
 
 function draw() {
+  const marked = placeOfChosen();
+  const shown = marked ? [...points, marked] : points;
   const across = fit(
     ranges.x,
-    points.map((point) => point.x),
+    shown.map((point) => point.x),
   );
   const up = fit(
     ranges.y,
-    points.map((point) => point.y),
+    shown.map((point) => point.y),
   );
-  ranges = points.length ? { x: across, y: up } : {};
+  ranges = shown.length ? { x: across, y: up } : {};
   const vertical = growsDown.checked ? { from: up.to, to: up.from } : up;
-  const { x, y } = drawAxes(chart, { ...across, label }, { ...vertical, label });
+  const { x, y } = drawAxes(chart, { ...across, label: String }, { ...vertical, label: String });
   drawn = points.map((point) => ({ entity: point.entity, x: x(point.x), y: y(point.y) }));
   const dots = drawn.map((point) => `M${point.x} ${point.y}h0`).join("");
   chart.append(
     shape("path", { class: "points", d: dots, "stroke-width": points.length > 600 ? 3.5 : 6 }),
   );
-  const marked = drawn.find((point) => point.entity === chosen.value);
-  if (marked) chart.append(shape("circle", { class: "chosen", cx: marked.x, cy: marked.y, r: 7 }));
+  if (marked)
+    chart.append(shape("circle", { class: "chosen", cx: x(marked.x), cy: y(marked.y), r: 7 }));
 }
 
 const refreshMap = poll(100, async () => {
@@ -80,26 +90,30 @@ const refreshMap = poll(100, async () => {
   const [x, y] = choices.map((choice) => choice.value);
   if (x && y) {
     await attempt(error, async () => {
-      sample = await commandInWorld(`sample ${MAX_POINTS} ${word(x)} ${word(y)} ${query.value}`);
+      sample = await read(`sample ${MAX_POINTS} ${word(x)} ${word(y)} ${query.value}`);
     });
   }
   if (document.body.classList.contains("stale")) return;
   points = sample.points;
+  const picture = JSON.stringify([points, placeOfChosen()]);
   const part = points.length < sample.total ? `${formatCount(points.length)} of ` : "";
   setText(count, x ? part + counted(sample.total, "point") : "no component has a numeric field");
-  draw();
+  // A paused world is not painted ten times a second.
+  if (picture !== lastPicture) draw();
+  lastPicture = picture;
 });
 
 function startAfresh() {
+  lastPicture = "";
   ranges = {};
   refreshMap();
 }
 
 /** @param {Component} component */
 function numericFields({ key, layout }) {
-  return leavesOf(layout, (array) => array.type !== "char" && array.dimensions[0] <= MAX_OPEN_ITEMS)
-    .filter((leaf) => holdsNumbers(leaf) && !leaf.dimensions.length)
-    .map((leaf) => `${key}.${pathOf(leaf)}`);
+  return plainFieldsOf(layout)
+    .filter(holdsNumbers)
+    .map((leaf) => ({ name: `${key}.${pathOf(leaf)}`, path: [key, ...leaf.path] }));
 }
 
 /**
@@ -107,7 +121,10 @@ function numericFields({ key, layout }) {
  * @param {Component[]} all
  */
 function likelyAxes(all) {
-  const fields = [...all].sort((a, b) => b.count - a.count).flatMap(numericFields);
+  const fields = [...all]
+    .sort((a, b) => b.count - a.count)
+    .flatMap(numericFields)
+    .map(({ name }) => name);
   const pairs = fields.filter(
     (field, at) => field.endsWith(".x") && fields[at + 1]?.endsWith(".y"),
   );
@@ -117,7 +134,8 @@ function likelyAxes(all) {
 
 components.listen((byKey) => {
   const all = [...byKey.values()];
-  const fields = all.flatMap(numericFields);
+  paths = new Map(all.flatMap(numericFields).map(({ name, path }) => [name, path]));
+  const fields = [...paths.keys()];
   const before = choices.map((choice) => choice.value);
   for (const show of choiceLists) show(fields.map((field) => [field, field]));
   if (before.every((field) => fields.includes(field))) return;
@@ -140,5 +158,9 @@ chart.addEventListener("pointerdown", ({ clientX, clientY }) => {
 for (const choice of choices) choice.addEventListener("change", startAfresh);
 query.listen(startAfresh);
 world.listen(startAfresh);
+viewed.listen(refreshMap);
+chosenValues.listen(() => {
+  if ((placeOfChosen() !== undefined) !== (chart.querySelector(".chosen") !== null)) draw();
+});
 growsDown.addEventListener("change", draw);
 new ResizeObserver(draw).observe(chart);
