@@ -5,6 +5,7 @@
 #include "plugins/history_json.h"
 #include "plugins/load_report.h"
 #include "plugins/prefab_files.h"
+#include "plugins/rollback_group.h"
 #include "schedule/invoke.h"
 
 static void record(PluginSet *plugin_set, HistoryKind kind, const char *plugin, const char *message)
@@ -144,31 +145,15 @@ bool plugin_set_unload(PluginSet *plugin_set, const char *name, json_t **report,
                diag);
 }
 
-// Those of the group that had no earlier build leave.
 static bool
 roll_back_group(PluginSet *plugin_set, uint64_t group, bool keep, json_t **report, Diag *diag)
 {
-    ARRAY(Build *) builds = {0};
-    ARRAY(const char *) leaving = {0};
-    bool done = array_reserve(&builds, plugin_set->plugins.count) &&
-                array_reserve(&leaving, plugin_set->plugins.count);
-    for (uint32_t i = 0; done && i < plugin_set->plugins.count; i++) {
-        const Plugin *plugin = plugin_set->plugins.items[i];
-        if (plugin->group == group && plugin->previous)
-            builds.items[builds.count++] = plugin->previous;
-        else if (plugin->group == group)
-            leaving.items[leaving.count++] = plugin_name(plugin);
-    }
-    Transaction transaction = {plugin_set,
-                               builds.items,
-                               builds.count,
-                               leaving.items,
-                               leaving.count,
-                               .rollback = true,
-                               .keep = keep};
+    Arena arena = {0};
+    Transaction transaction;
+    bool done = rollback_group_describe(plugin_set, group, &arena, &transaction);
+    transaction.keep = keep;
     done = done ? run(&transaction, report, diag) : diag_no_memory(diag);
-    array_free(&builds);
-    array_free(&leaving);
+    arena_free(&arena);
     return done;
 }
 
