@@ -10,7 +10,7 @@ typedef struct Ownerless {
     bool is_timer;
     bool is_counted;
     uint64_t count;
-    const char *heir; // A name that is new in the same plugin and may be its new one, or NULL.
+    const char *successor; // A name that is new in the same plugin and may be its new one, or NULL.
 } Ownerless;
 
 typedef struct Check {

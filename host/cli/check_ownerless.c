@@ -63,7 +63,7 @@ static bool add_values(Check *check, const char *key, const Layout *layout)
                         .count = check_values(check, key)};
     if ((values.is_counted && !values.count) || (before && before->transient))
         return true;
-    values.heir = guess_new_key(check, key, layout);
+    values.successor = guess_new_key(check, key, layout);
     return array_push(&check->ownerless, values);
 }
 
@@ -72,7 +72,7 @@ static bool add_values(Check *check, const char *key, const Layout *layout)
 static bool add_abandoned(Check *check, const StoredKey *stored)
 {
     if (!declared_owner(&check->new, stored->key) || find_component(&check->new, stored->key) ||
-        plan_find_heir(&check->plan, stored->key))
+        plan_find_successor(&check->plan, stored->key))
         return true;
     PlanItem item = {
         .key = stored->key,
@@ -122,7 +122,7 @@ static bool add_timer(Check *check, Ownerless timer)
     if (!owner || plugin_decl_find_timer(owner, timer.name + strlen(owner->name) + 1))
         return true;
     timer.is_timer = true;
-    timer.heir = guess_new_timer(check, owner, timer.name);
+    timer.successor = guess_new_timer(check, owner, timer.name);
     return array_push(&check->ownerless, timer);
 }
 

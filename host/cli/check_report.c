@@ -146,14 +146,14 @@ static void print_ownerless(const Ownerless *ownerless)
         output_text("pending timer%s of %s would wait for ever\n", ending, ownerless->name);
     else
         output_text("value%s of %s would be out of the game's sight\n", ending, ownerless->name);
-    if (ownerless->heir && ownerless->is_timer)
+    if (ownerless->successor && ownerless->is_timer)
         output_text("  if it is now %s, add RH_RENAMED_TIMER(%s, %s)\n",
-                    ownerless->heir,
+                    ownerless->successor,
                     strchr(ownerless->name, ':') + 1,
-                    ownerless->heir);
-    else if (ownerless->heir)
+                    ownerless->successor);
+    else if (ownerless->successor)
         output_text("  if it is now %s, give that RH_RENAMED_KEY(T, \"%s\")\n",
-                    ownerless->heir,
+                    ownerless->successor,
                     ownerless->name);
 }
 

@@ -143,6 +143,7 @@ static int report(const Replaying *self, const Result *result)
     if (self->command.json) {
         json_t *json =
             json_pack("{sbsI}", "ok", !divergence->is_found, "ticks", (json_int_t)result->ticks);
+        json_put(&json, "hashes", json_integer((json_int_t)result->hashes));
         json_put(&json, "divergence", divergence_to_json(divergence));
         return output_json(json, 0) ? status : STATUS_USAGE;
     }

@@ -128,17 +128,20 @@ static void commit_drain(Ecs *ecs, void *data)
     free_storage(drain);
 }
 
-// The component's values go to `heir`, or else to `removed`.
-static bool
-drain_table(Ecs *ecs, Table *from, Component *component, Component *heir, RemovedValues *removed)
+// The component's values go to `successor`, or else to `removed`.
+static bool drain_table(Ecs *ecs,
+                        Table *from,
+                        Component *component,
+                        Component *successor,
+                        RemovedValues *removed)
 {
     static const JournalKind kind = {undo_drain, commit_drain};
     Table *to = table_neighbour(ecs, from, table_link(from, component->id), component);
-    if (to && heir)
-        to = table_neighbour(ecs, to, table_link(to, heir->id), heir);
+    if (to && successor)
+        to = table_neighbour(ecs, to, table_link(to, successor->id), successor);
     if (!to)
         return false;
-    Change change = {.verb = heir ? "renaming" : "dropping", .component = component};
+    Change change = {.verb = successor ? "renaming" : "dropping", .component = component};
     table_touch(ecs, from, change);
     table_touch(ecs, to, change);
     size_t size = sizeof(Drain) + from->column_count * sizeof(Block);
@@ -151,10 +154,10 @@ drain_table(Ecs *ecs, Table *from, Component *component, Component *heir, Remove
     drain->removed = removed;
     drain->dropped = (uint32_t)(table_column(from, component->id) - from->columns);
     drain->count = from->count;
-    if (heir && heir->size)
-        memcpy(column_at(table_column(to, heir->id), to->count),
+    if (successor && successor->size)
+        memcpy(column_at(table_column(to, successor->id), to->count),
                from->columns[drain->dropped].block.data,
-               (size_t)from->count * heir->size);
+               (size_t)from->count * successor->size);
     rows_append_all(ecs, from, to);
     exchange_storage(drain);
     return true;

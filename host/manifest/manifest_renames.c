@@ -8,16 +8,17 @@
 typedef struct RenameReader {
     Reading *reading;
     StringMap timers; // Their declarations, by name. Made for the first RH_RENAMED_TIMER.
-    StringMap heirs; // For each former name, the FormerNames that it is in. Only keys have a colon.
+    StringMap
+        successors; // For each former name, the FormerNames that it is in. Only keys have a colon.
 } RenameReader;
 
 // A statement in a header gives one record for each translation unit, so repeats are merged.
 static bool add_former_name(RenameReader *reader, FormerNames *names, const char *name)
 {
     Reading *reading = reader->reading;
-    const FormerNames *heir = string_map_get(&reader->heirs, name);
-    if (heir)
-        return heir == names || reading_fail(reading, "%s is given two new names", name);
+    const FormerNames *successor = string_map_get(&reader->successors, name);
+    if (successor)
+        return successor == names || reading_fail(reading, "%s is given two new names", name);
     if (names->count == MAX_FORMER_NAMES)
         return reading_fail(reading, "there are more than %d former names", MAX_FORMER_NAMES);
     if (!names->items &&
@@ -26,7 +27,7 @@ static bool add_former_name(RenameReader *reader, FormerNames *names, const char
         return false;
     if (!(names->items[names->count++] = reading_keep(reading, name)))
         return false;
-    return string_map_set(&reader->heirs, name, names) || diag_no_memory(reading->diag);
+    return string_map_set(&reader->successors, name, names) || diag_no_memory(reading->diag);
 }
 
 static bool read_former_key(RenameReader *reader, const rh_option *option)
@@ -95,6 +96,6 @@ bool renames_read(Reading *reading)
     for (uint32_t i = 0; done && i < records.count; i++)
         done = read_rename(&reader, &records.items[i]) || reading_blame(reading, &records.items[i]);
     map_free(&reader.timers);
-    map_free(&reader.heirs);
+    map_free(&reader.successors);
     return done;
 }

@@ -179,7 +179,7 @@ void plan_free(Plan *plan)
     arena_free(&plan->arena);
 }
 
-const PlanItem *plan_find_heir(const Plan *plan, const char *former_key)
+const PlanItem *plan_find_successor(const Plan *plan, const char *former_key)
 {
     for (const PlanItem *item = plan->items.items; item < plan->items.items + plan->items.count;
          item++) {

@@ -116,7 +116,7 @@ bool plan_make(const PlanInput *input, Plan *plan);
 void plan_free(Plan *plan);
 
 // The item that takes over the values of that key, or NULL.
-const PlanItem *plan_find_heir(const Plan *plan, const char *former_key);
+const PlanItem *plan_find_successor(const Plan *plan, const char *former_key);
 
 // A migration that loses one field and gains another, as a rename without RH_RENAMED does.
 bool plan_item_may_hide_rename(const PlanItem *item);

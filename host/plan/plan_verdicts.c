@@ -5,9 +5,9 @@
 
 typedef struct Judge {
     Planner *planner;
-    StringMap orphans; // Their layouts.
-    StringMap heirs;   // In a rollback: by former key, the rejected builds' declarations.
-    StringMap moved;   // The keys whose values move to another.
+    StringMap orphans;    // Their layouts.
+    StringMap successors; // In a rollback: by former key, the rejected builds' declarations.
+    StringMap moved;      // The keys whose values move to another.
 } Judge;
 
 static const KeyDecl *find_owned(const PluginDecl *plugin, const char *key)
@@ -62,9 +62,10 @@ follow_former_keys(Judge *judge, const PlannedPlugin *planned, const KeyDecl *no
 static Source choose_source(Judge *judge, const PlannedPlugin *planned, const KeyDecl *now)
 {
     Source source = find_source(judge, planned, now->key);
-    const KeyDecl *heir = source.layout ? NULL : string_map_get(&judge->heirs, now->key);
-    if (heir && !find_owned(planned->after, heir->key) && !string_map_get(&judge->moved, heir->key))
-        return find_source(judge, planned, heir->key);
+    const KeyDecl *successor = source.layout ? NULL : string_map_get(&judge->successors, now->key);
+    if (successor && !find_owned(planned->after, successor->key) &&
+        !string_map_get(&judge->moved, successor->key))
+        return find_source(judge, planned, successor->key);
     source = follow_former_keys(judge, planned, now, source);
     // No save will hold a transient component, so the layout that one recorded for it is no loss.
     if (now->transient && source.is_orphan && !has_values(judge, source))
@@ -190,11 +191,11 @@ static bool judge_key(Judge *judge, const PlannedPlugin *planned, const KeyDecl 
            (!item.former_key || note_move(judge, &item)) && array_push(&plan->items, item);
 }
 
-static bool list_heirs(Judge *judge, const PluginDecl *rejected)
+static bool list_successors(Judge *judge, const PluginDecl *rejected)
 {
     for (const KeyDecl *key = rejected->keys; key < rejected->keys + rejected->key_count; key++) {
         for (uint32_t i = 0; i < key->former_keys.count; i++) {
-            if (!string_map_set(&judge->heirs, key->former_keys.items[i], (void *)key))
+            if (!string_map_set(&judge->successors, key->former_keys.items[i], (void *)key))
                 return false;
         }
     }
@@ -204,7 +205,8 @@ static bool list_heirs(Judge *judge, const PluginDecl *rejected)
 static bool judge_plugin(Judge *judge, const PlannedPlugin *planned)
 {
     Plan *plan = judge->planner->plan;
-    if (judge->planner->input->rollback && planned->before && !list_heirs(judge, planned->before))
+    if (judge->planner->input->rollback && planned->before &&
+        !list_successors(judge, planned->before))
         return false;
     for (uint32_t i = 0; planned->after && i < planned->after->key_count; i++) {
         const KeyDecl *now = &planned->after->keys[i];
@@ -232,7 +234,7 @@ bool plan_verdicts(Planner *planner)
         judged =
             !plugin_changes(&planner->plugins[i]) || judge_plugin(&judge, &planner->plugins[i]);
     map_free(&judge.orphans);
-    map_free(&judge.heirs);
+    map_free(&judge.successors);
     map_free(&judge.moved);
     return judged;
 }

@@ -198,10 +198,11 @@ static bool transfer_data(Transaction *transaction, Diag *diag)
     }
     for (uint32_t i = 0; i < transaction->outgoing.count; i++) {
         const Plugin *plugin = transaction->outgoing.items[i];
-        Plugin *heir = find_in(&transaction->incoming, plugin_name(plugin));
-        if (heir && transaction->rollback && !transfer_restore(transaction, plugin, heir, diag))
+        Plugin *successor = find_in(&transaction->incoming, plugin_name(plugin));
+        if (successor && transaction->rollback &&
+            !transfer_restore(transaction, plugin, successor, diag))
             return false;
-        if (!heir &&
+        if (!successor &&
             !timers_stop_of_plugin(&schedule->state->timers, schedule->ecs, plugin_name(plugin)))
             return diag_no_memory(diag);
     }

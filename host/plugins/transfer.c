@@ -289,7 +289,7 @@ static bool restore_layout(Schedule *schedule, const Loss *loss, Plugin *owner, 
 
 bool transfer_restore(const Transaction *transaction,
                       const Plugin *rejected,
-                      Plugin *heir,
+                      Plugin *successor,
                       Diag *diag)
 {
     Schedule *schedule = transaction->plugin_set->schedule;
@@ -297,13 +297,13 @@ bool transfer_restore(const Transaction *transaction,
     Silence silence = notices_silence(ecs);
     for (Loss *loss = rejected->losses; loss; loss = loss->next) {
         loss->restored = loss->overwritten = 0;
-        const PlanItem *renamed = plan_find_heir(&transaction->plan, loss->component->key);
+        const PlanItem *renamed = plan_find_successor(&transaction->plan, loss->component->key);
         Component *component = renamed ? component_find(ecs, renamed->key) : loss->component;
         if (component->layout->hash != loss->layout->hash) {
             // They came from a former key, and the previous build has its own layout for this one.
             if (!component->options.orphan)
                 continue;
-            if (!restore_layout(schedule, loss, heir, diag))
+            if (!restore_layout(schedule, loss, successor, diag))
                 return false;
         }
         if (!loss_restore(loss, ecs, component, transaction->keep))

@@ -27,11 +27,11 @@ bool transfer_values(const PluginSet *plugin_set,
 bool transfer_timers(Schedule *schedule, const PluginDecl *plugin, const PluginDecl *rejected);
 
 // For a rollback, once the layouts are the old ones again: puts back what the plugin's load dropped
-// or migrated, and tells no observer. `heir` is the build that replaces it. Counts the values
+// or migrated, and tells no observer. `successor` is the build that replaces it. Counts the values
 // in each Loss.
 bool transfer_restore(const Transaction *transaction,
                       const Plugin *rejected,
-                      Plugin *heir,
+                      Plugin *successor,
                       Diag *diag);
 
 #endif
