@@ -5,6 +5,7 @@
 #include "os/files.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -229,7 +230,7 @@ static CheckpointInfo describe(uint64_t id, const State *state, const Checkpoint
         .id = id,
         .tick = state->tick,
         .taken = clock_now(),
-        .time = (double)now.tv_sec + (double)(now.tv_nsec / MILLISECOND) / 1000,
+        .time = (double)now.tv_sec + floor((double)now.tv_nsec / MILLISECOND) / 1000,
         .reason = request->reason,
         .flags = request->flags,
     };

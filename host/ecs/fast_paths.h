@@ -117,7 +117,7 @@ fast_set(const Ecs *ecs, const EntitySlot *slot, Column *column, const void *val
         return false;
     void *present = column_at(column, slot->row);
     column->writes++;
-    if (present != value)
+    if (value && present != value) // A tag has none.
         copy_value(present, value, column->size);
     return true;
 }

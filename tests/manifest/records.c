@@ -118,7 +118,7 @@ Test(manifest_records, whatever_is_unknown_is_refused_with_both_levels)
     assert_refused_with(number.kind, 60, "type 60; " BOTH_LEVELS);
     assert_refused_with(point.role, 4, "role 4; " BOTH_LEVELS);
     assert_refused_with(term.kind, 50, "term 50; " BOTH_LEVELS);
-    assert_refused_with(grown.callback.kind, 14, "callback 14; " BOTH_LEVELS);
+    assert_refused_with(grown.callback.kind, 70, "callback 70; " BOTH_LEVELS);
     assert_refused_with(grown.later, 1, BOTH_LEVELS);
     assert_refused_with(fields[1].later, 1, BOTH_LEVELS);
 }

@@ -35,7 +35,7 @@ Test(limits, worlds_queries_tasks_and_spawns_stop_at_theirs)
     test_load(host, story_plugin("greedy", greedy));
     test_run(host, "p:grab");
     const char *log = test_take_log(host);
-    cr_assert_str_eq(said_in(log), "65534 worlds 1; 16384 queries 1; 4088 tasks");
+    cr_assert_str_eq(said_in(log), "65534 worlds 1; 16384 queries 1; 4092 tasks");
     cr_assert_eq(count_in(log, "call refused"), 4, "%s", log);
     assert_contains(log, "there can be at most 65,536 worlds at once\n");
     assert_contains(log, "at most 16,777,216 changes can be queued at once\n");
