@@ -209,7 +209,8 @@ int verb_inspect(int count, char **words)
             "Shows a plugin's layouts, with offsets, holes and hashes, its systems and other\n"
             "callbacks, and its dependencies; or what a save or a recording holds. FILE is a\n"
             "shared object, a source, a folder of these, a save, a recording or a running\n"
-            "host's socket. No plugin code runs. The output of --json is a baseline for `check`.",
+            "host's socket. No plugin code runs. The output of --json is a baseline for\n"
+            "`check`.",
         .epilogue = "Example:\n"
                     "  rehull inspect --json mana.so > mana.baseline.json",
         .least = 1,

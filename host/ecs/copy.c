@@ -149,8 +149,8 @@ static rh_entity copy_listed(Ecs *ecs, World *world, World *destination)
 {
     Copying copying = {.ecs = ecs, .world = world, .destination = destination};
     EcsMark mark = ecs_begin_batch(ecs);
-    bool done = ecs_end_batch(ecs, mark, list_members(&copying) && queue_copies(&copying));
-    rh_entity root = done ? copying.members.items[0].copy : 0;
+    bool queued = list_members(&copying) && copying.members.count && queue_copies(&copying);
+    rh_entity root = ecs_end_batch(ecs, mark, queued) && queued ? copying.members.items[0].copy : 0;
     array_free(&copying.members);
     map_free(&copying.by_original);
     return root;
