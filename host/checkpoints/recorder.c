@@ -2,6 +2,8 @@
 
 #include "os/files.h"
 
+#include <sys/stat.h>
+
 static bool add_hash(const FileJob *job, uint64_t *size, Diag *diag)
 {
     Recorder *recorder = job->owner;
@@ -48,10 +50,12 @@ static bool fill_file(void *user, int descriptor)
 
 static bool write_file(const FileJob *job, RecordingFile *contents, Diag *diag)
 {
-    if (container_file_is(&save_container, job->path))
+    struct stat present;
+    if (stat(job->path, &present) == 0 && present.st_size > 0 &&
+        !container_file_is(&recording_container, job->path))
         return diag_fail(diag,
                          RH_ERROR_TAKEN,
-                         "%s is a save, which a recording never replaces",
+                         "%s exists, and a recording replaces only another recording",
                          job->path);
     State *state = checkpoint_open(job->checkpoint, diag);
     bool done = state && (snapshot_take(&contents->save, state, NULL) || diag_no_memory(diag)) &&

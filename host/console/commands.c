@@ -163,8 +163,11 @@ static bool run_builtin(CommandCall *call, const Builtin *builtin)
                          builtin->name,
                          space_before(builtin->arguments),
                          builtin->arguments);
+    Timeline *timeline = call->console->timeline;
     if (builtin->input == LOG_A_GAP)
-        timeline_note_unlogged_change(call->console->timeline);
+        timeline_note_unlogged_change(timeline);
+    else if (builtin->input == LOG_A_GAP_IF_DONE)
+        timeline_expect_unlogged_change(timeline);
     else if (builtin->input == LOG_THE_LINE || builtin->is_transaction)
         log_input(call);
     if (!builtin->is_transaction)
@@ -175,6 +178,8 @@ static bool run_builtin(CommandCall *call, const Builtin *builtin)
         return false;
     }
     ecs_commit(call->ecs);
+    if (builtin->input == LOG_A_GAP_IF_DONE)
+        timeline_open_gap(timeline, call->console->schedule->state->tick, timeline->last_logged);
     return true;
 }
 

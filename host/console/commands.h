@@ -16,7 +16,8 @@ enum {
 typedef enum CommandInput {
     LOG_IF_TRANSACTION, // Its line is logged if it is one.
     LOG_THE_LINE,
-    LOG_A_GAP, // Its line is not enough to repeat it, so it leaves a gap.
+    LOG_A_GAP,         // Its line is not enough to repeat it, so it leaves a gap.
+    LOG_A_GAP_IF_DONE, // The same, but it spawns nothing, so a failure leaves no trace.
 } CommandInput;
 
 typedef struct Builtin {

@@ -138,8 +138,8 @@ const Builtin time_commands[] = {
      .help = "go back in time: load, undo, checkpoint ID_OR_NAME, tick N, or an age such as 10s"},
     {"at", "CHECKPOINT COMMAND", 2, MANY, at_command_run,
      .help = "run a command that only reads, such as get or query, on a checkpoint"},
-    {"recover", "KEY CHECKPOINT", 2, 2, run_recover, .is_transaction = true, .input = LOG_A_GAP,
-     .pattern = "{values} recovered\n",
+    {"recover", "KEY CHECKPOINT", 2, 2, run_recover, .is_transaction = true,
+     .input = LOG_A_GAP_IF_DONE, .pattern = "{values} recovered\n",
      .help = "bring back one component's values from a checkpoint"},
     {0},
 };

@@ -73,7 +73,7 @@ static bool open_prefabs(DataFile *file, const DataFile *earlier, const Log *log
     if (!file->path || file->good.failed)
         return diag_no_memory(diag);
     if (earlier && earlier->is_recorded)
-        return take_candidate(file, &earlier->candidate, diag);
+        return take_candidate(file, &earlier->good, diag);
     if (data_file_refresh(file, diag) == DATA_CANDIDATE)
         return true;
     if (diag->code == RH_ERROR_IO)
@@ -99,7 +99,7 @@ bool data_file_open(DataFile *file,
     if (!file->path || !file->value || !heap_add_literals(heap, decl->layout->type->literals))
         return diag_no_memory(diag);
     // Builds other than the recorded ones may need their own file.
-    if (earlier && earlier->is_recorded && take(file, &earlier->candidate, diag))
+    if (earlier && earlier->is_recorded && take(file, &earlier->good, diag))
         return true;
     if (data_file_refresh(file, diag) == DATA_TAKEN)
         return true;

@@ -56,7 +56,7 @@ bool data_file_open(DataFile *file,
                     Diag *diag);
 DataChange data_file_refresh(DataFile *file, Diag *diag);
 // Takes a recorded text as if the file had it.
-DataChange data_file_take(DataFile *file, Bytes text, Diag *diag);
+DataChange data_file_take(DataFile *file, Bytes bytes, Diag *diag);
 void data_file_free(DataFile *file);
 
 #endif

@@ -32,8 +32,7 @@ find_saved_data(const DataTexts *saved, const PluginDecl *decl, uint32_t index, 
     for (uint32_t i = 0; saved && i < saved->count; i++) {
         const DataText *found = &saved->items[i];
         if (!strcmp(found->plugin, decl->name) && !strcmp(found->name, decl->data[index].name)) {
-            Text *text = found->is_recorded ? &stand_in->candidate : &stand_in->good;
-            *text = (Text){.bytes = (char *)found->text.data, .length = found->text.size};
+            stand_in->good = (Text){.bytes = (char *)found->text.data, .length = found->text.size};
             stand_in->is_recorded = found->is_recorded;
             return true;
         }

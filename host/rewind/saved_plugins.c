@@ -13,9 +13,9 @@ void data_texts_write(Text *to, const Plugin *plugin)
     put_u32(to, count);
     for (uint32_t i = 0; i < count; i++) {
         put_string(to, plugin->data[i].decl->name);
-        // Until its plugin has started, a prefab file's text has not been judged.
+        // The text that a load has chosen for a prefab file is accepted only as the plugin starts.
         const DataFile *file = &plugin->data[i];
-        const Text *text = file->has_candidate && !plugin->started ? &file->candidate : &file->good;
+        const Text *text = file->is_chosen && !plugin->started ? &file->candidate : &file->good;
         put_block(to, text->bytes, text->length);
     }
 }

@@ -53,6 +53,7 @@ static bool take(Timeline *timeline, Taking taking, uint64_t *id, Diag *diag)
     snapshot_free(&snapshot);
     array_free(&builds);
     timeline->may_have_changed = !done;
+    timeline->has_failed = !done;
     timeline->next_periodic = start + CHECKPOINT_INTERVAL;
     if (done && *id)
         add_cost(&timeline->costs, clock_now() - start, copied);
@@ -113,7 +114,7 @@ void timeline_poll(Timeline *timeline, int64_t now)
 // If the checkpoint fails, the next periodic one closes the gap.
 void timeline_close_gap(Timeline *timeline)
 {
-    if (timeline->has_gap && !timeline->next_periodic)
+    if (timeline->has_gap && !timeline->has_failed)
         take_periodic(timeline);
 }
 
@@ -128,10 +129,15 @@ void timeline_open_gap(Timeline *timeline, uint64_t last_tick, uint64_t parent)
 }
 
 // The checkpoint's hash lets a replay of the ticks before the gap check itself.
-void timeline_note_unlogged_change(Timeline *timeline)
+void timeline_expect_unlogged_change(Timeline *timeline)
 {
     if (timeline->inputs.is_on && timeline->has_worked)
         take_periodic(timeline);
+}
+
+void timeline_note_unlogged_change(Timeline *timeline)
+{
+    timeline_expect_unlogged_change(timeline);
     timeline_open_gap(timeline, timeline->plugin_set->schedule->state->tick, timeline->last_logged);
 }
 

@@ -28,6 +28,7 @@ typedef struct Timeline {
     InputLog inputs;
     bool has_program;     // One is attached. No replay has its code, so no inputs are logged.
     bool has_gap;         // The log of inputs waits for the next checkpoint.
+    bool has_failed;      // The latest checkpoint failed.
     uint64_t last_logged; // The latest checkpoint that the log follows from.
     char *program;        // The rehull program, which runs replays. May be NULL.
     uint32_t replay_jobs;
@@ -70,6 +71,8 @@ void timeline_close_gap(Timeline *timeline);
 void timeline_open_gap(Timeline *timeline, uint64_t last_tick, uint64_t parent);
 // For a change that is about to be made, and that leaves the past as it is.
 void timeline_note_unlogged_change(Timeline *timeline);
+// The first half of that, for a change that may not happen. If it does, call timeline_open_gap.
+void timeline_expect_unlogged_change(Timeline *timeline);
 // Opens a gap if the clock or a want of memory has stopped a callback since the last call.
 void timeline_note_chance_faults(Timeline *timeline);
 void timeline_note_program(Timeline *timeline);

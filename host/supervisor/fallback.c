@@ -154,7 +154,7 @@ Resumption fallback_choose(Fallback *fallback, const CheckpointList *list, Death
         return next;
     if (next.remedy == REMEDY_NEWEST && fallback->remedy <= REMEDY_NEWEST)
         fallback->began = death.time;
-    if (next.remedy <= REMEDY_NEWEST_AGAIN)
+    if (next.remedy <= REMEDY_NEWEST)
         fallback->best = next.checkpoint->id;
     bool goes_back = next.remedy == REMEDY_OLDER || next.remedy == REMEDY_OLDER_BUILDS;
     fallback->repeated = goes_back ? death.time - next.checkpoint->taken : 0;

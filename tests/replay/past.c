@@ -170,3 +170,55 @@ Test(past, a_host_that_cannot_replay_says_why_and_still_has_its_checkpoints)
     assert_contains(test_fail(host, "not_found", "record r"), "checkpoints off");
     test_host_destroy(host);
 }
+
+Test(past, a_recover_that_fails_leaves_no_gap)
+{
+    TestHost *host = arena_host(plain_arena());
+    test_run(host, "tick 5");
+    test_fail(host, "not_found", "recover arena:health 99");
+    test_run(host, "tick 5");
+    assert_result(host, "record r", "{'from': 0, 'to': 10}");
+    test_run(host, "checkpoint mark");
+    test_run(host, "recover arena:health mark");
+    test_run(host, "tick 5");
+    assert_result(host, "record r", "{'from': 10, 'to': 15}");
+    test_fail(host, "taken", "record rules.json");
+    assert_contains(read_file("rules.json", NULL), "damage");
+    test_host_destroy(host);
+}
+
+Test(past, a_load_with_a_broken_prefab_file_is_replayed_with_the_last_good_one)
+{
+    // clang-format off
+    const char *build = compile_plugin("p", SOURCE(
+        RH_PLUGIN("p", "1.0.0");
+        RH_COMPONENT(Purse, "p:purse", (int, gold));
+        RH_PREFABS("p.json");
+    ));
+    // clang-format on
+    TestHost *host = test_host((rh_host_options){.trial_program = REHULL_PROGRAM});
+    const char *const texts[] = {"{\"p:man\": {\"p:purse\": {\"gold\": 50}}}",
+                                 "{\"p:man\": {\"p:purse\": {\"gold\": 70}}}",
+                                 "{ broken"};
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        write_file("p.json", texts[i]);
+        test_load(host, build);
+        test_run(host, "tick 2");
+    }
+    test_run(host, "instantiate p:man cy");
+    test_run(host, "tick 2");
+    assert_result(host, "blame cy", "[{'after': {'gold': 70}}]");
+    test_host_destroy(host);
+}
+
+Test(past, the_log_goes_on_from_a_restart)
+{
+    Live *host = live_start("--paused", plain_arena());
+    live_do(host, "spawn troll {\"arena:health\": {}, \"arena:poisoned\": {}}");
+    live_do(host, "tick 30");
+    live_do(host, "restart");
+    live_do(host, "tick 30");
+    live_do(host, "rewind tick 40");
+    live_do(host, "expect troll arena:health {\"points\": 960}");
+    live_quit(host);
+}
