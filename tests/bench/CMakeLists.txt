@@ -26,6 +26,9 @@ find_package(EnTT 3.16 CONFIG QUIET)
 if(EnTT_FOUND)
   target_link_libraries(bench PRIVATE EnTT::EnTT)
   target_compile_definitions(bench PRIVATE ENTT_RELEASE="${EnTT_VERSION}")
+  # For EnTT's side of the game on two threads.
+  find_package(OpenMP QUIET COMPONENTS CXX)
+  target_link_libraries(bench PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 endif()
 
 # add_bench_plugin(NAME SOURCE DEFINITION...) makes NAME.so.
@@ -36,7 +39,7 @@ function(add_bench_plugin name source)
   add_dependencies(bench bench_${name})
 endfunction()
 
-foreach(name finder store mover light heavy teams steady lists)
+foreach(name finder game store mover light heavy teams steady lists)
   add_bench_plugin(${name} ${name}.c)
 endforeach()
 add_bench_plugin(trees trees.c)

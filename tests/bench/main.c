@@ -20,6 +20,7 @@ static const char usage[] =
     "  --smoke       Only show that the rows run and verify, at tiny sizes\n";
 
 static const RowGroup sections[] = {
+    {"A whole game", game_rows},
     {"Entities", ecs_rows},
     {"Texts and lists", list_rows},
     {"Trees", tree_rows},
