@@ -21,7 +21,7 @@ typedef struct HostLink {
 
 // As rh_host_create, but a failure is not logged. With a NULL link it runs its own store. With one,
 // options->save_file serves only to name the store's save in messages.
-rh_host *host_create(const rh_host_options *options, const HostLink *link, Diag *diag);
+rh_host *host_create(const rh_host_options *options, const HostLink *given, Diag *diag);
 
 // Takes a checkpoint, and waits until the store has it.
 bool host_checkpoint(rh_host *host, CheckpointReason reason, Diag *diag);

@@ -217,9 +217,11 @@ bool timers_stop_of_plugin(Timers *timers, Ecs *ecs, const char *plugin)
 
 bool timers_stop_in_world(Timers *timers, Ecs *ecs, const World *world)
 {
-    while (world->timers)
-        if (!timers_stop(timers, ecs, world->timers))
+    for (Timer *timer = world->timers, *next; timer; timer = next) {
+        next = timer->next_in_world;
+        if (!timers_stop(timers, ecs, timer))
             return false;
+    }
     return true;
 }
 

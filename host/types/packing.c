@@ -49,8 +49,7 @@ static uint64_t add_record(Packer *packer, RecordHead head, const char *bytes)
 
 static uint64_t add_list(Packer *packer, const Type *item, Contents list)
 {
-    assert(item->size);
-    RecordHead head = {item->size, list.size / item->size * item->size};
+    RecordHead head = {item->size, item->size ? list.size / item->size * item->size : 0};
     if (!(item->span_kinds & (SPAN_BUFFERS | SPAN_PADDING)))
         return add_record(packer, head, list.bytes);
     char *copy = malloc(list.size);
