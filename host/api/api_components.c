@@ -82,7 +82,8 @@ uint32_t api_get_many(rh_world *world,
     Call call = THIS_CALL(world);
     const Context *context = call.context;
     uint32_t component = id < context->binding_count ? context->bindings[id].component_id : 0;
-    BulkReader reader = bulk_reader(context->ecs, entities, count);
+    BulkReader reader;
+    bulk_start(&reader, context->ecs, entities, count);
     uint32_t missing = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (bulk_read(&reader, context->ecs, context->world, entities[i], component, &values[i]))

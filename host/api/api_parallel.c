@@ -51,12 +51,23 @@ uint32_t api_parallel_get_many(rh_world *world,
 {
     Call call = THIS_CALL(world);
     bool readable = readable_in_any_row(call, id);
-    uint32_t found = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        values[i] = readable ? get(call, entities[i], id) : NULL;
-        found += values[i] != NULL;
+    const Context *context = call.context;
+    if (!readable) {
+        for (uint32_t i = 0; i < count; i++)
+            values[i] = NULL;
+        return 0;
     }
-    return found;
+    uint32_t component = context->bindings[id].component_id;
+    BulkReader reader;
+    bulk_start(&reader, context->ecs, entities, count);
+    uint32_t missing = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (bulk_read(&reader, context->ecs, context->world, entities[i], component, &values[i]))
+            continue;
+        values[i] = get(call, entities[i], id);
+        missing += !values[i];
+    }
+    return count - missing;
 }
 
 const void *api_parallel_deref(rh_world *world, const rh_ref *ref, rh_id id)

@@ -60,21 +60,28 @@ ALWAYS_INLINE Column *fast_find_column(const Ecs *ecs,
     return LIKELY(table->world == world) ? table_column(table, component) : NULL;
 }
 
-// Reads one component of many entities. Neighbours in a list are often in one table, so the last
-// one's column is remembered.
+enum {
+    KNOWN_TABLES = 16
+};
+
+// Reads one component of many entities. Those of one list lie in a few tables, in any order, so the
+// columns of several are remembered, by the low bits of the table's id.
 typedef struct BulkReader {
     EntityIndex index;
-    uint64_t known_table;
-    const unsigned char *data;
+    uint64_t known_tables[KNOWN_TABLES];
+    const unsigned char *data[KNOWN_TABLES];
     size_t size;
 } BulkReader;
 
-ALWAYS_INLINE BulkReader bulk_reader(const Ecs *ecs, const rh_entity *entities, uint32_t count)
+ALWAYS_INLINE void
+bulk_start(BulkReader *reader, const Ecs *ecs, const rh_entity *entities, uint32_t count)
 {
-    BulkReader reader = {.index = ecs->index, .known_table = UINT64_MAX};
+    reader->index = ecs->index;
+    reader->size = 0;
     for (uint32_t i = 0; i < count; i++)
-        entity_index_prefetch(&reader.index, entities[i]);
-    return reader;
+        entity_index_prefetch(&reader->index, entities[i]);
+    for (uint32_t i = 0; i < KNOWN_TABLES; i++)
+        reader->known_tables[i] = UINT64_MAX;
 }
 
 ALWAYS_INLINE bool bulk_read(BulkReader *reader,
@@ -85,16 +92,19 @@ ALWAYS_INLINE bool bulk_read(BulkReader *reader,
                              const void **value)
 {
     const EntitySlot *slot = entity_index_find(&reader->index, entity);
-    if (UNLIKELY(!slot || slot->table != reader->known_table)) {
+    if (UNLIKELY(!slot))
+        return false;
+    uint32_t place = slot->table % KNOWN_TABLES;
+    if (UNLIKELY(slot->table != reader->known_tables[place])) {
         uint32_t row;
         const Column *column = fast_find_column(ecs, world, entity, component, &row);
-        if (!slot || !column || ecs->checked)
+        if (!column || ecs->checked)
             return false;
-        reader->known_table = slot->table;
-        reader->data = column->block.data;
+        reader->known_tables[place] = slot->table;
+        reader->data[place] = column->block.data;
         reader->size = column->size;
     }
-    *value = reader->data + slot->row * reader->size;
+    *value = reader->data[place] + slot->row * reader->size;
     __builtin_prefetch(*value);
     return true;
 }
