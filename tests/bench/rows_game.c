@@ -90,9 +90,9 @@ static void measure_game(Run *run)
 
 // clang-format off
 const Row game_rows[] = {
-    {"game", "a tick of a game of 100,000 agents", "ms", "EnTT", 0.6, 100000, 5, measure_game,
+    {"game", "a tick of a game of 100,000 agents", "ms", "EnTT", 0.6, 100000, 3, measure_game,
      &(const uint32_t){1}},
-    {"game-threads", "the same on 2 threads", "ms", "EnTT and OpenMP", 0.6, 100000, 5,
+    {"game-threads", "the same on 2 threads", "ms", "EnTT and OpenMP", 0.6, 100000, 3,
      measure_game, &(const uint32_t){2}},
     {0},
 };
