@@ -79,7 +79,8 @@ Test(limits, a_scene_that_is_too_deep_or_is_not_json_is_refused_at_once)
 {
     static char text[1 << 20];
     memset(text, '[', sizeof text);
-    write_bytes("deep.json", memcpy(text, "[{\"a:b\":", 8), sizeof text);
+    text[sprintf(text, "[{\"a:b\":")] = '[';
+    write_bytes("deep.json", text, sizeof text);
     write_sparse("huge.json", "[{}", 1 << 30);
     Live *host = capped_host(big_plugin());
     assert_refused(host, "scene deep.json", "deep.json:1:2055: ");
