@@ -160,9 +160,16 @@ static uint32_t seconds_for(const Run *run)
     return run->size < run->row->size ? 2 : 60;
 }
 
-static void measure_steady(Run *run)
+// The game's view prints a summary, which must not mix with the results. A row has its own process.
+static void lay_out_quiet_game(void)
 {
     lay_out_sample_game();
+    require(freopen("/dev/null", "w", stdout) != NULL, "freopen");
+}
+
+static void measure_steady(Run *run)
+{
+    lay_out_quiet_game();
     double ticks = seconds_for(run) * TICKS_A_SECOND;
     while (next_round(run)) {
         for (int checkpoints = 0; checkpoints < 2; checkpoints++) {
@@ -176,7 +183,7 @@ static void measure_steady(Run *run)
 
 static void measure_replay(Run *run)
 {
-    lay_out_sample_game();
+    lay_out_quiet_game();
     rh_host *host = open_crowded_game(run->size, true);
     play(host, seconds_for(run), true);
     command(host, "record minute");
