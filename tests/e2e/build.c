@@ -59,7 +59,8 @@ Test(build, a_failure_leaves_the_output_alone)
 Test(build, gcc_blames_the_users_line_for_a_mistake_in_a_statement)
 {
     setenv("CC", "gcc", 1);
-    write_file("a.c", "#include <rehull/plugin.h>\nRH_COMPONENT(Name, \"a:name\", (long double, n));\n");
+    write_file("a.c",
+               "#include <rehull/plugin.h>\nRH_COMPONENT(Name, \"a:name\", (long double, n));\n");
     Outcome outcome = run_rehull("build", "a.c", "-o", "a.so");
     assert_contains(outcome.err, "a.c:2:1: error");
     cr_assert(!strstr(outcome.err, "expansion of macro"), "%s", outcome.err);
