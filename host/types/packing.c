@@ -49,14 +49,15 @@ static uint64_t add_record(Packer *packer, RecordHead head, const char *bytes)
 
 static uint64_t add_list(Packer *packer, const Type *item, Contents list)
 {
-    RecordHead head = {item->size, item->size ? list.size / item->size * item->size : 0};
-    if (!(item->span_kinds & (SPAN_BUFFERS | SPAN_PADDING)))
+    uint32_t count = item->size ? list.size / item->size : 0;
+    RecordHead head = {item->size, count * item->size};
+    if (!count || !list.bytes || !(item->span_kinds & (SPAN_BUFFERS | SPAN_PADDING)))
         return add_record(packer, head, list.bytes);
     char *copy = malloc(list.size);
     if (!copy)
         return 0;
-    values_clear_padding(item, memcpy(copy, list.bytes, list.size), list.size / item->size);
-    bool packed = packer_pack(packer, item, copy, list.size / item->size);
+    values_clear_padding(item, memcpy(copy, list.bytes, list.size), count);
+    bool packed = packer_pack(packer, item, copy, count);
     uint64_t number = packed ? add_record(packer, head, copy) : 0;
     free(copy);
     return number;
