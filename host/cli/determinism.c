@@ -3,6 +3,7 @@
 #include "cli/lines.h"
 #include "replay/comparison.h"
 #include "rewind/rewind.h"
+#include "schedule/parallel.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -126,6 +127,7 @@ open_playback(void *user, bool is_second, bool is_rerun, Tracer *tracer, Diag *d
     Console *console = host_console(self->playback.host);
     console->paused = console->ticks_singly = true;
     console->schedule->tracer = tracer;
+    workers_take_turns(console->schedule->workers);
     return &self->playback;
 }
 

@@ -37,7 +37,8 @@ typedef struct Worker {
     Workers *workers;
     Guard *guard;
     pthread_t thread;
-    uint32_t running; // Chunks.
+    uint32_t next_turn; // Chunks.
+    uint32_t running;
     uint32_t faulted;
     Fault fault;
     int64_t nanoseconds;
@@ -50,8 +51,10 @@ struct Workers {
     uint64_t run;   // Counts the runs that were shared with the threads.
     bool accepting; // A thread that wakes now may still join.
     bool stopping;
+    bool takes_turns;
     uint32_t joined;
-    uint32_t count; // With the caller.
+    uint32_t awaited; // Threads that must still join, when they take turns.
+    uint32_t count;   // With the caller.
     ARRAY(Chunk) chunks;
     _Atomic uint32_t next_chunk;
     Worker workers[];
@@ -65,6 +68,16 @@ static void end_chunk(Worker *worker)
     worker->running = NO_CHUNK;
 }
 
+static uint32_t take_chunk(Worker *worker)
+{
+    Workers *workers = worker->workers;
+    if (!workers->takes_turns)
+        return atomic_fetch_add_explicit(&workers->next_chunk, 1, memory_order_relaxed);
+    uint32_t chunk = worker->next_turn;
+    worker->next_turn += workers->count;
+    return workers->next_chunk ? NO_CHUNK : chunk;
+}
+
 static bool run_chunks(rh_invocation *invocation)
 {
     Worker *worker = (Worker *)invocation;
@@ -72,9 +85,7 @@ static bool run_chunks(rh_invocation *invocation)
     WorkerBuffer *buffer = &worker->worker_buffer;
     Batch batch = batch_make(&buffer->context, buffer->system->access);
     invocation->batch = &batch.head;
-    for (uint32_t at;
-         (at = atomic_fetch_add_explicit(&workers->next_chunk, 1, memory_order_relaxed)) <
-         workers->chunks.count;) {
+    for (uint32_t at; (at = take_chunk(worker)) < workers->chunks.count;) {
         Chunk *chunk = &workers->chunks.items[at];
         chunk->worker_buffer = buffer;
         chunk->first_request = chunk->end_request = buffer->calls.count;
@@ -122,6 +133,7 @@ static void *serve(void *argument)
         }
         seen = workers->run;
         workers->joined++;
+        workers->awaited -= workers->takes_turns;
         pthread_mutex_unlock(&workers->lock);
         work(worker);
         pthread_mutex_lock(&workers->lock);
@@ -184,6 +196,7 @@ static void prepare_worker(Worker *worker, const Context *context, const Callbac
     buffer->context.worker_buffer = buffer;
     worker->invocation =
         (rh_invocation){.struct_size = sizeof(rh_invocation), .world = &buffer->context.head};
+    worker->next_turn = (uint32_t)(worker - worker->workers->workers);
     worker->running = NO_CHUNK;
     worker->faulted = NO_CHUNK;
     worker->nanoseconds = 0;
@@ -194,13 +207,14 @@ static void work_together(Workers *workers)
     pthread_mutex_lock(&workers->lock);
     workers->run++;
     workers->accepting = true;
+    workers->awaited = workers->takes_turns ? workers->count - 1 : 0;
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_broadcast(&workers->begun);
     work(&workers->workers[0]);
     pthread_mutex_lock(&workers->lock);
-    workers->accepting = false;
-    while (workers->joined)
+    while (workers->joined || workers->awaited)
         pthread_cond_wait(&workers->ended, &workers->lock);
+    workers->accepting = false;
     pthread_mutex_unlock(&workers->lock);
 }
 
@@ -231,7 +245,7 @@ static const Fault *run_prepared(Schedule *schedule, Callback *system, const Con
 {
     Workers *workers = schedule->workers;
     bool shares = workers->count > 1 && workers->chunks.count > 1 &&
-                  (!system->work || system->work >= WORTH_SHARING);
+                  (workers->takes_turns || !system->work || system->work >= WORTH_SHARING);
     uint32_t count = shares ? workers->count : 1;
     for (uint32_t i = 0; i < count; i++)
         prepare_worker(&workers->workers[i], context, system);
@@ -283,6 +297,11 @@ Workers *workers_start(Guard *guards, uint32_t count, Diag *diag)
         }
     }
     return workers;
+}
+
+void workers_take_turns(Workers *workers)
+{
+    workers->takes_turns = true;
 }
 
 void workers_stop(Workers *workers)

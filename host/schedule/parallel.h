@@ -17,6 +17,10 @@ Workers *workers_start(Guard *guards, uint32_t count, Diag *diag);
 // NULL does nothing.
 void workers_stop(Workers *workers);
 
+// From now on the threads take the chunks in turn, however little work there is. That is slower,
+// but a system that depends on its thread then goes wrong in every run, and in the same way.
+void workers_take_turns(Workers *workers);
+
 // Leaves the system's changes queued.
 void parallel_run(Schedule *schedule, Callback *system, const Context *context, TableList tables);
 

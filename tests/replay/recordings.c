@@ -180,6 +180,5 @@ Test(recordings, determinism_fails_a_parallel_system_that_depends_on_its_thread)
     write_file("a.rh", "load p.so\ntick 10\n");
     Outcome outcome = run_rehull("test", "--determinism", "a.rh");
     cr_assert_eq(outcome.status, 1);
-    assert_contains(outcome.err, "with 4 threads, at tick ");
-    assert_contains(outcome.err, "after p:number, p:place.thread");
+    assert_contains(outcome.err, "with 4 threads, at tick 1, after p:number, p:place.thread");
 }
