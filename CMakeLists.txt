@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rehull VERSION 1.0.0 LANGUAGES C DESCRIPTION "A plugin host with hot reload")
+project(rehull VERSION 1.1.0 LANGUAGES C DESCRIPTION "A plugin host with hot reload")
 
 # A project that brings this one in keeps its own build type and BUILD_TESTING, and gets no tests.
 if(PROJECT_IS_TOP_LEVEL)
@@ -18,6 +18,8 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${REHULL_WERROR})
 add_compile_options(-g -Wall -Wextra -Wshadow $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
+# The host computes the same on x86-64 and AArch64, down to which entities are within a distance.
+add_compile_options(-ffp-contract=off -fsigned-char)
 add_compile_definitions(_GNU_SOURCE)
 if(REHULL_SANITIZE)
   add_compile_options(

@@ -13,7 +13,7 @@
 // outlive the host.
 static void prepare_to_die(void)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
     for (size_t i = 0; i < LENGTH(faults); i++)
         signal(faults[i], SIG_DFL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});

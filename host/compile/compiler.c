@@ -87,14 +87,6 @@ static bool compile_all(Task *task, Compilation *compilation, Diag *diag)
     return done;
 }
 
-static bool has_sanitizer(const Strings *command)
-{
-    for (uint32_t i = 0; i < command->list.count; i++)
-        if (has_prefix(command->list.items[i], "-fsanitize"))
-            return true;
-    return false;
-}
-
 // Zero if one of them is not in the cache.
 static uint64_t digest_of_objects(const Task *task)
 {
@@ -131,7 +123,7 @@ run_linker(Task *task, const Tool *tool, const char *product, Text *messages, Di
     strings_add_each(&command, "-shared", "-Wl,-Bsymbolic", "-Wno-unused-command-line-argument");
     // The linker names the line that calls a missing function, which dlopen cannot. But clang
     // leaves a sanitizer's functions for the program to supply.
-    if (!has_sanitizer(&command) && !has_sanitizer(&task->flags))
+    if (!flags_have_sanitizer(&command) && !flags_have_sanitizer(&task->flags))
         strings_add(&command, "-Wl,-z,defs");
     for (uint32_t i = 0; i < task->recipe->source_count; i++) {
         char object[SCRATCH_PATH_SIZE];

@@ -229,3 +229,11 @@ void flags_input_files(const Strings *flags, Strings *files)
 {
     add_values(flags, INPUT, files);
 }
+
+bool flags_have_sanitizer(const Strings *flags)
+{
+    for (uint32_t i = 0; i < flags->list.count; i++)
+        if (has_prefix(flags->list.items[i], "-fsanitize"))
+            return true;
+    return false;
+}

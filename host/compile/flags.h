@@ -28,4 +28,6 @@ void flags_include_folders(const Strings *flags, Strings *folders);
 // Adds the files that they name for reading: archives, objects and response files.
 void flags_input_files(const Strings *flags, Strings *files);
 
+bool flags_have_sanitizer(const Strings *flags);
+
 #endif

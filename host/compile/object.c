@@ -41,6 +41,8 @@ static void begin_command(const Object *object, bool with_forwarders, Strings *c
         strings_add_each(command, with_forwarders ? "-iquote" : "-I", task->folders.list.items[i]);
     if (with_forwarders)
         strings_add_each(command, "-I", object->forwarders);
+    if (!flags_have_sanitizer(&object->tool->command) && !flags_have_sanitizer(&task->flags))
+        toolchain_add_division_check(command);
     flags_select(&task->flags, source_language(object->source), command);
     strings_add(command, object->source);
 }

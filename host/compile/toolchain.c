@@ -19,7 +19,9 @@ static const char *const common_flags[] = {
     // These let it vectorise square roots and conditionals. Neither changes a value.
     "-fno-math-errno",
     "-fno-trapping-math",
+    // With these, x86-64 and AArch64 compute the same.
     "-ffp-contract=off",
+    "-fsigned-char",
     // These make a fault of an overrun of a local array, and of a frame too large for the stack.
     "-fstack-protector-strong",
     "-fstack-clash-protection",
@@ -35,17 +37,33 @@ static const char *const c_flags[] = {
 
 static const char *const cxx_flags[] = {"-std=gnu++17", "-fvisibility-inlines-hidden", NULL};
 
+// gcc 12's vectoriser fuses a * b - c beside a * b + c in spite of -ffp-contract=off, which changes
+// the result of a rotation or a complex product. So it is denied the instructions for that.
 static const char *const native_flags[] = {
+#if defined(__x86_64__)
     "-march=native",
-#if defined(__x86_64__) || defined(__i386__)
-    // gcc 12's vectoriser fuses a * b - c beside a * b + c in spite of -ffp-contract=off, which
-    // changes the result of a rotation. AVX-512 has those instructions too.
     "-mno-fma",
     "-mno-fma4",
     "-mno-avx512f",
+#else
+    // FCMLA comes with Armv8.3 and with SVE, and no flag takes it out of -march=native.
+    "-mtune=native",
 #endif
     NULL,
 };
+
+static const char *const division_flags[] = {
+#if defined(__aarch64__)
+    "-fsanitize=integer-divide-by-zero",
+    "-fsanitize-undefined-trap-on-error", // So it needs no library.
+#endif
+    NULL,
+};
+
+void toolchain_add_division_check(Strings *command)
+{
+    strings_add_list(command, division_flags);
+}
 
 // With a UNIQUE symbol an image is never unloaded, and the next build shares its variables.
 static const char *const unloadable_flags[] = {"-fno-gnu-unique", NULL};
@@ -192,7 +210,7 @@ static void read_description(Driver *driver, const char *text)
         driver->description = XXH3_64bits(text, strlen(text)) | 1;
 }
 
-// Has the compiler describe itself. With -march=native that covers this machine's processor too,
+// Has the compiler describe itself. With the native flags that covers this machine's processor too,
 // and shows whether it has those flags.
 static bool describe(const Toolchain *toolchain, Driver *driver, int cancel, Diag *diag)
 {

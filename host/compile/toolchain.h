@@ -48,4 +48,8 @@ void tool_free(Tool *tool);
 // way.
 bool toolchain_run(const Strings *command, int cancel, ProcessResult *result, Diag *diag);
 
+// Adds the flags that make an integer division by zero a fault, where the processor does not. They
+// would silence the reports of a sanitizer, so they are only for a command that has none.
+void toolchain_add_division_check(Strings *command);
+
 #endif

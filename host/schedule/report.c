@@ -69,6 +69,10 @@ static void add_signal(Text *text, const Ecs *ecs, const Fault *fault)
         text_add(text, fault->signal_code == FPE_INTDIV ? "division by zero" : "arithmetic error");
     else if (fault->signal == SIGABRT)
         text_add(text, "abort, or a failed assert");
+#if defined(__aarch64__)
+    else if (fault->signal == SIGTRAP) // See toolchain_add_division_check.
+        text_add(text, "division by zero, or a trap");
+#endif
     else
         text_add(text, "illegal instruction or trap");
     text_format(text, " (SIG%s)", sigabbrev_np(fault->signal));

@@ -6,7 +6,7 @@
 function(rehull_plugin_flags compile link)
   set(${compile}
     -fPIC -g -Wall -fvisibility=hidden -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off
-    -fstack-protector-strong -fstack-clash-protection
+    -fsigned-char -fstack-protector-strong -fstack-clash-protection
     PARENT_SCOPE)
   set(${link} -Wl,-Bsymbolic -Wl,-z,defs -lm PARENT_SCOPE)
 endfunction()
@@ -18,6 +18,9 @@ function(rehull_add_plugin name)
   get_directory_property(options COMPILE_OPTIONS)
   if("${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS} ${options}" MATCHES "-fsanitize")
     list(REMOVE_ITEM link -Wl,-z,defs)
+  elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    # That processor divides by zero without a fault.
+    list(APPEND compile -fsanitize=integer-divide-by-zero -fsanitize-undefined-trap-on-error)
   endif()
 
   add_library(${name} MODULE ${ARGN})

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(@NAME@ LANGUAGES C)
 
-find_package(rehull 1.0 REQUIRED)
+find_package(rehull 1.1 REQUIRED)
 rehull_add_plugin(@NAME@_plugin @NAME@.c)
 set_target_properties(@NAME@_plugin PROPERTIES OUTPUT_NAME @NAME@)
 

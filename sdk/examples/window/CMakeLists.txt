@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(window LANGUAGES C)
 
 if(NOT TARGET rehull::host)
-  find_package(rehull 1.0 REQUIRED)
+  find_package(rehull 1.1 REQUIRED)
 endif()
 find_package(SDL2 REQUIRED)
 
