@@ -26,16 +26,20 @@ endif()
 # Criterion's exit status misses what goes wrong as a test's process ends, such as a leak, and a
 # filter that matches nothing.
 function(add_criterion_test name)
+  set(seconds 400)
+  if(CMAKE_CROSSCOMPILING)
+    set(seconds 2000) # Under an emulator.
+  endif()
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 400 FAIL_REGULAR_EXPRESSION
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds} FAIL_REGULAR_EXPRESSION
     "(ERROR|WARNING): [A-Za-z]+Sanitizer;crashed during its setup or teardown;Tested: 0 ")
 endfunction()
 
 # The sources directly in the folder SUITE are the program test_SUITE.
 set(suites base os json types plan ecs persist checkpoints guard schedule index api manifest compile image plugins
   loader rewind console runtime replay control supervisor cli e2e abi)
-if(NOT REHULL_SANITIZE)
-  list(APPEND suites project install) # These run none of this build's library.
+if(NOT REHULL_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  list(APPEND suites project install aarch64) # These are for the plain build of this machine.
 endif()
 foreach(suite IN LISTS suites)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.c)
@@ -59,7 +63,7 @@ target_sources(test_supervisor PRIVATE ../host/supervisor/fallback.c ../host/sup
 
 # The inspector's page, in a browser. `./dev test` installs what it needs; without that it is skipped.
 find_program(NODE node)
-if(NODE AND NOT REHULL_SANITIZE)
+if(NODE AND NOT REHULL_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME web
     COMMAND ${NODE} ${CMAKE_CURRENT_SOURCE_DIR}/web/inspector.mjs $<TARGET_FILE:rehull_cli>)
   set_tests_properties(web PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 77

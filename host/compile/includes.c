@@ -29,6 +29,8 @@ bool include_is_systems(const char *path)
         "/usr/local/include",
         "/usr/lib",
         "/usr/bin/../lib",
+        "/usr/aarch64-linux-gnu", // Of Debian's cross compilers.
+        "/usr/x86_64-linux-gnu",
     };
     for (size_t i = 0; i < LENGTH(folders); i++)
         if (include_is_inside(path, folders[i]))

@@ -24,9 +24,16 @@ static const char *const common_flags[] = {
     "-fsigned-char",
     // These make a fault of an overrun of a local array, and of a frame too large for the stack.
     "-fstack-protector-strong",
+#if defined(__x86_64__)
     "-fstack-clash-protection",
+#endif
     NULL,
 };
+
+#if defined(__aarch64__)
+// Here clang 14 lacks this, and would say so in a warning at each compile.
+static const char *const stack_clash_flags[] = {"-fstack-clash-protection", NULL};
+#endif
 
 static const char *const c_flags[] = {
     "-std=gnu17",
@@ -274,6 +281,10 @@ static bool probe(const Toolchain *toolchain, Driver *driver, int cancel, Diag *
     if ((digest_programs(toolchain, &driver->programs, named) | 1) == driver->programs_digest)
         return true;
     driver_forget(driver);
+#if defined(__aarch64__)
+    if (!add_if_accepted(driver, stack_clash_flags, cancel, diag))
+        return false;
+#endif
     if (!add_if_accepted(driver, brevity_flags, cancel, diag) ||
         !describe(toolchain, driver, cancel, diag) ||
         (driver == &toolchain->cxx && !add_if_accepted(driver, unloadable_flags, cancel, diag)))

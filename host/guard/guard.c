@@ -316,6 +316,11 @@ ALWAYS_INLINE Ending leave(Guard *guard, const Frame *frame, uint32_t depth, End
     return ending;
 }
 
+// After a jump, guard_call reads none of its own variables. gcc for AArch64 does not see that.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wclobbered"
+#endif
+
 // A walk of the stack knows this function by its address, so there must be just one of it.
 #if __has_attribute(noipa)
 __attribute__((noipa))
@@ -345,8 +350,14 @@ guard_call(Guard *guard,
         return leave(current, innermost(current), guard_depth(current), ENDING_FAULT);
     }
     // An overrun of a local array runs into this, and not into the frames that the host returns to.
+#if defined(__aarch64__)
+    // Here a frame keeps its return address below its arrays, and only alloca gives space below
+    // that.
+    __asm__ volatile("" : : "r"(__builtin_alloca(OPAQUE((size_t)CUSHION))));
+#else
     char cushion[CUSHION];
     __asm__ volatile("" : "=m"(cushion));
+#endif
     current = guard;
     atomic_store_explicit(&guard->depth, depth, memory_order_relaxed);
     guard->shielded = false;

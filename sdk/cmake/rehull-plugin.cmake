@@ -14,6 +14,10 @@ endfunction()
 function(rehull_add_plugin name)
   rehull_plugin_flags(compile link)
   list(TRANSFORM compile REPLACE "^-O3$" "$<$<NOT:$<CONFIG:Debug>>:-O3>")
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    # There clang 14 ignores -fstack-clash-protection, with a warning.
+    list(APPEND compile $<$<C_COMPILER_ID:Clang>:-Wno-unused-command-line-argument>)
+  endif()
   # clang leaves a sanitizer's functions for the program to supply.
   get_directory_property(options COMPILE_OPTIONS)
   if("${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS} ${options}" MATCHES "-fsanitize")

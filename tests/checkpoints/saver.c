@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "persist/restore.h"
 #include "support/inject.h"
+#include "support/search.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -431,6 +432,8 @@ static uint64_t kill_while_saving(uint64_t *seed)
 
 Test(saver, a_kill_at_any_moment_leaves_all_that_was_acknowledged)
 {
+    skip_under_emulation(
+        "qemu 7.2 fails at a new thread in the fork of a process that has several");
     enum {
         ENTITIES = 20000
     };

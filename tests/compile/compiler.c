@@ -5,6 +5,7 @@
 #include "compile/flags.h"
 #include "os/files.h"
 #include "support/live.h"
+#include "support/search.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -272,6 +273,7 @@ Test(compiler, likely_crashes_are_errors_and_leave_the_output_alone)
 
 Test(compiler, a_sanitized_plugin_links)
 {
+    skip_under_emulation("clang has its sanitizers' libraries for one architecture only");
     require("clang");
     setenv("CC", "clang", true);
     write_file("a.c", "int *p;\n" ANSWER("*p"));

@@ -152,6 +152,10 @@ static const char *build_victim(const char *name, const char *shape)
                                   "-shared",
                                   "-fPIC",
                                   "-g",
+#if defined(__aarch64__) // As the host compiles.
+                                  "-fsanitize=integer-divide-by-zero",
+                                  "-fsanitize-undefined-trap-on-error",
+#endif
                                   "-I",
                                   SOURCE_DIR "/sdk/include",
                                   shape,

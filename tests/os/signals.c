@@ -1,7 +1,7 @@
 // Our handler among those of an embedding program, and its stack.
 #include "os/signals.h"
 
-#include "support/scratch.h"
+#include "support/search.h"
 
 #include <setjmp.h>
 #include <sys/resource.h>
@@ -74,5 +74,6 @@ static void jump_from_a_stack_that_disarms(void)
 
 Test(signals, a_thread_still_has_an_alternate_stack_after_a_jump_out_of_the_handler)
 {
+    skip_under_emulation("qemu has no SS_AUTODISARM");
     cr_assert_eq(run_in_child(jump_from_a_stack_that_disarms), 0);
 }

@@ -131,7 +131,12 @@ const char *compile_arguments(const char *name, const char *const *source_and_fl
     write_file(source, formatted("#include <rehull/plugin.h>\n%s\n", source_and_flags[0]));
     const char *include = "-I" SOURCE_DIR "/sdk/include";
     const char *arguments[32] = {"cc", "-shared", "-fPIC", "-g", include, source, "-o", output};
-    for (size_t i = 1, count = 8; source_and_flags[i]; i++, count++) {
+    size_t count = 8;
+#if defined(__aarch64__) // Tests divide by zero to fault.
+    arguments[count++] = "-fsanitize=integer-divide-by-zero";
+    arguments[count++] = "-fsanitize-undefined-trap-on-error";
+#endif
+    for (size_t i = 1; source_and_flags[i]; i++, count++) {
         cr_assert(count + 1 < LENGTH(arguments));
         arguments[count] = source_and_flags[i];
     }

@@ -5,6 +5,8 @@
 
 #include "support/scratch.h"
 
+#include <stdlib.h>
+
 // The first group of each match of an extended regular expression, in which ^ and $ match at lines.
 const char *const *search_all(const char *text, const char *pattern);
 bool search_has(const char *text, const char *pattern);
@@ -32,6 +34,15 @@ bool program_exists(const char *name);
     do {                                                            \
         if (*SANITIZERS)                                            \
             cr_skip_test("the build without sanitizers runs this"); \
+    } while (0)
+
+#define is_emulated() (getenv("QEMU_LD_PREFIX") != NULL)
+
+// Ends a test that needs what qemu or the cross compilers lack. docs/aarch64.md lists each use.
+#define skip_under_emulation(reason) \
+    do {                             \
+        if (is_emulated())           \
+            cr_skip_test(reason);    \
     } while (0)
 
 #endif

@@ -1,0 +1,15 @@
+#!/bin/sh
+# Stands in for the compilers of an AArch64 machine, by the name of the link that leads here.
+for word; do
+    shift
+    # A cross compiler has no processor to ask. This one is a Graviton 3.
+    [ "$word" = -march=native ] && word=-march=armv8.4-a+sve
+    [ "$word" = -mtune=native ] && word=-mtune=neoverse-v1
+    set -- "$@" "$word"
+done
+PATH=${PATH#*/aarch64/tools:}
+case ${0##*/} in
+cc | gcc) exec aarch64-linux-gnu-gcc "-B${0%/*}/linkers" "$@" ;;
+c++ | g++) exec aarch64-linux-gnu-g++ "-B${0%/*}/linkers" "$@" ;;
+*) exec "${0##*/}" --target=aarch64-linux-gnu "$@" ;;
+esac

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# emulate.sh COMMAND...: runs a command as if on an AArch64 machine. Every AArch64 program that it
+# starts, however deep down, runs under qemu, and `cc` and the like compile for AArch64. Compilers,
+# shells and other tools stay native, which keeps them quick. `./dev aarch64` must have run before.
+# QEMU_PAGESIZE=65536 gives the programs pages of 64 KiB.
+set -euo pipefail
+
+here=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")
+folder=$(realpath "$here/../../build/aarch64")
+
+export QEMU_LD_PREFIX=$folder/sysroot
+# Signing return addresses is slow to emulate.
+export QEMU_CPU=${QEMU_CPU:-max,pauth=off}
+# qemu 7.2 can deadlock after a fork in GLib's own allocator.
+export G_SLICE=always-malloc
+export PATH=$folder/tools:$PATH
+# The dynamic loader expands $LIB to the folder of its own architecture.
+export LD_PRELOAD=$folder/preload/\$LIB/exec_through_qemu.so
+unset CC CXX
+exec env "$@"
