@@ -119,10 +119,37 @@ bool call_request_change(Call call,
 // The column of a live entity that has nothing queued, or NULL. It does not fail the call.
 ALWAYS_INLINE Column *find_stored(const Context *context, rh_entity entity, rh_id id, uint32_t *row)
 {
-    if (UNLIKELY(id >= context->binding_count))
-        return NULL;
-    uint32_t component = context->bindings[id].component_id;
-    return fast_find_column(context->ecs, context->world, entity, component, row);
+    const Component *component =
+        id < context->binding_count ? context->bindings[id].component : NULL;
+    return LIKELY(component) ? find_column(context->ecs, component, context->world, entity, row)
+                             : NULL;
+}
+
+// The component, if its owner is loaded and pointers are not checked. It does not fail the call.
+ALWAYS_INLINE Component *unchecked_component(const Context *context, rh_id id)
+{
+    return LIKELY(id < context->unchecked_ids) ? context->bindings[id].component : NULL;
+}
+
+// `get` is for the entities that are not found at once, and says why if they are absent.
+ALWAYS_INLINE uint32_t call_get_many(Call call,
+                                     const rh_entity *entities,
+                                     uint32_t count,
+                                     rh_id id,
+                                     const void **values,
+                                     const void *(*get)(Call call, rh_entity entity, rh_id id))
+{
+    const Context *context = call.context;
+    const Component *component = unchecked_component(context, id);
+    if (component &&
+        !fast_get_many(context->ecs, component, context->world, entities, count, values))
+        return count;
+    uint32_t found = count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (UNLIKELY(!component || !values[i]) && !(values[i] = get(call, entities[i], id)))
+            found--;
+    }
+    return found;
 }
 
 // Faults now, before anything is changed, if the bytes cannot be read or written.

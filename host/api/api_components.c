@@ -3,19 +3,6 @@
 #include "ecs/access.h"
 #include "ecs/changes.h"
 
-// The usual case: a live entity with nothing queued, whose table has its link for the component at
-// the first place that is tried, while pointers are not checked.
-ALWAYS_INLINE bool
-find_at_once(const Context *context, rh_entity entity, rh_id id, bool to_change, Stored *stored)
-{
-    Ecs *ecs = context->ecs;
-    if (!fast_find_slot(ecs, entity, stored) || UNLIKELY(id >= context->unchecked_ids))
-        return false;
-    uint32_t component = context->bindings[id].component_id;
-    fast_find_link(ecs, component, to_change, stored);
-    return stored_is_at(stored, context->world, component);
-}
-
 // ---- Reading ----
 
 bool api_has(rh_world *world, rh_entity entity, rh_id id)
@@ -63,14 +50,18 @@ static NOINLINE const void *get_by_searching(Call call, rh_entity entity, rh_id 
                                                  : get_generally(call, entity, id);
 }
 
-// The fewer instructions this has, the more calls' cache misses the processor overlaps.
 const void *api_get(rh_world *world, rh_entity entity, rh_id id)
 {
-    Stored stored;
-    if (LIKELY(find_at_once((const Context *)world, entity, id, false, &stored) &&
-               stored.link->column))
-        return stored_value(&stored);
-    return get_by_searching(THIS_CALL(world), entity, id);
+    const Context *context = (const Context *)world;
+    const Component *component = unchecked_component(context, id);
+    uint32_t row;
+    const Column *column = LIKELY(component) ? fast_find_column(&context->ecs->index,
+                                                                &component->directory,
+                                                                context->world,
+                                                                entity,
+                                                                &row)
+                                             : NULL;
+    return LIKELY(column) ? column_at(column, row) : get_by_searching(THIS_CALL(world), entity, id);
 }
 
 uint32_t api_get_many(rh_world *world,
@@ -79,19 +70,7 @@ uint32_t api_get_many(rh_world *world,
                       rh_id id,
                       const void **values)
 {
-    Call call = THIS_CALL(world);
-    const Context *context = call.context;
-    uint32_t component = id < context->binding_count ? context->bindings[id].component_id : 0;
-    BulkReader reader;
-    bulk_start(&reader, context->ecs, entities, count);
-    uint32_t missing = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (bulk_read(&reader, context->ecs, context->world, entities[i], component, &values[i]))
-            continue;
-        values[i] = get_generally(call, entities[i], id);
-        missing += !values[i];
-    }
-    return count - missing;
+    return call_get_many(THIS_CALL(world), entities, count, id, values, get_by_searching);
 }
 
 const void *api_defaults(rh_world *world, rh_id id)
@@ -216,12 +195,15 @@ static NOINLINE bool remove_generally(Call call, rh_entity entity, rh_id id)
                        change_remove(call.context->ecs, target.at, target.link, target.component));
 }
 
-// The usual add or remove, whose table knows its neighbour.
+// The usual add or remove: of a live entity with nothing queued, whose table knows its neighbour,
+// while pointers are not checked.
 ALWAYS_INLINE bool
 find_toggle(const Context *context, rh_entity entity, rh_id id, Operation operation, Stored *at)
 {
-    return find_at_once(context, entity, id, true, at) && fast_can_toggle(at, operation) &&
-           LIKELY(context->bindings[id].writable);
+    Ecs *ecs = context->ecs;
+    return fast_find_slot(ecs, entity, at) && LIKELY(id < context->unchecked_ids) &&
+           fast_find_link(ecs, context->world, context->bindings[id].component_id, at) &&
+           fast_can_toggle(at, operation) && LIKELY(context->bindings[id].writable);
 }
 
 // These two are false, with nothing done, if anything must be allocated, journalled or told.

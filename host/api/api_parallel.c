@@ -15,10 +15,12 @@ static const Table *find_table(Call call, rh_entity entity)
 
 // ---- Reading ----
 
-static Component *readable_in_any_row(Call call, rh_id id)
+ALWAYS_INLINE Component *readable_in_any_row(Call call, rh_id id)
 {
-    Component *component = call_readable(call, id);
-    if (!component || !(call.context->worker_buffer->system->access[id] & ACCESS_WRITE))
+    Component *component = unchecked_component(call.context, id);
+    if (UNLIKELY(!component))
+        component = call_readable(call, id);
+    if (LIKELY(!component || !(call.context->worker_buffer->system->access[id] & ACCESS_WRITE)))
         return component;
     call_refuse(call,
                 RH_ERROR_MISUSE,
@@ -50,24 +52,11 @@ uint32_t api_parallel_get_many(rh_world *world,
                                const void **values)
 {
     Call call = THIS_CALL(world);
-    bool readable = readable_in_any_row(call, id);
-    const Context *context = call.context;
-    if (!readable) {
-        for (uint32_t i = 0; i < count; i++)
-            values[i] = NULL;
-        return 0;
-    }
-    uint32_t component = context->bindings[id].component_id;
-    BulkReader reader;
-    bulk_start(&reader, context->ecs, entities, count);
-    uint32_t missing = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (bulk_read(&reader, context->ecs, context->world, entities[i], component, &values[i]))
-            continue;
-        values[i] = get(call, entities[i], id);
-        missing += !values[i];
-    }
-    return count - missing;
+    if (readable_in_any_row(call, id))
+        return call_get_many(call, entities, count, id, values, get);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = NULL;
+    return 0;
 }
 
 const void *api_parallel_deref(rh_world *world, const rh_ref *ref, rh_id id)

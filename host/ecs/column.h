@@ -12,6 +12,7 @@ typedef struct Column {
     Block block;
     uint32_t size;       // Of one value; zero for a tag.
     uint32_t row_offset; // In a packed copy of a row.
+    World *world;        // Its table's.
     Component *component;
     // Counts the times that values were written in place or lent for writing, for checkpoints. A
     // system that follows its route does not count.

@@ -92,6 +92,7 @@ void component_remove(Ecs *ecs, Component *component)
     map_remove(&ecs->components_by_key, string_map_find(&ecs->components_by_key, component->key));
     ecs->components.items[component->id] = &ecs->no_component;
     layout_release(component->layout);
+    array_free(&component->directory);
     array_free(&component->tables);
     array_free(&component->anchored);
     free(component);

@@ -15,7 +15,12 @@ typedef struct ComponentOptions {
 
 typedef void WriteHook(void *user, const Component *component);
 
+// A component's columns by their tables' ids, for finding a value in few steps. It is a cache: an
+// entry may be NULL, and it ends early so that its size stays in proportion to the columns.
+typedef ARRAY(struct Column *) ColumnDirectory;
+
 struct Component {
+    ColumnDirectory directory;
     uint32_t id; // From one. It depends on the order of loading, so nothing visible may.
     uint32_t size;
     uint32_t watchers; // Change observers, and the write hook.

@@ -26,87 +26,68 @@ ALWAYS_INLINE bool fast_find_slot(const Ecs *ecs, rh_entity entity, Stored *stor
     return LIKELY(stored->slot && !(stored->slot->table & SLOT_QUEUED));
 }
 
-// Only the first place is tried among the table's links, so stored_is_at must confirm it.
-ALWAYS_INLINE void fast_find_link(Ecs *ecs, uint32_t component, bool to_change, Stored *stored)
+// Only the first place is tried among the table's links.
+ALWAYS_INLINE bool fast_find_link(Ecs *ecs, const World *world, uint32_t component, Stored *stored)
 {
-    stored->table = to_change ? table_of_slot(ecs, stored->slot)
-                              : ecs->tables.items[stored->slot->table & SLOT_TABLE];
+    stored->table = table_of_slot(ecs, stored->slot);
     stored->link = &stored->table->links[component & stored->table->link_mask];
-}
-
-ALWAYS_INLINE bool stored_is_at(const Stored *stored, const World *world, uint32_t component)
-{
     return LIKELY(stored->table->world == world && stored->link->component == component);
 }
 
-// The link must have a column.
-ALWAYS_INLINE void *stored_value(const Stored *stored)
-{
-    return column_at(stored->link->column, stored->slot->row);
-}
-
-// The entity's column and row, wherever the link is.
-ALWAYS_INLINE Column *fast_find_column(const Ecs *ecs,
+// The column and row of a live entity with nothing queued, if the component's directory has them.
+// Few instructions here wait for the slot, so the processor overlaps the cache misses of many calls.
+ALWAYS_INLINE Column *fast_find_column(const EntityIndex *index,
+                                       const ColumnDirectory *directory,
                                        const World *world,
                                        rh_entity entity,
-                                       uint32_t component,
                                        uint32_t *row)
 {
-    Stored stored;
-    if (!fast_find_slot(ecs, entity, &stored))
-        return NULL;
-    const Table *table = ecs->tables.items[stored.slot->table & SLOT_TABLE];
-    *row = stored.slot->row;
-    return LIKELY(table->world == world) ? table_column(table, component) : NULL;
-}
-
-enum {
-    KNOWN_TABLES = 16
-};
-
-// Reads one component of many entities. Those of one list lie in a few tables, in any order, so the
-// columns of several are remembered, by the low bits of the table's id.
-typedef struct BulkReader {
-    EntityIndex index;
-    uint64_t known_tables[KNOWN_TABLES];
-    const unsigned char *data[KNOWN_TABLES];
-    size_t size;
-} BulkReader;
-
-ALWAYS_INLINE void
-bulk_start(BulkReader *reader, const Ecs *ecs, const rh_entity *entities, uint32_t count)
-{
-    reader->index = ecs->index;
-    reader->size = 0;
-    for (uint32_t i = 0; i < count; i++)
-        entity_index_prefetch(&reader->index, entities[i]);
-    for (uint32_t i = 0; i < KNOWN_TABLES; i++)
-        reader->known_tables[i] = UINT64_MAX;
-}
-
-ALWAYS_INLINE bool bulk_read(BulkReader *reader,
-                             const Ecs *ecs,
-                             const World *world,
-                             rh_entity entity,
-                             uint32_t component,
-                             const void **value)
-{
-    const EntitySlot *slot = entity_index_find(&reader->index, entity);
+    const EntitySlot *slot = entity_index_find(index, entity);
     if (UNLIKELY(!slot))
-        return false;
-    uint32_t place = slot->table % KNOWN_TABLES;
-    if (UNLIKELY(slot->table != reader->known_tables[place])) {
+        return NULL;
+    uint32_t table = slot->table & ~SLOT_ATTACHMENTS; // SLOT_QUEUED puts it past the end.
+    Column *column = LIKELY(table < directory->count) ? directory->items[table] : NULL;
+    *row = slot->row;
+    return LIKELY(column && column->world == world) ? column : NULL;
+}
+
+// The same, for any table.
+ALWAYS_INLINE Column *find_column(const Ecs *ecs,
+                                  const Component *component,
+                                  const World *world,
+                                  rh_entity entity,
+                                  uint32_t *row)
+{
+    Column *column = fast_find_column(&ecs->index, &component->directory, world, entity, row);
+    Stored stored;
+    if (LIKELY(column) || !fast_find_slot(ecs, entity, &stored))
+        return column;
+    const Table *table = ecs->tables.items[stored.slot->table & SLOT_TABLE];
+    return table->world == world ? table_column(table, component->id) : NULL;
+}
+
+// Gives each entity's value, or NULL where fast_find_column would. Returns how many are NULL.
+ALWAYS_INLINE uint32_t fast_get_many(const Ecs *ecs,
+                                     const Component *component,
+                                     const World *world,
+                                     const rh_entity *entities,
+                                     uint32_t count,
+                                     const void **values)
+{
+    // Copies, which the compiler need not load again after each store.
+    const EntityIndex index = ecs->index;
+    const ColumnDirectory directory = component->directory;
+    for (uint32_t i = 0; i < count; i++)
+        entity_index_prefetch(&index, entities[i]);
+    uint32_t missing = 0;
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t row;
-        const Column *column = fast_find_column(ecs, world, entity, component, &row);
-        if (!column || ecs->checked)
-            return false;
-        reader->known_tables[place] = slot->table;
-        reader->data[place] = column->block.data;
-        reader->size = column->size;
+        const Column *column = fast_find_column(&index, &directory, world, entities[i], &row);
+        values[i] = LIKELY(column) ? column_at(column, row) : NULL;
+        __builtin_prefetch(values[i]);
+        missing += !column;
     }
-    *value = reader->data[place] + slot->row * reader->size;
-    __builtin_prefetch(*value);
-    return true;
+    return missing;
 }
 
 // ---- Writing in place ----

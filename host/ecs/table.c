@@ -101,6 +101,7 @@ Table *table_create(World *world, Component *const *components, uint32_t count)
     table->world = world;
     table->column_count = count;
     for (uint32_t i = 0; i < count; i++) {
+        table->columns[i].world = world;
         table->columns[i].component = components[i];
         table->signature += components[i]->key_hash;
         claim_link(table, components[i])->column = &table->columns[i];

@@ -3,14 +3,42 @@
 #include "ecs/ids.h"
 #include "ecs/query.h"
 
+static bool extend_directory(Component *component, uint32_t table_id)
+{
+    enum {
+        LEAST_ENTRIES = 256,
+        ENTRIES_PER_TABLE = 8,
+    };
+    ColumnDirectory *directory = &component->directory;
+    if (table_id >= LEAST_ENTRIES + (uint64_t)ENTRIES_PER_TABLE * component->tables.count)
+        return true;
+    while (directory->count <= table_id)
+        if (!array_push(directory, NULL))
+            return false;
+    return true;
+}
+
+static void set_directory_entries(Table *table, bool is_listed)
+{
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const ColumnDirectory *directory = &table->columns[i].component->directory;
+        if (table->id < directory->count)
+            directory->items[table->id] = is_listed ? &table->columns[i] : NULL;
+    }
+}
+
 static bool reserve_lists(Ecs *ecs, const Table *table)
 {
-    for (uint32_t i = 0; i < table->column_count; i++)
-        if (!array_reserve(&table->columns[i].component->tables, 1))
+    if (ecs->tables.count >= SLOT_TABLE ||
+        !ids_reserve(&ecs->tables, ecs->tables.items[0], &ecs->free_table_id))
+        return false;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        Component *component = table->columns[i].component;
+        if (!array_reserve(&component->tables, 1) ||
+            !extend_directory(component, ecs->free_table_id))
             return false;
-    return ecs->tables.count < SLOT_TABLE &&
-           ids_reserve(&ecs->tables, ecs->tables.items[0], &ecs->free_table_id) &&
-           array_reserve(&table->world->tables, 1) && map_reserve(&ecs->tables_by_signature, 1);
+    }
+    return array_reserve(&table->world->tables, 1) && map_reserve(&ecs->tables_by_signature, 1);
 }
 
 static void append(TableList *list, Table *table)
@@ -48,6 +76,7 @@ make_table(Ecs *ecs, World *world, Component **components, uint32_t count, uint6
     append(&world->tables, table);
     for (uint32_t i = 0; i < count; i++)
         append(&components[i]->tables, table);
+    set_directory_entries(table, true);
     MapEntry *entry = map_put(&ecs->tables_by_signature, key);
     table->collision = entry->pointer;
     entry->pointer = table;
@@ -94,6 +123,7 @@ void table_remove(Ecs *ecs, Table *table)
     entry->pointer = first;
     if (!first)
         map_remove(&ecs->tables_by_signature, entry);
+    set_directory_entries(table, false);
     ecs->recent = ecs->tables.items[table->id] = ecs->tables.items[0];
     table_free(table);
 }
