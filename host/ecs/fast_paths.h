@@ -35,7 +35,8 @@ ALWAYS_INLINE bool fast_find_link(Ecs *ecs, const World *world, uint32_t compone
 }
 
 // The column and row of a live entity with nothing queued, if the component's directory has them.
-// Few instructions here wait for the slot, so the processor overlaps the cache misses of many calls.
+// Few instructions here wait for the slot, so the processor overlaps the cache misses of many
+// calls.
 ALWAYS_INLINE Column *fast_find_column(const EntityIndex *index,
                                        const ColumnDirectory *directory,
                                        const World *world,

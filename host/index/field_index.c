@@ -83,18 +83,13 @@ ALWAYS_INLINE IndexKey read_key(Update *update, const unsigned char *component)
     return (IndexKey){.string = text_string(&update->string)};
 }
 
-ALWAYS_INLINE void read_place(const IndexDecl *decl, const void *value, double at[AXES])
+void field_index_place(const IndexDecl *decl, const void *value, double at[AXES])
 {
     const IndexedField *fields = decl->fields;
     const char *bytes = value;
     at[0] = read_real(&fields[0], bytes + fields[0].offset);
     at[1] = read_real(&fields[1], bytes + fields[1].offset);
     at[2] = decl->field_count == AXES ? read_real(&fields[2], bytes + fields[2].offset) : 0;
-}
-
-void field_index_place(const IndexDecl *decl, const void *value, double at[AXES])
-{
-    read_place(decl, value, at);
 }
 
 // ---- What has changed ----
@@ -248,34 +243,66 @@ static bool copy_values(Update *update)
 
 // ---- By place ----
 
-// A point that is not finite is nowhere, and is left out.
+static PointFormat format_for(const IndexDecl *decl)
+{
+    for (uint32_t i = 0; i < decl->field_count; i++) {
+        if (decl->fields[i].type->kind != RH_KIND_FLOAT || decl->fields[i].size != sizeof(float))
+            return THREE_DOUBLES;
+    }
+    return decl->field_count == AXES ? THREE_FLOATS : TWO_FLOATS;
+}
+
+// A point that is not finite is nowhere, and is left out. Gives whether any differs from the point
+// that it replaces.
+ALWAYS_INLINE bool add_points(PointFormat format,
+                              Points *points,
+                              const IndexDecl *given,
+                              const Table *table,
+                              Column column)
+{
+    const IndexDecl decl = *given; // The compiler need not load a copy again after each store.
+    const rh_entity *entities = table_entities(table);
+    unsigned char *start = points->block.data;
+    size_t count = points->count;
+    bool differs = false;
+    for (uint32_t row = 0, end = table->count; row < end; row++) {
+        double at[AXES] = {0};
+        bool is_finite = true;
+        for (int axis = 0; axis < format_axes(format); axis++) {
+            const unsigned char *field = column_at(&column, row) + decl.fields[axis].offset;
+            float narrow;
+            if (format != THREE_DOUBLES)
+                at[axis] = *(float *)memcpy(&narrow, field, sizeof narrow);
+            else if (axis < (int)decl.field_count)
+                at[axis] = read_real(&decl.fields[axis], field);
+            is_finite &= isfinite(at[axis]);
+        }
+        if (LIKELY(is_finite))
+            differs |= point_write(format, start + count++ * format, entities[row], at);
+    }
+    points->count = (uint32_t)count;
+    return differs;
+}
+
 static bool copy_points(const Update *update)
 {
-    GridPoints *points = &update->world->points;
+    Points *points = &update->world->points;
     const IndexDecl *decl = update->index->decl;
     uint32_t old_count = points->count;
+    uint32_t most = 0;
+    for (uint32_t i = 0; i < update->tables.count; i++)
+        most += update->tables.items[i]->count;
+    points->format = format_for(decl);
+    if (!points_reserve(points, most))
+        return false;
+    if (most > old_count)
+        memset(points_at(points, old_count), 0, (size_t)(most - old_count) * points->format);
     bool differs = false;
     points->count = 0;
     for (uint32_t i = 0; i < update->tables.count; i++) {
         const Table *table = update->tables.items[i];
-        const Column *column = column_of(update, i);
-        if (!array_reserve(points, table->count))
-            return false;
-        uint32_t count = points->count;
-        for (uint32_t row = 0; row < table->count; row++) {
-            GridPoint point = {.entity = table_entities(table)[row]};
-            read_place(decl, column_at(column, row), point.at);
-            if (UNLIKELY(!isfinite(point.at[0]) || !isfinite(point.at[1]) ||
-                         !isfinite(point.at[2])))
-                continue;
-            GridPoint *old = &points->items[count];
-            differs = differs || count >= old_count || old->entity != point.entity ||
-                      old->at[0] != point.at[0] || old->at[1] != point.at[1] ||
-                      old->at[2] != point.at[2];
-            *old = point;
-            count++;
-        }
-        points->count = count;
+        BY_FORMAT(points->format,
+                  differs |= add_points(format, points, decl, table, *column_of(update, i)));
     }
     update->world->grid_is_stale |= differs || points->count != old_count;
     return true;
@@ -297,7 +324,7 @@ static void clear_world(WorldIndex *world)
         array_free(&world->tables.items[i].rows);
     array_free(&world->tables);
     value_map_free(&world->values);
-    array_free(&world->points);
+    points_free(&world->points);
     grid_free(&world->grid);
 }
 
@@ -354,7 +381,7 @@ static bool build_grid(Update *update)
 {
     WorldIndex *world = update->world;
     world->grid_is_stale = false;
-    return grid_build(&world->grid, world->points.items, world->points.count);
+    return grid_build(&world->grid, &world->points);
 }
 
 WorldIndex *field_index_copy(FieldIndex *index, const World *world, IndexTime time)

@@ -16,7 +16,7 @@ typedef struct WorldIndex {
     ARRAY(struct TableCopy) tables;
     uint64_t callback; // IndexTime.callback, at the last update.
     ValueMap values;
-    GridPoints points; // In the order of the tables and their rows.
+    Points points; // In the order of the tables and their rows.
     Grid grid;
     bool grid_is_stale;
     uint64_t system_run; // The last in which it was brought up to date.

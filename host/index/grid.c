@@ -52,24 +52,38 @@ typedef struct Range {
     double high;
 } Range;
 
-static Range whole_range(const GridPoint *points, uint32_t count, int axis)
+// Some of a Points.
+typedef struct PointSlice {
+    const unsigned char *start;
+    uint32_t count;
+    PointFormat format;
+} PointSlice;
+
+ALWAYS_INLINE void find_ranges(PointFormat format, PointSlice points, Range ranges[AXES])
 {
-    Range range = {points[0].at[axis], points[0].at[axis]};
-    for (uint32_t i = 1; i < count; i++) {
-        range.low = MIN(range.low, points[i].at[axis]);
-        range.high = MAX(range.high, points[i].at[axis]);
+    Range found[AXES];
+    for (int axis = 0; axis < AXES; axis++)
+        found[axis].low = found[axis].high = point_coordinate(format, points.start, axis);
+    for (size_t i = 1; i < points.count; i++) {
+        for (int axis = 0; axis < format_axes(format); axis++) {
+            double coordinate = point_coordinate(format, points.start + i * format, axis);
+            found[axis].low = MIN(found[axis].low, coordinate);
+            found[axis].high = MAX(found[axis].high, coordinate);
+        }
     }
-    return range;
+    memcpy(ranges, found, sizeof found);
 }
 
-static Range without_outliers(Range range, const GridPoint *points, uint32_t count, int axis)
+static Range without_outliers(Range range, PointSlice points, int axis)
 {
     if (range.low == range.high)
         return range;
     // Steps of the golden ratio do not fall in with points that were made row by row.
     double sample[SAMPLE_SIZE];
-    for (uint32_t i = 0; i < SAMPLE_SIZE; i++)
-        sample[i] = points[(uint64_t)(i * 0x9e3779b9u) * count >> 32].at[axis];
+    for (uint32_t i = 0; i < SAMPLE_SIZE; i++) {
+        size_t at = (uint64_t)(i * 0x9e3779b9u) * points.count >> 32;
+        sample[i] = point_coordinate(points.format, points.start + at * points.format, axis);
+    }
     qsort(sample, SAMPLE_SIZE, sizeof *sample, compare_reals);
     double first = sample[SAMPLE_SIZE / 4];
     double third = sample[SAMPLE_SIZE * 3 / 4];
@@ -100,14 +114,14 @@ static void choose_sizes(GridLevel *level, const double extents[AXES], uint32_t 
     }
 }
 
-static GridLevel shape_level(const GridPoint *points, uint32_t count)
+static GridLevel shape_level(PointSlice points)
 {
     Range whole[AXES];
     Range usual[AXES];
     bool most_coincide = true;
+    BY_FORMAT(points.format, find_ranges(format, points, whole));
     for (int axis = 0; axis < AXES; axis++) {
-        whole[axis] = whole_range(points, count, axis);
-        usual[axis] = without_outliers(whole[axis], points, count, axis);
+        usual[axis] = without_outliers(whole[axis], points, axis);
         most_coincide &= usual[axis].low == usual[axis].high;
     }
     GridLevel level = {0};
@@ -117,7 +131,7 @@ static GridLevel shape_level(const GridPoint *points, uint32_t count)
         level.low[axis] = range.low;
         extents[axis] = MIN(range.high - range.low, DBL_MAX);
     }
-    choose_sizes(&level, extents, count / POINTS_PER_CELL + 1);
+    choose_sizes(&level, extents, points.count / POINTS_PER_CELL + 1);
     return level;
 }
 
@@ -133,60 +147,71 @@ static bool add_cells(Grid *grid, uint32_t count, uint32_t *first)
 }
 
 // A counting sort, which keeps the order within a cell. `starts` has two spare entries.
-static void sort_into_cells(Grid *grid,
-                            const GridLevel *level,
-                            const GridPoint *from,
-                            uint32_t count,
-                            uint32_t first)
+ALWAYS_INLINE void
+sort_into_cells(PointFormat format, Grid *grid, GridLevel level, PointSlice from, uint32_t first)
 {
-    uint32_t *starts = grid->cells.items + level->starts;
+    enum {
+        LOOK_AHEAD = 16
+    };
+    uint32_t *starts = grid->cells.items + level.starts;
     uint32_t *cells = grid->cell_of_point.items;
-    for (uint32_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < from.count; i++) {
+        const unsigned char *point = from.start + i * format;
         uint32_t cell = 0;
-        for (int axis = AXES - 1; axis >= 0; axis--)
-            cell = cell * level->size[axis] + cell_along(level, axis, from[i].at[axis]);
+        for (int axis = format_axes(format) - 1; axis >= 0; axis--)
+            cell = cell * level.size[axis] +
+                   cell_along(&level, axis, point_coordinate(format, point, axis));
         cells[i] = cell;
         starts[cell + 2]++;
     }
     starts[0] = starts[1] = first;
-    for (uint32_t at = 2; at < level->size[0] * level->size[1] * level->size[2] + 2; at++)
+    for (uint32_t at = 2; at < level.size[0] * level.size[1] * level.size[2] + 2; at++)
         starts[at] += starts[at - 1];
-    for (uint32_t i = 0; i < count; i++)
-        grid->points.items[starts[cells[i] + 1]++] = from[i];
+    unsigned char *to = grid->points.block.data;
+    for (size_t i = 0; i < from.count; i++) {
+        if (i + LOOK_AHEAD < from.count)
+            __builtin_prefetch(to + (size_t)starts[cells[i + LOOK_AHEAD] + 1] * format, 1);
+        memcpy(to + (size_t)starts[cells[i] + 1]++ * format, from.start + i * format, format);
+    }
 }
 
-// Sorts `count` points into Grid.points, from `first`.
-static bool add_level(Grid *grid, const GridPoint *from, uint32_t count, uint32_t first, int depth)
+// Sorts the points into Grid.points, from `first`.
+static bool add_level(Grid *grid, PointSlice from, uint32_t first, int depth)
 {
-    GridLevel level = shape_level(from, count);
+    GridLevel level = shape_level(from);
     uint32_t cell_count = level.size[0] * level.size[1] * level.size[2];
     uint32_t number = grid->levels.count;
     if (!add_cells(grid, cell_count + 2, &level.starts) || !array_push(&grid->levels, level))
         return false;
-    sort_into_cells(grid, &level, from, count, first);
+    BY_FORMAT(from.format, sort_into_cells(format, grid, level, from, first));
     for (uint32_t cell = 0; depth < DEEPEST && cell < cell_count; cell++) {
         uint32_t start = grid->cells.items[level.starts + cell];
         uint32_t crowd = grid->cells.items[level.starts + cell + 1] - start;
-        if (crowd <= CROWDED || crowd == count)
+        if (crowd <= CROWDED || crowd == from.count)
             continue;
         if ((!level.children && !add_cells(grid, cell_count, &level.children)) ||
-            !array_reserve(&grid->scratch, crowd))
+            !points_reserve(&grid->scratch, crowd))
             return false;
         grid->cells.items[level.children + cell] = grid->levels.count;
-        memcpy(grid->scratch.items, grid->points.items + start, crowd * sizeof(GridPoint));
-        if (!add_level(grid, grid->scratch.items, crowd, start, depth + 1))
+        PointSlice inner = {grid->scratch.block.data, crowd, from.format};
+        memcpy(grid->scratch.block.data,
+               points_at(&grid->points, start),
+               (size_t)crowd * from.format);
+        if (!add_level(grid, inner, start, depth + 1))
             return false;
     }
     grid->levels.items[number].children = level.children;
     return true;
 }
 
-bool grid_build(Grid *grid, const GridPoint *points, uint32_t count)
+bool grid_build(Grid *grid, const Points *points)
 {
+    uint32_t count = points->count;
     grid->points.count = grid->levels.count = grid->cells.count = 0;
+    grid->points.format = grid->scratch.format = points->format;
     if (count &&
-        !(array_reserve(&grid->points, count) && array_reserve(&grid->cell_of_point, count) &&
-          add_level(grid, points, count, 0, 1)))
+        !(points_reserve(&grid->points, count) && array_reserve(&grid->cell_of_point, count) &&
+          add_level(grid, (PointSlice){points->block.data, count, points->format}, 0, 1)))
         return false;
     grid->points.count = count;
     return true;
@@ -194,10 +219,10 @@ bool grid_build(Grid *grid, const GridPoint *points, uint32_t count)
 
 void grid_free(Grid *grid)
 {
-    array_free(&grid->points);
+    points_free(&grid->points);
     array_free(&grid->levels);
     array_free(&grid->cells);
-    array_free(&grid->scratch);
+    points_free(&grid->scratch);
     array_free(&grid->cell_of_point);
 }
 
@@ -216,69 +241,97 @@ ALWAYS_INLINE double reach_of(double distance)
     return distance * (1 + 1e-12);
 }
 
-ALWAYS_INLINE double squared_distance(const double *a, const double *b)
+// In a plane, the centre's last coordinate is zero too.
+ALWAYS_INLINE double
+squared_distance(PointFormat format, const unsigned char *point, const double *centre)
 {
-    double x = a[0] - b[0];
-    double y = a[1] - b[1];
-    double z = a[2] - b[2];
-    return x * x + y * y + z * z;
+    double x = point_coordinate(format, point, 0) - centre[0];
+    double y = point_coordinate(format, point, 1) - centre[1];
+    double z = point_coordinate(format, point, 2) - centre[2];
+    return format == TWO_FLOATS ? x * x + y * y : x * x + y * y + z * z;
 }
 
-static double far_distance(const double *a, const double *b)
+static double far_distance(PointFormat format, const unsigned char *point, const double *centre)
 {
-    return hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
+    return hypot(hypot(point_coordinate(format, point, 0) - centre[0],
+                       point_coordinate(format, point, 1) - centre[1]),
+                 point_coordinate(format, point, 2) - centre[2]);
 }
 
-ALWAYS_INLINE bool is_inside(const Sphere *sphere, const double *at)
+ALWAYS_INLINE bool is_inside(PointFormat format, const unsigned char *point, const Sphere *sphere)
 {
     if (UNLIKELY(sphere->radius > LARGEST_SQUARED))
-        return far_distance(at, sphere->centre) <= sphere->radius;
-    return squared_distance(at, sphere->centre) <= sphere->radius * sphere->radius;
+        return far_distance(format, point, sphere->centre) <= sphere->radius;
+    return squared_distance(format, point, sphere->centre) <= sphere->radius * sphere->radius;
 }
 
 // ---- All within a sphere ----
 
 enum {
-    BATCH_SIZE = 128
+    BATCH_SIZE = 128,
+    MOST_RUNS = 16,
+    CACHE_LINE = 64,
 };
 
+// A search first lists runs of points and prefetches them, so that their cache misses overlap.
 typedef struct Within {
     const Grid *grid;
-    Sphere sphere;
+    const Sphere *sphere;
     rh_entity *found;
     uint32_t capacity;
-    uint32_t count; // Not counting the batch.
-    // Every candidate is written here, and kept only if it is inside. A branch on that would go
-    // wrong for one in three.
-    uint32_t batch_count;
-    rh_entity batch[BATCH_SIZE];
+    uint32_t count;
+    uint32_t run_count;
+    struct Run {
+        const unsigned char *start;
+        const unsigned char *end;
+    } runs[MOST_RUNS];
 } Within;
 
-static void hand_over_batch(Within *search)
+static void hand_over(Within *search, const rh_entity *batch, uint32_t count)
 {
     if (search->count < search->capacity)
         memcpy(search->found + search->count,
-               search->batch,
-               MIN(search->batch_count, search->capacity - search->count) * sizeof(rh_entity));
-    search->count += search->batch_count;
-    search->batch_count = 0;
+               batch,
+               MIN(count, search->capacity - search->count) * sizeof(rh_entity));
+    search->count += count;
 }
 
-ALWAYS_INLINE void test_points(Within *search, uint32_t first, uint32_t end)
+ALWAYS_INLINE void test_points(PointFormat format, Within *search)
 {
-    const GridPoint *points = search->grid->points.items;
-    const Sphere sphere = search->sphere;
-    uint32_t count = search->batch_count;
-    for (uint32_t i = first; i < end; i++) {
-        search->batch[count] = points[i].entity;
-        count += is_inside(&sphere, points[i].at);
-        if (UNLIKELY(count == BATCH_SIZE)) {
-            search->batch_count = count;
-            hand_over_batch(search);
-            count = 0;
+    // Every candidate is written here, and kept only if it is inside. A branch on that would go
+    // wrong for one in three.
+    rh_entity batch[BATCH_SIZE];
+    uint32_t count = 0;
+    const Sphere sphere = *search->sphere;
+    for (const struct Run *run = search->runs; run < search->runs + search->run_count; run++) {
+        for (const unsigned char *point = run->start; point < run->end; point += format) {
+            batch[count] = point_entity(point);
+            count += is_inside(format, point, &sphere);
+            if (UNLIKELY(count == BATCH_SIZE)) {
+                hand_over(search, batch, count);
+                count = 0;
+            }
         }
     }
-    search->batch_count = count;
+    hand_over(search, batch, count);
+}
+
+static void test_runs(Within *search)
+{
+    BY_FORMAT(search->grid->points.format, test_points(format, search));
+    search->run_count = 0;
+}
+
+ALWAYS_INLINE void add_run(Within *search, uint32_t first, uint32_t end)
+{
+    const Points *points = &search->grid->points;
+    struct Run run = {points_at(points, first), points_at(points, end)};
+    __builtin_prefetch(run.start);
+    __builtin_prefetch((const void *)((uintptr_t)run.start + CACHE_LINE));
+    __builtin_prefetch((const void *)((uintptr_t)run.end - 1));
+    search->runs[search->run_count++] = run;
+    if (UNLIKELY(search->run_count == MOST_RUNS))
+        test_runs(search);
 }
 
 static void search_level(Within *search, const GridLevel *level);
@@ -290,18 +343,18 @@ static void search_cells(Within *search, const GridLevel *level, uint32_t first,
         if (cells[level->children + cell])
             search_level(search, &search->grid->levels.items[cells[level->children + cell]]);
         else
-            test_points(search, cells[level->starts + cell], cells[level->starts + cell + 1]);
+            add_run(search, cells[level->starts + cell], cells[level->starts + cell + 1]);
     }
 }
 
 static void search_level(Within *search, const GridLevel *level)
 {
-    uint32_t low[AXES];
-    uint32_t high[AXES];
-    double reach = reach_of(search->sphere.radius);
-    for (int axis = 0; axis < AXES; axis++) {
-        low[axis] = cell_along(level, axis, search->sphere.centre[axis] - reach);
-        high[axis] = cell_along(level, axis, search->sphere.centre[axis] + reach);
+    uint32_t low[AXES] = {0};
+    uint32_t high[AXES] = {0};
+    double reach = reach_of(search->sphere->radius);
+    for (int axis = 0; axis < format_axes(search->grid->points.format); axis++) {
+        low[axis] = cell_along(level, axis, search->sphere->centre[axis] - reach);
+        high[axis] = cell_along(level, axis, search->sphere->centre[axis] + reach);
     }
     const uint32_t *starts = search->grid->cells.items + level->starts;
     for (uint32_t z = low[2]; z <= high[2]; z++) {
@@ -313,7 +366,7 @@ static void search_level(Within *search, const GridLevel *level)
             if (level->children && end - first > CROWDED)
                 search_cells(search, level, row + low[0], row + high[0]);
             else
-                test_points(search, first, end);
+                add_run(search, first, end);
         }
     }
 }
@@ -322,14 +375,14 @@ uint32_t grid_within(const Grid *grid, const Sphere *sphere, rh_entity *found, u
 {
     if (!can_hold_points(grid, sphere))
         return 0;
-    Within search;
+    Within search; // An initialiser would clear the runs.
     search.grid = grid;
-    search.sphere = *sphere;
+    search.sphere = sphere;
     search.found = found;
     search.capacity = capacity;
-    search.count = search.batch_count = 0;
+    search.count = search.run_count = 0;
     search_level(&search, grid->levels.items);
-    hand_over_batch(&search);
+    test_runs(&search);
     return search.count;
 }
 
@@ -397,14 +450,15 @@ static void visit(NearestSearch *search, const GridLevel *level, int axis, uint3
         return;
     }
     const uint32_t *start = &grid->cells.items[level->starts + base];
+    PointFormat format = grid->points.format;
+    const double *centre = search->sphere->centre;
     for (uint32_t i = start[0]; i < start[1]; i++) {
-        const GridPoint *point = &grid->points.items[i];
-        if (!is_inside(search->sphere, point->at))
+        const unsigned char *point = points_at(&grid->points, i);
+        if (!is_inside(format, point, search->sphere))
             continue;
-        double squared = squared_distance(point->at, search->sphere->centre);
-        double distance =
-            isinf(squared) ? far_distance(point->at, search->sphere->centre) : sqrt(squared);
-        offer_neighbour(search, (Neighbour){distance, point->entity});
+        double squared = squared_distance(format, point, centre);
+        double distance = isinf(squared) ? far_distance(format, point, centre) : sqrt(squared);
+        offer_neighbour(search, (Neighbour){distance, point_entity(point)});
     }
 }
 

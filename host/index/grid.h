@@ -4,31 +4,19 @@
 #define INDEX_GRID_H
 
 #include "base/array.h"
-
-#include <rehull/abi.h>
-
-enum {
-    AXES = 3 // In a plane, the last coordinate is zero.
-};
-
-typedef struct GridPoint {
-    double at[AXES]; // Finite.
-    rh_entity entity;
-} GridPoint;
-
-typedef ARRAY(GridPoint) GridPoints;
+#include "index/points.h"
 
 // A zeroed grid is empty.
 typedef struct Grid {
-    GridPoints points; // By cell.
+    Points points; // By cell.
     ARRAY(struct GridLevel) levels;
     ARRAY(uint32_t) cells; // Each level's table of where its cells start, and of their own levels.
-    GridPoints scratch;
+    Points scratch;
     ARRAY(uint32_t) cell_of_point;
 } Grid;
 
 // False if out of memory. The grid is then empty.
-bool grid_build(Grid *grid, const GridPoint *points, uint32_t count);
+bool grid_build(Grid *grid, const Points *points);
 void grid_free(Grid *grid);
 
 // A sphere holds nothing if its centre is not finite, or its radius is negative or NaN.

@@ -11,6 +11,11 @@ enum {
     SHAPES = 8,
 };
 
+typedef struct GridPoint {
+    double at[AXES];
+    rh_entity entity;
+} GridPoint;
+
 static double unit(uint64_t *seed)
 {
     return (double)(random_next(seed) >> 11) / (1ULL << 53);
@@ -46,6 +51,19 @@ static void scatter(GridPoint *points, uint32_t count, int shape, int axes, uint
         for (int axis = 0; axis < axes; axis++)
             points[i].at[axis] = coordinate(seed, shape, axis);
     }
+}
+
+// The coordinates are first rounded to what the format can hold.
+static Points pack(GridPoint *points, uint32_t count, PointFormat format)
+{
+    Points packed = {.format = format};
+    cr_assert(points_reserve(&packed, count));
+    for (GridPoint *point = points; packed.count < count; point++) {
+        for (int axis = 0; format != THREE_DOUBLES && axis < AXES; axis++)
+            point->at[axis] = (float)fmax(-FLT_MAX, fmin(point->at[axis], FLT_MAX));
+        point_write(format, points_at(&packed, packed.count++), point->entity, point->at);
+    }
+    return packed;
 }
 
 static double distance(const double *a, const double *b)
@@ -98,13 +116,16 @@ Test(grid, finds_what_brute_force_finds)
     static const double radii[] = {0, 1, 2, 5, 12.5, 1e7, 1e29, 1e200, INFINITY, -1, NAN};
     static GridPoint points[MOST];
     Grid grid = {0};
-    for (uint64_t round = 0; round < 96; round++) {
+    for (uint64_t round = 0; round < 128; round++) {
         uint64_t seed = round;
         int shape = (int)(round % SHAPES);
         int axes = 2 + (int)(round / SHAPES % 2);
         uint32_t count = random_below(&seed, round % 3 ? MOST : 20);
         scatter(points, count, shape, axes, &seed);
-        cr_assert(grid_build(&grid, points, count));
+        PointFormat floats = axes == 2 ? TWO_FLOATS : THREE_FLOATS;
+        Points packed = pack(points, count, round / SHAPES / 2 % 2 ? floats : THREE_DOUBLES);
+        cr_assert(grid_build(&grid, &packed));
+        points_free(&packed);
         for (int i = 0; i < 22; i++) {
             GridPoint centre;
             scatter(&centre, 1, i % 4 ? shape : 4, axes, &seed);
@@ -123,13 +144,15 @@ Test(grid, a_build_without_memory_leaves_it_empty)
 {
     static GridPoint points[MOST];
     scatter(points, MOST, 2, 2, &(uint64_t){1});
+    Points packed = pack(points, MOST, TWO_FLOATS);
     for (uint64_t n = 1, failed = true; failed; n++) {
         Grid grid = {0};
         inject_failure(INJECT_MEMORY, n);
-        bool built = grid_build(&grid, points, MOST);
+        bool built = grid_build(&grid, &packed);
         failed = inject_stop();
         cr_assert_eq(built, !failed);
         cr_assert_eq(grid_within(&grid, &(Sphere){.radius = INFINITY}, NULL, 0), built ? MOST : 0);
         grid_free(&grid);
     }
+    points_free(&packed);
 }

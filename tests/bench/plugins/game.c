@@ -60,14 +60,8 @@ static void count_tick(rh_batch *batch)
 }
 RH_SYSTEM(count_tick, RH_PHASE_PRE_TICK, RH_WRITE(Match));
 
-static Aim survey(rh_world *world, const Body *self)
+static Aim survey(const Body *self, const rh_entity *near, const Body **bodies, uint32_t count)
 {
-    // The index measures in doubles and the rules in floats, so it is asked for a little more.
-    rh_entity near[AT_ONCE];
-    uint32_t count = rh_within(world, Body, self, SIGHT + 0.001, near, AT_ONCE);
-    count = MIN(count, AT_ONCE);
-    const Body *bodies[AT_ONCE];
-    rh_get_many(world, near, count, Body, bodies);
     Aim aim = {0};
     uint64_t least = NO_ENEMY;
     for (uint32_t i = 0; i < count; i++) {
@@ -82,14 +76,36 @@ static Aim survey(rh_world *world, const Body *self)
     return aim;
 }
 
+// The results of several searches go to one rh_get_many.
 static void look(rh_batch *batch)
 {
     const Body *bodies = rh_read(batch, Body);
     Aim *aims = rh_write(batch, Aim);
     uint32_t tick = rh_singleton(batch->world, Match)->tick;
-    for (uint32_t i = 0; i < batch->count; i++)
-        if (looks_now(bodies[i].id, tick))
-            aims[i] = survey(batch->world, &bodies[i]);
+    for (uint32_t row = 0; row < batch->count;) {
+        rh_entity near[2 * AT_ONCE];
+        uint32_t rows[AT_ONCE];
+        uint32_t starts[AT_ONCE + 1] = {0};
+        uint32_t searches = 0;
+        // Each finds at least itself. The index measures in doubles and the rules in floats, so it
+        // is asked for a little more.
+        for (; row < batch->count && starts[searches] < AT_ONCE; row++) {
+            if (!looks_now(bodies[row].id, tick))
+                continue;
+            uint32_t start = starts[searches];
+            uint32_t found =
+                rh_within(batch->world, Body, &bodies[row], SIGHT + 0.001, near + start, AT_ONCE);
+            rows[searches++] = row;
+            starts[searches] = start + MIN(found, AT_ONCE);
+        }
+        const Body *others[2 * AT_ONCE];
+        rh_get_many(batch->world, near, starts[searches], Body, others);
+        for (uint32_t k = 0; k < searches; k++)
+            aims[rows[k]] = survey(&bodies[rows[k]],
+                                   near + starts[k],
+                                   others + starts[k],
+                                   starts[k + 1] - starts[k]);
+    }
 }
 RH_SYSTEM(look, RH_PHASE_TICK, RH_READ(Body), RH_WRITE(Aim), RH_PARALLEL);
 
