@@ -4,6 +4,8 @@
 #include "ecs/names.h"
 #include "ecs/relation.h"
 
+#include <sys/param.h>
+
 static void remember_spawn(Context *context, Table *table, const rh_value *values)
 {
     // One with relations is remembered apart, so that others need not test for them.
@@ -64,7 +66,7 @@ static NOINLINE rh_entity spawn_one_generally(Call call,
     return spawn_generally(call, values, value_count, 1, &entity) ? entity : 0;
 }
 
-static NOINLINE rh_entity spawn_queued(Call call, const rh_value *values, uint32_t value_count)
+static NOINLINE rh_entity spawn_packed(Call call, const rh_value *values, uint32_t value_count)
 {
     Context *context = call.context;
     Ecs *ecs = context->ecs;
@@ -79,21 +81,41 @@ static NOINLINE rh_entity spawn_queued(Call call, const rh_value *values, uint32
     return entity;
 }
 
+static NOINLINE rh_entity spawn_in_place(Call call, const rh_value *values, uint32_t value_count)
+{
+    Context *context = call.context;
+    const LastSpawn *last = context->last_spawn;
+    if (UNLIKELY(!write_spawn_values(last, values, value_count, NULL) ||
+                 !guard_shield_briefly(context->guard)))
+        return spawn_one_generally(call, values, value_count);
+    Ecs *ecs = context->ecs;
+    Table *table = last->table;
+    rh_entity entity = issue_for_spare_row(ecs, table);
+    queue_spawn_in_place(ecs, table, 1);
+    guard_unshield_briefly(context->guard);
+    return entity;
+}
+
+// With nothing deferred or recorded, no callback is running, so there is nothing to shield.
+static NOINLINE rh_entity spawn_now(Call call, const rh_value *values, uint32_t value_count)
+{
+    const Context *context = call.context;
+    rh_entity entity = fast_apply_spawn(context->ecs, context->last_spawn, values, value_count);
+    return LIKELY(entity) ? entity : spawn_one_generally(call, values, value_count);
+}
+
 rh_entity api_spawn(rh_world *world, const rh_value *values, uint32_t value_count)
 {
     Call call = THIS_CALL(world);
-    Context *context = call.context;
-    Ecs *ecs = context->ecs;
-    const LastSpawn *last = context->last_spawn;
-    if (!fast_can_spawn(ecs, last->table, value_count))
+    const Ecs *ecs = call.context->ecs;
+    const Table *table = call.context->last_spawn->table;
+    if (!fast_can_spawn(ecs, table, value_count))
         return spawn_one_generally(call, values, value_count);
-    if (ecs_is_deferring(ecs))
-        return spawn_queued(call, values, value_count);
-    // With nothing deferred or recorded, no callback is running, so there is nothing to shield.
-    rh_entity entity;
-    return fast_apply_spawn(ecs, last, values, value_count, &entity)
-               ? entity
-               : spawn_one_generally(call, values, value_count);
+    if (!ecs_is_deferring(ecs))
+        return spawn_now(call, values, value_count);
+    if (queue_can_spawn_in_place(ecs, table, 1))
+        return spawn_in_place(call, values, value_count);
+    return spawn_packed(call, values, value_count);
 }
 
 bool api_spawn_many(rh_world *world,
@@ -178,16 +200,20 @@ bool api_destroy(rh_world *world, rh_entity entity)
 
 uint32_t api_destroy_many(rh_world *world, const rh_entity *entities, uint32_t count)
 {
-    enum {
-        LOOK_AHEAD = 16
-    };
     Call call = THIS_CALL(world);
-    const Ecs *ecs = call.context->ecs;
+    Context *context = call.context;
     uint32_t destroyed = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (count - i > LOOK_AHEAD)
-            entity_prefetch(ecs, entities[i + LOOK_AHEAD]);
-        destroyed += destroy(call, entities[i]);
+    for (uint32_t done = 0; done < count;) {
+        rh_entity block[64];
+        uint32_t size = MIN(count - done, LENGTH(block));
+        for (uint32_t i = 0; i < size; i++)
+            entity_prefetch(context->ecs, block[i] = entities[done++]);
+        guard_shield(context->guard);
+        uint32_t queued = fast_queue_destroys(context->ecs, context->world, block, size);
+        guard_unshield(context->guard);
+        destroyed += queued;
+        for (uint32_t i = queued; i < size; i++)
+            destroyed += destroy(call, block[i]);
     }
     return destroyed;
 }

@@ -122,7 +122,9 @@ bool place_prepare_write(Ecs *ecs, const Place *place, const Component *componen
     count_write(place->column);
     if (ecs->recording && !journal_values(ecs, place->column, place->row, 1))
         return false;
-    return !component->watchers || track_row(ecs, place->table, place->column, place->row);
+    // Observers first hear of a queued spawn when it enters, with the values that it has by then.
+    return !component->watchers || place->row >= place->table->count ||
+           track_row(ecs, place->table, place->column, place->row);
 }
 
 bool column_prepare_write(Ecs *ecs, const Table *table, Column *column)

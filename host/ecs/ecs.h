@@ -18,10 +18,12 @@ typedef struct Queue {
     ARRAY(struct Command) commands;
     Arena values;
     size_t value_bytes;
-    uint32_t peak;   // The most commands in a flush since the last sweep.
-    uint32_t listed; // So many commands are listed under their worlds.
-    uint64_t epoch;  // Counts flushes.
-    uint64_t stamp;  // As a table's, for references to queued values.
+    uint32_t peak;         // The most commands in a flush since the last sweep.
+    uint32_t listed;       // So many commands are listed under their worlds.
+    uint32_t in_place;     // The first so many commands are spawns in place.
+    uint64_t in_place_era; // The journal's, when the last of those was begun.
+    uint64_t epoch;        // Counts flushes.
+    uint64_t stamp;        // As a table's, for references to queued values.
 } Queue;
 
 typedef struct Journal {

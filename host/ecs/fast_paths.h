@@ -190,14 +190,14 @@ ALWAYS_INLINE bool fast_can_spawn(const Ecs *ecs, const Table *table, uint32_t v
                   entity_index_has_room(&ecs->index));
 }
 
-// Writes the values to a packed row or, without one, past the table's last row. Neither is part of
+// Writes the values to a packed row or, without one, to the first spare row. Neither is part of
 // the world yet. False unless their ids are those of the last spawn.
 ALWAYS_INLINE bool write_spawn_values(const LastSpawn *last,
                                       const rh_value *values,
                                       uint32_t count,
                                       unsigned char *packed)
 {
-    size_t row = last->table->count;
+    size_t row = table_first_spare_row(last->table);
     const struct SpawnedColumn *known = last->columns;
     for (const rh_value *given = values; given < values + count; given++, known++) {
         if (UNLIKELY(given->id != known->id))
@@ -221,20 +221,60 @@ fast_prepare_spawn(Ecs *ecs, const LastSpawn *last, const rh_value *values, uint
     return LIKELY(packed && write_spawn_values(last, values, count, packed)) ? packed : NULL;
 }
 
+// For the first spare row, once write_spawn_values has filled it.
+ALWAYS_INLINE rh_entity issue_for_spare_row(Ecs *ecs, const Table *table)
+{
+    uint32_t row = table_first_spare_row(table);
+    return table_entities(table)[row] = entity_index_issue(&ecs->index, table->id, row);
+}
+
 // While nothing is deferred.
-ALWAYS_INLINE bool fast_apply_spawn(Ecs *ecs,
-                                    const LastSpawn *last,
-                                    const rh_value *values,
-                                    uint32_t count,
-                                    rh_entity *entity)
+ALWAYS_INLINE rh_entity fast_apply_spawn(Ecs *ecs,
+                                         const LastSpawn *last,
+                                         const rh_value *values,
+                                         uint32_t count)
 {
     Table *table = last->table;
     if (UNLIKELY(!rows_are_plain(ecs, table) || table->count == table->capacity ||
                  !write_spawn_values(last, values, count, NULL)))
-        return false;
-    uint32_t row = table->count++;
-    *entity = table_entities(table)[row] = entity_index_issue(&ecs->index, table->id, row);
-    return true;
+        return 0;
+    rh_entity entity = issue_for_spare_row(ecs, table);
+    table->count++;
+    return entity;
+}
+
+// Queues the destruction of the first entities, up to one that is not alive in the world, or that
+// has commands, links or a guarded component. Gives how many that is.
+ALWAYS_INLINE uint32_t fast_queue_destroys(Ecs *ecs,
+                                           const World *world,
+                                           const rh_entity *entities,
+                                           uint32_t count)
+{
+    Queue *queue = &ecs->queue;
+    if (!ecs->deferring || queue->commands.capacity - queue->commands.count < count)
+        return 0;
+    // Copies, which the compiler need not load again after each store.
+    const EntityIndex index = ecs->index;
+    Table *const *tables = ecs->tables.items;
+    Command *commands = queue->commands.items;
+    uint32_t first = queue->commands.count;
+    uint32_t done = 0;
+    for (; done < count; done++) {
+        EntitySlot *slot = entity_index_find(&index, entities[done]);
+        if (UNLIKELY(!slot || slot->table & (SLOT_QUEUED | SLOT_LINKED)))
+            break;
+        const Table *table = tables[slot->table & SLOT_TABLE];
+        if (UNLIKELY(table->world != world || table->guarded))
+            break;
+        commands[first + done] =
+            (Command){.action = action_make(OPERATION_DESTROY, RH_CAUSE_DESTROYED) | ACTION_FIRST,
+                      .slot_number = entity_slot_number(entities[done]),
+                      .previous = slot->row};
+        slot->table |= SLOT_QUEUED;
+        slot->row = first + done;
+    }
+    queue->commands.count += done;
+    return done;
 }
 
 // Not while changes are deferred, nor for an entity that only some plugin may destroy.

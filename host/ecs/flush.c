@@ -9,6 +9,14 @@
 #include "ecs/relation.h"
 #include "ecs/rows.h"
 
+#include <sys/param.h>
+
+// Rows are moved in blocks of so many, a column at a time. The cache misses of a column then
+// overlap, and its size is looked at once.
+enum {
+    BLOCK_ROWS = 128
+};
+
 typedef struct Run {
     const Command *commands;
     uint32_t count;
@@ -29,7 +37,26 @@ static void restore_slots(Ecs *ecs, uint32_t first)
     }
 }
 
-// Each of these gives the number of commands that it applied.
+ALWAYS_INLINE void
+unpack_values(const Command *spawns, size_t count, size_t offset, unsigned char *to, size_t size)
+{
+    for (size_t k = 0; k < count; k++)
+        memcpy(to + k * size, (const unsigned char *)spawns[k].value + offset, size);
+}
+
+// Each apply function gives the number of commands that it applied.
+
+static uint32_t apply_spawns_in_place(Ecs *ecs, Run run)
+{
+    for (uint32_t i = 0; i < run.count; i++) {
+        NewRows new_rows;
+        if (!rows_open(ecs, run.to, run.commands[i].rows.count, &new_rows))
+            return i;
+        run.to->spawning -= new_rows.count;
+        rows_close(ecs, &new_rows, command_subject(run.commands));
+    }
+    return run.count;
+}
 
 static uint32_t apply_spawns(Ecs *ecs, Run run)
 {
@@ -38,29 +65,23 @@ static uint32_t apply_spawns(Ecs *ecs, Run run)
     if (!rows_open(ecs, table, run.count, &new_rows))
         return 0;
     uint32_t first = table->count;
-    const Column *end = table->columns + table->column_count;
-    for (uint32_t i = 0; i < run.count; i++) {
-        const Command *command = &run.commands[i];
-        const unsigned char *packed = command->value;
-        EntitySlot *slot = &ecs->index.slots[command->slot_number];
-        slot_place(slot, table, first + i);
-        table_entities(table)[first + i] = entity_make(command->slot_number, slot->generation);
-        for (const Column *column = table->columns; column < end; column++)
-            copy_value(column_at(column, first + i), packed + column->row_offset, column->size);
+    EntitySlot *slots = ecs->index.slots;
+    rh_entity *entities = table_entities(table);
+    for (uint32_t done = 0; done < run.count; done += BLOCK_ROWS, first += BLOCK_ROWS) {
+        const Command *commands = run.commands + done;
+        uint32_t count = MIN(run.count - done, BLOCK_ROWS);
+        for (uint32_t k = 0; k < count; k++) {
+            EntitySlot *slot = &slots[commands[k].slot_number];
+            slot_place(slot, table, first + k);
+            entities[first + k] = entity_make(commands[k].slot_number, slot->generation);
+        }
+        for (uint32_t i = 0; i < table->column_count; i++) {
+            const Column *column = &table->columns[i];
+            unsigned char *to = column_at(column, first);
+            BY_SIZE(column->size, unpack_values(commands, count, column->row_offset, to, size));
+        }
     }
     rows_close(ecs, &new_rows, command_subject(run.commands));
-    return run.count;
-}
-
-static uint32_t apply_destroys(Ecs *ecs, Run run)
-{
-    rh_cause cause = command_subject(run.commands);
-    for (uint32_t i = 0; i < run.count; i++) {
-        uint32_t at = run.commands[i].slot_number;
-        EntitySlot *slot = &ecs->index.slots[at];
-        if (!rows_destroy(ecs, slot, at, table_of_slot(ecs, slot), cause))
-            return i;
-    }
     return run.count;
 }
 
@@ -101,18 +122,60 @@ ALWAYS_INLINE void shift_block(unsigned char *target,
                     size);
 }
 
-// Within a block, the misses of one column overlap, and its size is looked at once.
+// For `rows` that have left the table one after another. They go to the end of `to`, which counts
+// them already. Table zero has no columns, and so drops them.
+static void shift_columns(const Table *from, const Table *to, const uint32_t *rows, uint32_t count)
+{
+    size_t last = from->count + count - 1;
+    for (uint32_t i = 0; i < from->column_count; i++) {
+        const Column *column = table_column(to, from->columns[i].component->id);
+        unsigned char *source = from->columns[i].block.data;
+        unsigned char *target = column ? column_at(column, to->count - count) : NULL;
+        BY_SIZE(from->columns[i].size, shift_block(target, source, rows, count, last, size));
+    }
+}
+
+// Destroys the entities of the first commands, while they are of this table and have no names.
+static uint32_t destroy_block(Ecs *ecs, const Command *commands, uint32_t most, Table *table)
+{
+    EntitySlot *slots = ecs->index.slots;
+    uint32_t rows[BLOCK_ROWS];
+    uint32_t count = 0;
+    for (; count < MIN(most, BLOCK_ROWS); count++) {
+        EntitySlot *slot = &slots[commands[count].slot_number];
+        if ((slot->table & ~SLOT_LINKED) != table->id)
+            break;
+        rows[count] = slot->row;
+        rows_close_gap(slots, table, slot->row);
+        entity_die(ecs, slot, commands[count].slot_number, DEATH_FINAL);
+    }
+    shift_columns(table, ecs->tables.items[0], rows, count);
+    return count;
+}
+
+static uint32_t apply_destroys(Ecs *ecs, Run run)
+{
+    uint32_t done = 0;
+    while (done < run.count) {
+        EntitySlot *slot = &ecs->index.slots[run.commands[done].slot_number];
+        Table *table = table_of_slot(ecs, slot);
+        if (rows_are_plain(ecs, table) && !(slot->table & SLOT_NAMED))
+            done += destroy_block(ecs, run.commands + done, run.count - done, table);
+        else if (rows_destroy_carefully(ecs, slot, table, command_subject(run.commands)))
+            done++;
+        else
+            break;
+    }
+    return done;
+}
+
 static void move_in_blocks(Ecs *ecs, Run run, Table *from)
 {
-    enum {
-        BLOCK_ROWS = 128
-    };
     EntitySlot *slots = ecs->index.slots;
     Table *to = run.to;
     for (uint32_t done = 0; done < run.count; done += BLOCK_ROWS) {
-        uint32_t count = run.count - done < BLOCK_ROWS ? run.count - done : BLOCK_ROWS;
+        uint32_t count = MIN(run.count - done, BLOCK_ROWS);
         size_t first = to->count;
-        size_t last = from->count - 1;
         uint32_t rows[BLOCK_ROWS];
         for (uint32_t k = 0; k < count; k++) {
             uint32_t at = run.commands[done + k].slot_number;
@@ -122,12 +185,7 @@ static void move_in_blocks(Ecs *ecs, Run run, Table *from)
             slot_place(&slots[at], to, (uint32_t)first + k);
         }
         to->count += count;
-        for (uint32_t i = 0; i < from->column_count; i++) {
-            const Column *column = table_column(to, from->columns[i].component->id);
-            unsigned char *source = from->columns[i].block.data;
-            unsigned char *target = column ? column_at(column, (uint32_t)first) : NULL;
-            BY_SIZE(from->columns[i].size, shift_block(target, source, rows, count, last, size));
-        }
+        shift_columns(from, to, rows, count);
     }
 }
 
@@ -207,6 +265,8 @@ static Run run_at(const Ecs *ecs, uint32_t start, bool undisturbed)
 static uint32_t apply_run(Ecs *ecs, Run run)
 {
     switch (command_operation(run.commands)) {
+    case OPERATION_SPAWN_IN_PLACE:
+        return apply_spawns_in_place(ecs, run);
     case OPERATION_SPAWN:
         return apply_spawns(ecs, run);
     case OPERATION_DESTROY:
@@ -221,14 +281,16 @@ static void abandon(Ecs *ecs, uint32_t first)
 {
     for (uint32_t i = first; i < ecs->queue.commands.count; i++) {
         const Command *command = &ecs->queue.commands.items[i];
-        if (command_operation(command) != OPERATION_SPAWN)
+        if (command_operation(command) > OPERATION_SPAWN)
             continue;
-        EntitySlot *slot = &ecs->index.slots[command->slot_number];
-        if (!ecs->recording)
-            entity_end_attachments(ecs,
-                                   ecs->tables.items[command->table]->world,
-                                   entity_make(command->slot_number, slot->generation));
-        entity_undo_spawn(ecs, command->slot_number);
+        Table *table = ecs->tables.items[command->table];
+        table->spawning = 0;
+        for (uint32_t k = 0; k < command_entity_count(command); k++) {
+            uint32_t at = command_slot_number(ecs, command, k);
+            if (!ecs->recording)
+                entity_end_attachments(ecs, table->world, entity_index_handle(&ecs->index, at));
+            entity_undo_spawn(ecs, at);
+        }
     }
 }
 
@@ -272,7 +334,7 @@ static bool apply_commands(Ecs *ecs, bool restored)
         if (done == ecs->queue.commands.count)
             break;
         Run run = run_at(ecs, done, undisturbed);
-        undisturbed &= run.is_whole || command_operation(run.commands) == OPERATION_SPAWN;
+        undisturbed &= run.is_whole || command_operation(run.commands) <= OPERATION_SPAWN;
         if (!undisturbed && !restored) {
             restore_slots(ecs, done);
             restored = true;
@@ -302,6 +364,7 @@ bool ecs_flush(Ecs *ecs)
         queue->peak = queue->commands.count;
     queue->commands.count = 0;
     queue->listed = 0;
+    queue->in_place = 0;
     queue->value_bytes = 0;
     queue->stamp = 0;
     queue->epoch++;

@@ -19,8 +19,16 @@ void queue_discard(Ecs *ecs, uint32_t first)
     Queue *queue = &ecs->queue;
     if (queue->listed > first)
         queue->listed = first;
+    if (queue->in_place > first)
+        queue->in_place = first;
     while (queue->commands.count > first) {
         const Command *command = &queue->commands.items[--queue->commands.count];
+        if (command_operation(command) == OPERATION_SPAWN_IN_PLACE) {
+            for (uint32_t i = command->rows.count; i-- > 0;)
+                entity_undo_spawn(ecs, command_slot_number(ecs, command, i));
+            ecs->tables.items[command->table]->spawning -= command->rows.count;
+            continue;
+        }
         EntitySlot *slot = &ecs->index.slots[command->slot_number];
         slot->row = command->previous;
         if (command->action & ACTION_FIRST)

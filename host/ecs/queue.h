@@ -3,6 +3,10 @@
 // A command is checked when it is queued, and records the table that it will leave its entity in.
 // The slot of an entity with commands leads to the latest, each leads to the one before, and the
 // first holds the entity's row. So reading back needs no index, and unread commands cost no more.
+//
+// Until any other command is queued, spawns are built in place: in their tables' spare rows, where
+// their slots lead as if they were stored. One command stands for a run of them, and the flush need
+// only count the rows in.
 #ifndef ECS_QUEUE_H
 #define ECS_QUEUE_H
 
@@ -10,6 +14,7 @@
 #include "ecs/checked.h"
 
 typedef enum Operation {
+    OPERATION_SPAWN_IN_PLACE,
     OPERATION_SPAWN,
     OPERATION_DESTROY,
     OPERATION_ADD,
@@ -19,10 +24,10 @@ typedef enum Operation {
 // The bits of Command.action: the operation, whether it is its entity's first, whether it holds its
 // value itself, and its subject, which is a component's id or else an rh_cause.
 enum {
-    ACTION_OPERATION = 3,
-    ACTION_FIRST = 4,
-    ACTION_HOLDS_VALUE = 8,
-    ACTION_SUBJECT_SHIFT = 4,
+    ACTION_OPERATION = 7,
+    ACTION_FIRST = 8,
+    ACTION_HOLDS_VALUE = 16,
+    ACTION_SUBJECT_SHIFT = 5,
 };
 
 typedef struct Command {
@@ -33,6 +38,10 @@ typedef struct Command {
     union {
         void *value;           // A spawn's packed row. An add's value, or NULL for the defaults.
         unsigned char held[8]; // A small value, until something needs its address.
+        struct {
+            uint32_t first;
+            uint32_t count;
+        } rows; // Of spawns in place.
     };
 } Command;
 
@@ -133,6 +142,52 @@ ALWAYS_INLINE rh_entity queue_spawn(Ecs *ecs, const Table *table, void *packed, 
     ecs->queue.commands.items[at] =
         (Command){table->id, action, entity_slot_number(entity), 0, {packed}};
     return entity;
+}
+
+ALWAYS_INLINE uint32_t table_first_spare_row(const Table *table)
+{
+    return table->count + table->spawning;
+}
+
+ALWAYS_INLINE bool queue_can_spawn_in_place(const Ecs *ecs, const Table *table, uint32_t count)
+{
+    const Queue *queue = &ecs->queue;
+    return queue->in_place == queue->commands.count && queue->in_place < queue->commands.capacity &&
+           table->capacity - table_first_spare_row(table) >= count && !ecs->recording &&
+           !ecs->checked;
+}
+
+// For rows that have been filled, and given their handles. A run does not go on past a mark, since
+// a rewind discards whole commands.
+ALWAYS_INLINE void queue_spawn_in_place(Ecs *ecs, Table *table, uint32_t count)
+{
+    Queue *queue = &ecs->queue;
+    Command *commands = queue->commands.items;
+    if (UNLIKELY(!queue->in_place || commands[queue->in_place - 1].table != table->id ||
+                 queue->in_place_era != ecs->journal.era)) {
+        commands[queue->in_place] =
+            (Command){.table = table->id,
+                      .action = action_make(OPERATION_SPAWN_IN_PLACE, RH_CAUSE_SPAWNED),
+                      .rows.first = table_first_spare_row(table)};
+        queue->commands.count = ++queue->in_place;
+        queue->in_place_era = ecs->journal.era;
+    }
+    commands[queue->in_place - 1].rows.count += count;
+    table->spawning += count;
+}
+
+// How many entities the command is about, and each one's slot.
+static inline uint32_t command_entity_count(const Command *command)
+{
+    return command_operation(command) == OPERATION_SPAWN_IN_PLACE ? command->rows.count : 1;
+}
+
+static inline uint32_t command_slot_number(const Ecs *ecs, const Command *command, uint32_t at)
+{
+    if (command_operation(command) != OPERATION_SPAWN_IN_PLACE)
+        return command->slot_number;
+    const Table *table = ecs->tables.items[command->table];
+    return entity_slot_number(table_entities(table)[command->rows.first + at]);
 }
 
 // Takes back the commands from number `first`. The handles of their spawns die.

@@ -44,9 +44,34 @@ static Table *table_for(Ecs *ecs, World *world, const Initial *initials, uint32_
     return table;
 }
 
+// Fills the table's first spare rows, and issues their handles.
+static void
+fill_rows(Ecs *ecs, const Table *table, Initials initials, uint32_t count, rh_entity *entities)
+{
+    uint32_t first = table_first_spare_row(table);
+    for (uint32_t i = 0; i < initials.count; i++) {
+        const Column *column = table_column(table, initials.items[i].component->id);
+        if (initials.items[i].values)
+            memcpy(column_at(column, first),
+                   initials.items[i].values,
+                   (size_t)count * column->size);
+        else
+            column_fill(column, first, count, column->component->layout->defaults);
+    }
+    rh_entity *handles = table_entities(table) + first;
+    entity_index_issue_many(&ecs->index, table->id, first, count, handles);
+    if (entities)
+        memcpy(entities, handles, count * sizeof *handles);
+}
+
 static bool
 spawn_queued(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entity *entities)
 {
+    if (!table->relations && queue_can_spawn_in_place(ecs, table, count)) {
+        fill_rows(ecs, table, initials, count, entities);
+        queue_spawn_in_place(ecs, table, count);
+        return true;
+    }
     if (!queue_reserve(ecs, count))
         return false;
     unsigned char *rows = queue_take(ecs, (size_t)count * table->row_size, table->row_align);
@@ -80,20 +105,7 @@ spawn_now(Ecs *ecs, Table *table, Initials initials, uint32_t count, rh_entity *
     NewRows new_rows;
     if (!rows_open(ecs, table, count, &new_rows))
         return false;
-    uint32_t first = table->count;
-    for (uint32_t i = 0; i < initials.count; i++) {
-        const Column *column = table_column(table, initials.items[i].component->id);
-        if (initials.items[i].values)
-            memcpy(column_at(column, first),
-                   initials.items[i].values,
-                   (size_t)count * column->size);
-        else
-            column_fill(column, first, count, column->component->layout->defaults);
-    }
-    rh_entity *handles = table_entities(table) + first;
-    entity_index_issue_many(&ecs->index, table->id, first, count, handles);
-    if (entities)
-        memcpy(entities, handles, count * sizeof *handles);
+    fill_rows(ecs, table, initials, count, entities);
     rows_close(ecs, &new_rows, RH_CAUSE_SPAWNED);
     return true;
 }

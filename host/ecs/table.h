@@ -33,6 +33,7 @@ struct Table {
     uint32_t guarded;   // Columns that only their owners write.
     uint32_t relations; // Columns that are relations.
     uint32_t link_count;
+    uint32_t spawning;     // Rows past `count` that hold queued spawns; see ecs/queue.h.
     bool active;           // Queries visit it. An inactive table is empty and has no storage.
     uint8_t sparse_sweeps; // In a row; see ecs/sweep.h.
     uint8_t shrinks;       // How often a sweep has shrunk it, up to a limit.

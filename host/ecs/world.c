@@ -196,10 +196,13 @@ bool world_visit(Ecs *ecs, World *world, WorldVisitor *visit, void *user)
         return false;
     forget_commands(&ecs->queue, world, ecs->queue.commands.count);
     for (uint32_t i = 0; i < world->commands.count; i++) {
-        uint32_t at = ecs->queue.commands.items[world->commands.items[i]].slot_number;
-        rh_entity entity = entity_index_handle(&ecs->index, at);
-        if (entity_alive(ecs, world, entity) && !visit(ecs, world, entity, user))
-            return false;
+        const Command command = ecs->queue.commands.items[world->commands.items[i]];
+        for (uint32_t k = 0; k < command_entity_count(&command); k++) {
+            rh_entity entity =
+                entity_index_handle(&ecs->index, command_slot_number(ecs, &command, k));
+            if (entity_alive(ecs, world, entity) && !visit(ecs, world, entity, user))
+                return false;
+        }
     }
     // The order decides which slots are reused first, so history must not affect it.
     array_sort(&world->tables, table_compare);
