@@ -44,7 +44,7 @@ static NOINLINE const void *get_generally(Call call, rh_entity entity, rh_id id)
 
 static NOINLINE const void *get_by_searching(Call call, rh_entity entity, rh_id id)
 {
-    uint32_t row;
+    uint32_t row = 0;
     const Column *column = find_stored(call.context, entity, id, &row);
     return column && !call.context->ecs->checked ? column_at(column, row)
                                                  : get_generally(call, entity, id);
@@ -54,7 +54,7 @@ const void *api_get(rh_world *world, rh_entity entity, rh_id id)
 {
     const Context *context = (const Context *)world;
     const Component *component = unchecked_component(context, id);
-    uint32_t row;
+    uint32_t row = 0;
     const Column *column = LIKELY(component) ? fast_find_column(&context->ecs->index,
                                                                 &component->directory,
                                                                 context->world,
@@ -84,7 +84,7 @@ const void *api_defaults(rh_world *world, rh_id id)
 // The value, if it is stored and can be written without being journalled or watched.
 ALWAYS_INLINE void *find_plainly_writable(const Context *context, rh_entity entity, rh_id id)
 {
-    uint32_t row;
+    uint32_t row = 0;
     Column *column = find_stored(context, entity, id, &row);
     return column && LIKELY(context->bindings[id].writable)
                ? fast_get_mut(context->ecs, column, row)

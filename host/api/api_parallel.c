@@ -32,7 +32,7 @@ ALWAYS_INLINE Component *readable_in_any_row(Call call, rh_id id)
 
 static const void *get(Call call, rh_entity entity, rh_id id)
 {
-    uint32_t row;
+    uint32_t row = 0;
     const Column *column = find_stored(call.context, entity, id, &row);
     if (!column && find_table(call, entity))
         call_fail(call, RH_ERROR_ABSENT);

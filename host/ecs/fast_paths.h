@@ -44,11 +44,11 @@ ALWAYS_INLINE Column *fast_find_column(const EntityIndex *index,
                                        uint32_t *row)
 {
     const EntitySlot *slot = entity_index_find(index, entity);
+    *row = LIKELY(slot) ? slot->row : 0;
     if (UNLIKELY(!slot))
         return NULL;
     uint32_t table = slot->table & ~SLOT_ATTACHMENTS; // SLOT_QUEUED puts it past the end.
     Column *column = LIKELY(table < directory->count) ? directory->items[table] : NULL;
-    *row = slot->row;
     return LIKELY(column && column->world == world) ? column : NULL;
 }
 
