@@ -1,4 +1,4 @@
-// The points are sorted into a uniform grid of about two to a cell. Its bounds come from the
+// The points are sorted into a uniform grid of about four to a cell. Its bounds come from the
 // quartiles of a sample, so far-flung points cannot stretch it: they go to the cells at its edge,
 // which reach to infinity. A crowded cell gets a grid of its own, one level down, so clusters do
 // not slow it either.
@@ -15,7 +15,7 @@
 #include <sys/param.h>
 
 enum {
-    POINTS_PER_CELL = 2,
+    POINTS_PER_CELL = 4,
     CROWDED = 64, // Points in one cell.
     DEEPEST = 32, // Levels.
     SAMPLE_SIZE = 33,
