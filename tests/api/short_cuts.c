@@ -36,7 +36,7 @@ static const char sparks[] = SHARED_TYPES SOURCE(
         rh_spawn_many(w, 20, made, (Spark));
         for (uint32_t i = 20; i < 40; i++) {
             made[i] = i % 7 ? rh_spawn_with(w, (Spark, {i})) : rh_spawn_with(w, (Spark), (Ash, {i}));
-            if (i % 9 == 0)
+            for (int k = 0; i % 9 == 0 && k < 3; k++)
                 rh_spawn_with(far, (Ash));
             Kindle call = {.faults = rh_tick(w) == 50 && i == 30};
             if (i % 10 == 0 && !rh_call(w, Kindle, &call))
