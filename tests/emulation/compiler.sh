@@ -7,6 +7,10 @@ for word; do
     [ "$word" = -mtune=native ] && word=-mtune=neoverse-v1
     set -- "$@" "$word"
 done
+case " $* " in
+*" -shared "* | *" -c "* | *" -E "* | *" -M "* | *" -S "* | *" -fsyntax-only "*) ;;
+*) set -- "@${0%/*}/../program-flags" "$@" ;;
+esac
 PATH=${PATH#*/aarch64/tools:}
 case ${0##*/} in
 cc | gcc) exec aarch64-linux-gnu-gcc "-B${0%/*}/linkers" "$@" ;;

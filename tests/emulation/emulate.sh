@@ -8,11 +8,11 @@ set -euo pipefail
 here=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")
 folder=$(realpath "$here/../../build/aarch64")
 
-export QEMU_LD_PREFIX=$folder/sysroot
+# qemu 7.2 has two locks that can stay held in the child of a fork: one on the files under this
+# prefix, and one in GLib's allocator. So it has neither, and programs name their own libraries.
+export QEMU_LD_PREFIX=/ G_SLICE=always-malloc
 # Signing return addresses is slow to emulate.
 export QEMU_CPU=${QEMU_CPU:-max,pauth=off}
-# qemu 7.2 can deadlock after a fork in GLib's own allocator.
-export G_SLICE=always-malloc
 export PATH=$folder/tools:$PATH
 # The dynamic loader expands $LIB to the folder of its own architecture.
 export LD_PRELOAD=$folder/preload/\$LIB/exec_through_qemu.so

@@ -23,8 +23,7 @@ unpack_packages() {
     "${apt[@]}" install --download-only --yes --no-install-recommends "$@"
     printf '%s\0' "$work"/archives/*.deb | xargs -0 -I {} dpkg-deb --extract {} "$sysroot"
 
-    # qemu looks for every absolute path here first, so only libraries and headers may stay.
-    rm -rf "$work" "${sysroot:?}"/{bin,sbin,etc,var,usr/bin,usr/sbin}
+    rm -rf "$work"
     # A link to an absolute path would lead out of the folder.
     find "$sysroot" -type l -lname '/*' -print0 | while IFS= read -r -d '' link; do
         ln -sfnr "$sysroot$(readlink "$link")" "$link"
@@ -44,6 +43,13 @@ link_tools() {
     done
 }
 
+# A program that is linked with these takes its dynamic loader and libraries from the sysroot.
+write_program_flags() {
+    local libraries=$sysroot/lib/aarch64-linux-gnu:$sysroot/usr/lib/aarch64-linux-gnu
+    printf '"-Wl,%s"\n' "--dynamic-linker=$sysroot/lib/ld-linux-aarch64.so.1" --disable-new-dtags \
+        "-rpath=$libraries" "-rpath-link=$libraries" >"$folder/program-flags"
+}
+
 build_preloads() {
     for machine in "$(gcc -dumpmachine)" aarch64-linux-gnu; do
         mkdir -p "$folder/preload/lib/$machine"
@@ -56,4 +62,5 @@ for package; do
     grep -qsxF -- "$package" "$sysroot/packages" || unpack_packages "$@"
 done
 link_tools
+write_program_flags
 build_preloads
