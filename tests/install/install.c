@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-TestSuite(install, .init = scratch_enter, .fini = scratch_leave);
-
 #define PREFIX "moved prefix"
 #define PROGRAM PREFIX "/bin/rehull"
 
@@ -18,6 +16,22 @@ static const char *here(const char *path)
     cr_assert(getcwd(folder, sizeof folder));
     return formatted("%s/%s", folder, path);
 }
+
+// Both tests compile all of rehull, with the same flags and from the same place in their build
+// folders. So the second finds the objects in ccache.
+static void enter(void)
+{
+    scratch_enter();
+    setenv("CMAKE_C_COMPILER_LAUNCHER", "ccache", 1);
+    setenv("CCACHE_DIR", BINARY_DIR "/cache/ccache", 1);
+    setenv("CCACHE_MAXSIZE", "50M", 1);
+    setenv("CCACHE_BASEDIR", here("."), 1);
+    setenv("CCACHE_NOHASHDIR", "1", 1);
+    setenv("CCACHE_DEPEND", "1", 1);
+    setenv("CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime", 1);
+}
+
+TestSuite(install, .init = enter, .fini = scratch_leave);
 
 static void write_script(const char *path, const char *body)
 {
@@ -72,10 +86,12 @@ static void build_and_play_game(const char *option)
 static void build_install_and_package(void)
 {
     copy_sources();
+    must_run("mkdir", "-p", "build/_deps");
+    cr_assert(rename("rehull", "build/_deps/rehull-src") == 0);
     write_script("pkg-config", "case $* in *criterion*) exit 1 ;; esac; exec pkg-config \"$@\"");
     must_run("cmake",
              "-GNinja",
-             "-Srehull",
+             "-Sbuild/_deps/rehull-src",
              "-Bbuild",
              "-DCMAKE_BUILD_TYPE=None",
              "-DCMAKE_INSTALL_LIBDIR=lib",
@@ -87,7 +103,7 @@ static void build_install_and_package(void)
     must_run("cmake", "--install", "build", "--prefix", here("prefix"));
     if (program_exists("dpkg-shlibdeps"))
         must_run("cpack", "--config", "build/CPackConfig.cmake", "-B", here("packages"));
-    must_run("rm", "-rf", "rehull", "build", "packages/_CPack_Packages");
+    must_run("rm", "-rf", "build", "packages/_CPack_Packages");
     cr_assert(rename("prefix", PREFIX) == 0);
 }
 
