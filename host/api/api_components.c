@@ -208,81 +208,81 @@ find_toggle(const Context *context, rh_entity entity, rh_id id, Operation operat
 
 // These two are false, with nothing done, if anything must be allocated, journalled or told.
 
-ALWAYS_INLINE bool add_or_remove_later(const Context *context,
+ALWAYS_INLINE bool queue_like_the_last(const Context *context,
                                        rh_entity entity,
                                        rh_id id,
                                        Operation operation,
                                        const void *value)
 {
     Ecs *ecs = context->ecs;
-    Stored at;
-    if (!find_toggle(context, entity, id, operation, &at))
+    Guard *guard = context->guard;
+    EntitySlot *slot =
+        ecs_is_deferring(ecs) ? fast_repeats_toggle(ecs, context, entity, id, operation) : NULL;
+    if (!slot || !fast_prepare_toggle(ecs, slot, entity, operation, value) ||
+        !guard_shield_briefly(guard))
         return false;
-    uint32_t size = value ? context->bindings[id].component->size : 0;
-    if (!fast_prepare_toggle(ecs, &at, entity, operation, value, size) ||
-        !guard_shield_briefly(context->guard))
-        return false;
-    fast_queue_toggle(ecs, &at);
-    guard_unshield_briefly(context->guard);
+    fast_queue_toggle(ecs, slot);
+    guard_unshield_briefly(guard);
     return true;
 }
 
-// With nothing deferred or recorded, no callback is running, so there is nothing to shield.
-ALWAYS_INLINE bool add_or_remove_now(const Context *context,
-                                     rh_entity entity,
-                                     rh_id id,
-                                     Operation operation,
-                                     const void *value)
+ALWAYS_INLINE bool add_or_remove(const Context *context,
+                                 rh_entity entity,
+                                 rh_id id,
+                                 Operation operation,
+                                 const void *value)
 {
-    const Ecs *ecs = context->ecs;
+    Ecs *ecs = context->ecs;
     Stored at;
-    return !ecs_is_deferring(ecs) && find_toggle(context, entity, id, operation, &at) &&
-           fast_apply_toggle(ecs, &at, operation, context->bindings[id].component, value);
+    if (!find_toggle(context, entity, id, operation, &at))
+        return false;
+    // With nothing deferred or recorded, no callback is running, so there is nothing to shield.
+    if (!ecs_is_deferring(ecs))
+        return fast_apply_toggle(ecs, &at, operation, context->bindings[id].component, value);
+    if (!guard_shield_briefly(context->guard))
+        return false;
+    fast_remember_toggle(ecs, context, id, &at, operation);
+    guard_unshield_briefly(context->guard);
+    return queue_like_the_last(context, entity, id, operation, value);
 }
 
-static NOINLINE bool add_unqueued(Call call, rh_entity entity, rh_id id)
+static NOINLINE bool add_anew(Call call, rh_entity entity, rh_id id)
 {
-    return add_or_remove_now(call.context, entity, id, OPERATION_ADD, NULL) ||
+    return add_or_remove(call.context, entity, id, OPERATION_ADD, NULL) ||
            add_generally(call, entity, id);
 }
 
-static NOINLINE bool set_unqueued(Call call, rh_entity entity, rh_id id, const void *value)
+static NOINLINE bool set_anew(Call call, rh_entity entity, rh_id id, const void *value)
 {
-    return (value && add_or_remove_now(call.context, entity, id, OPERATION_ADD, value)) ||
+    return (value && add_or_remove(call.context, entity, id, OPERATION_ADD, value)) ||
            set_generally(call, entity, id, value);
 }
 
-static NOINLINE bool remove_unqueued(Call call, rh_entity entity, rh_id id)
+static NOINLINE bool remove_anew(Call call, rh_entity entity, rh_id id)
 {
-    return add_or_remove_now(call.context, entity, id, OPERATION_REMOVE, NULL) ||
+    return add_or_remove(call.context, entity, id, OPERATION_REMOVE, NULL) ||
            remove_generally(call, entity, id);
 }
 
 bool api_add(rh_world *world, rh_entity entity, rh_id id)
 {
-    const Context *context = (const Context *)world;
-    if (ecs_is_deferring(context->ecs) &&
-        add_or_remove_later(context, entity, id, OPERATION_ADD, NULL))
+    if (queue_like_the_last((const Context *)world, entity, id, OPERATION_ADD, NULL))
         return true;
-    return add_unqueued(THIS_CALL(world), entity, id);
+    return add_anew(THIS_CALL(world), entity, id);
 }
 
 bool api_set(rh_world *world, rh_entity entity, rh_id id, const void *value)
 {
-    const Context *context = (const Context *)world;
-    if (ecs_is_deferring(context->ecs) && value &&
-        add_or_remove_later(context, entity, id, OPERATION_ADD, value))
+    if (value && queue_like_the_last((const Context *)world, entity, id, OPERATION_ADD, value))
         return true;
-    return set_unqueued(THIS_CALL(world), entity, id, value);
+    return set_anew(THIS_CALL(world), entity, id, value);
 }
 
 bool api_remove(rh_world *world, rh_entity entity, rh_id id)
 {
-    const Context *context = (const Context *)world;
-    if (ecs_is_deferring(context->ecs) &&
-        add_or_remove_later(context, entity, id, OPERATION_REMOVE, NULL))
+    if (queue_like_the_last((const Context *)world, entity, id, OPERATION_REMOVE, NULL))
         return true;
-    return remove_unqueued(THIS_CALL(world), entity, id);
+    return remove_anew(THIS_CALL(world), entity, id);
 }
 
 // ---- References ----

@@ -47,6 +47,17 @@ typedef struct ChangeTracker {
     uint64_t round;
 } ChangeTracker;
 
+// An add or a remove that was checked and queued. A plugin tends to make the same change to many
+// entities of a table, and those that follow need few checks; see ecs/fast_paths.h.
+typedef struct LastToggle {
+    const void *caller; // NULL for none. It knows the component by `id`.
+    uint32_t id;
+    uint32_t from; // Tables.
+    uint32_t to;
+    uint32_t action;
+    uint32_t size; // Of the value.
+} LastToggle;
+
 struct Ecs {
     EntityIndex index;
     TableList tables;   // By id. Table zero is in no world, and stands in for the free ids.
@@ -57,6 +68,8 @@ struct Ecs {
     rh_error reason_code;    // The error that `reason` explains.
     struct Checked *checked; // NULL unless stale pointers are being caught.
     Queue queue;
+    LastToggle last_add;
+    LastToggle last_remove;
     Journal journal;
     Notices notices;
     ChangeTracker tracker;
@@ -102,6 +115,12 @@ struct Ecs {
 // Makes the main world and the holder. With `checked`, see ecs/checked.h. Free it either way.
 bool ecs_init(Ecs *ecs, bool checked);
 void ecs_free(Ecs *ecs);
+
+// Call it when a table's id, or a caller's, may have come to mean something else.
+static inline void ecs_forget_toggles(Ecs *ecs)
+{
+    ecs->last_add.caller = ecs->last_remove.caller = NULL;
+}
 
 // Always false.
 static inline bool ecs_fail(Ecs *ecs, rh_error error)

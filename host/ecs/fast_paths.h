@@ -123,37 +123,66 @@ ALWAYS_INLINE bool fast_can_toggle(const Stored *at, Operation operation)
                   (operation == OPERATION_ADD) != (at->link->column != NULL));
 }
 
+ALWAYS_INLINE LastToggle *last_toggle(Ecs *ecs, Operation operation)
+{
+    return operation == OPERATION_ADD ? &ecs->last_add : &ecs->last_remove;
+}
+
+ALWAYS_INLINE void
+fast_remember_toggle(Ecs *ecs, const void *caller, rh_id id, const Stored *at, Operation operation)
+{
+    *last_toggle(ecs, operation) = (LastToggle){
+        .caller = caller,
+        .id = id,
+        .from = at->table->id,
+        .to = at->link->neighbour,
+        .action = action_make(operation, at->link->component) | ACTION_FIRST,
+        .size = ecs->components.items[at->link->component]->size,
+    };
+}
+
+// The slot, if the entity has nothing queued and this is the same change as the last.
+ALWAYS_INLINE EntitySlot *
+fast_repeats_toggle(Ecs *ecs, const void *caller, rh_entity entity, rh_id id, Operation operation)
+{
+    const LastToggle *last = last_toggle(ecs, operation);
+    EntitySlot *slot = entity_index_find(&ecs->index, entity);
+    return LIKELY(slot && (slot->table & ~SLOT_ATTACHMENTS) == last->from &&
+                  last->caller == caller && last->id == id)
+               ? slot
+               : NULL;
+}
+
 // Writes the command past the end of the queue. A NULL value is the defaults.
 ALWAYS_INLINE bool fast_prepare_toggle(Ecs *ecs,
-                                       const Stored *at,
+                                       const EntitySlot *slot,
                                        rh_entity entity,
                                        Operation operation,
-                                       const void *value,
-                                       uint32_t size)
+                                       const void *value)
 {
+    const LastToggle *last = last_toggle(ecs, operation);
     if (UNLIKELY(ecs->queue.commands.count == ecs->queue.commands.capacity))
         return false;
     Command *command = &ecs->queue.commands.items[ecs->queue.commands.count];
     if (!value)
         command->value = NULL;
-    else if (size == 4)
+    else if (LIKELY(last->size == 4))
         memcpy(command->held, value, 4);
-    else if (size == 8)
+    else if (last->size == 8)
         memcpy(command->held, value, 8);
     else
         return false;
-    command->table = at->link->neighbour;
-    command->action = action_make(operation, at->link->component) | ACTION_FIRST |
-                      (value ? ACTION_HOLDS_VALUE : 0);
+    command->table = last->to;
+    command->action = last->action | (value ? ACTION_HOLDS_VALUE : 0);
     command->slot_number = entity_slot_number(entity);
-    command->previous = at->slot->row;
+    command->previous = slot->row;
     return true;
 }
 
-ALWAYS_INLINE void fast_queue_toggle(Ecs *ecs, const Stored *at)
+ALWAYS_INLINE void fast_queue_toggle(Ecs *ecs, EntitySlot *slot)
 {
-    at->slot->table |= SLOT_QUEUED;
-    at->slot->row = ecs->queue.commands.count++;
+    slot->table |= SLOT_QUEUED;
+    slot->row = ecs->queue.commands.count++;
 }
 
 // While nothing is deferred.

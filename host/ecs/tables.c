@@ -124,6 +124,7 @@ void table_remove(Ecs *ecs, Table *table)
     if (!first)
         map_remove(&ecs->tables_by_signature, entry);
     set_directory_entries(table, false);
+    ecs_forget_toggles(ecs);
     ecs->recent = ecs->tables.items[table->id] = ecs->tables.items[0];
     table_free(table);
 }

@@ -30,6 +30,7 @@ static Context *take_from_chunk(ContextStore *store)
 void context_bind(Context *context)
 {
     const Module *module = context->module;
+    ecs_forget_toggles(context->ecs);
     context->bindings = module->bindings;
     context->binding_count = module->binding_count;
     context->unchecked_ids = context->ecs->checked ? 0 : context->binding_count;
