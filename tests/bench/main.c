@@ -21,7 +21,8 @@ static const char usage[] =
 
 static const RowGroup sections[] = {
     {"A whole game", game_rows},
-    {"Entities", ecs_rows},
+    {"Inside a system", ecs_rows},
+    {"For embedders: outside any callback", embedder_rows},
     {"Texts and lists", list_rows},
     {"Trees", tree_rows},
     {"Reloads", reload_rows},

@@ -40,8 +40,8 @@ typedef struct RowGroup {
     const Row *rows;
 } RowGroup;
 
-extern const Row game_rows[], ecs_rows[], tree_rows[], list_rows[], reload_rows[], restart_rows[],
-    save_rows[], time_rows[], tick_rows[], index_rows[], scale_rows[];
+extern const Row game_rows[], ecs_rows[], embedder_rows[], tree_rows[], list_rows[], reload_rows[],
+    restart_rows[], save_rows[], time_rows[], tick_rows[], index_rows[], scale_rows[];
 
 // Each row is measured in a process of its own, whose working folder is empty.
 struct Run {
