@@ -53,10 +53,17 @@ static NOINLINE rh_entity spawn_one_generally(Call call,
     Ecs *ecs = call.context->ecs;
     const LastSpawn *linked = &call.context->last_spawn[1];
     rh_entity entity = 0;
-    void *packed = linked->table->relations && ecs_is_deferring(ecs) &&
-                           fast_can_spawn(ecs, linked->table, value_count)
-                       ? fast_prepare_spawn(ecs, linked, values, value_count)
-                       : NULL;
+    bool is_like_the_last = linked->table->relations && ecs_is_deferring(ecs) &&
+                            fast_can_spawn(ecs, linked->table, value_count);
+    if (is_like_the_last && queue_can_spawn_in_place(ecs, linked->table, 1) &&
+        write_spawn_values(linked, values, value_count, NULL)) {
+        guard_shield(call.context->guard);
+        entity = relations_spawn_in_place(ecs, linked->table);
+        guard_unshield(call.context->guard);
+        if (LIKELY(entity))
+            return entity;
+    }
+    void *packed = is_like_the_last ? fast_prepare_spawn(ecs, linked, values, value_count) : NULL;
     if (packed) {
         guard_shield(call.context->guard);
         entity = relations_queue_spawn(ecs, linked->table, packed);

@@ -157,14 +157,21 @@ ALWAYS_INLINE bool queue_can_spawn_in_place(const Ecs *ecs, const Table *table, 
            !ecs->checked;
 }
 
-// For rows that have been filled, and given their handles. A run does not go on past a mark, since
-// a rewind discards whole commands.
+// Whether the next spawn in place would join the last command. A run does not go on past a mark,
+// since a rewind discards whole commands.
+ALWAYS_INLINE bool queue_continues_run(const Ecs *ecs, const Table *table)
+{
+    const Queue *queue = &ecs->queue;
+    return queue->in_place && queue->commands.items[queue->in_place - 1].table == table->id &&
+           queue->in_place_era == ecs->journal.era;
+}
+
+// For rows that have been filled, and given their handles.
 ALWAYS_INLINE void queue_spawn_in_place(Ecs *ecs, Table *table, uint32_t count)
 {
     Queue *queue = &ecs->queue;
     Command *commands = queue->commands.items;
-    if (UNLIKELY(!queue->in_place || commands[queue->in_place - 1].table != table->id ||
-                 queue->in_place_era != ecs->journal.era)) {
+    if (UNLIKELY(!queue_continues_run(ecs, table))) {
         commands[queue->in_place] =
             (Command){.table = table->id,
                       .action = action_make(OPERATION_SPAWN_IN_PLACE, RH_CAUSE_SPAWNED),

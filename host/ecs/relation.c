@@ -53,6 +53,14 @@ static COLD bool refuse_target(Ecs *ecs, const World *world, rh_entity target)
                             world->name);
 }
 
+// For a new link to the target.
+ALWAYS_INLINE uint64_t next_order(const Relation *relation, uint32_t target)
+{
+    const LinkNode *ring = link_sources(relation, target);
+    uint64_t newest = ring ? link_at(relation, link_at(relation, ring->first)->previous)->order : 0;
+    return newest + (newest < UINT64_MAX);
+}
+
 // Does all that can fail before link_set, and gives the value its order if it has none.
 ALWAYS_INLINE bool prepare_link(Ecs *ecs,
                                 const World *world,
@@ -69,11 +77,8 @@ ALWAYS_INLINE bool prepare_link(Ecs *ecs,
     if ((may_loop && relation_owns(relation) && !tree_check_link(ecs, entity, value->target)) ||
         !link_reserve(ecs, relation, source) || !link_reserve(ecs, relation, target.slot_number))
         return false;
-    if (value->order)
-        return true;
-    const LinkNode *ring = link_sources(relation, target.slot_number);
-    uint64_t newest = ring ? link_at(relation, link_at(relation, ring->first)->previous)->order : 0;
-    value->order = newest + (newest < UINT64_MAX);
+    if (!value->order)
+        value->order = next_order(relation, target.slot_number);
     return true;
 }
 
@@ -170,6 +175,64 @@ rh_entity relations_queue_spawn(Ecs *ecs, const Table *table, unsigned char *row
         return entity;
     ecs_rewind(ecs, mark);
     return 0;
+}
+
+// One journal entry for the links of a run of spawns in place.
+typedef struct LinkedRows {
+    const Table *table;
+    const Column *column;
+    uint32_t first;
+    uint32_t count;
+} LinkedRows;
+
+// The spawns have been discarded by now, but their handles are still in the spare rows.
+static void undo_linked_rows(Ecs *ecs, void *data)
+{
+    const LinkedRows *rows = data;
+    for (uint32_t row = rows->first + rows->count; row-- > rows->first;)
+        link_set(ecs,
+                 rows->column->component->relation,
+                 entity_slot_number(table_entities(rows->table)[row]),
+                 0,
+                 0);
+}
+
+static LinkedRows *find_linked_rows(Ecs *ecs, const Table *table, const Column *column)
+{
+    static const JournalKind kind = {.undo = undo_linked_rows};
+    JournalEntry *latest = ecs->journal.latest;
+    if (latest && latest->kind == &kind && queue_continues_run(ecs, table))
+        return (LinkedRows *)(latest + 1);
+    LinkedRows *rows = journal_add(ecs, &kind, sizeof *rows);
+    if (rows)
+        *rows = (LinkedRows){table, column, .first = table_first_spare_row(table)};
+    return rows;
+}
+
+rh_entity relations_spawn_in_place(Ecs *ecs, Table *table)
+{
+    if (table->relations != 1)
+        return 0;
+    const Column *column = table->columns;
+    while (!column->component->relation_rule)
+        column++;
+    Relation *relation = column->component->relation;
+    uint32_t row = table_first_spare_row(table);
+    RelationValue *value = (RelationValue *)(void *)column_at(column, row);
+    uint32_t source = ecs->index.free_count ? ecs->index.first_free : ecs->index.count;
+    Located target;
+    if (!locate(ecs, table->world, value->target, &target) ||
+        !link_reserve(ecs, relation, source) || !link_reserve(ecs, relation, target.slot_number))
+        return 0;
+    LinkedRows *rows = find_linked_rows(ecs, table, column);
+    if (!rows)
+        return 0;
+    rows->count++;
+    rh_entity entity = table_entities(table)[row] = entity_index_issue(&ecs->index, table->id, row);
+    queue_spawn_in_place(ecs, table, 1);
+    value->order = next_order(relation, target.slot_number);
+    finish_link(ecs, entity, relation, *value);
+    return entity;
 }
 
 // ---- Many at once ----

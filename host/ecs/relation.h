@@ -31,6 +31,10 @@ uint32_t relation_sources(const Ecs *ecs,
 // refused.
 rh_entity relations_queue_spawn(Ecs *ecs, const Table *table, unsigned char *row);
 
+// The same for values that are in the table's first spare row, if queue_can_spawn_in_place. Zero,
+// with nothing done, if anything is amiss: relations_queue_spawn will then say what.
+rh_entity relations_spawn_in_place(Ecs *ecs, Table *table);
+
 // ---- For the rest of the ECS ----
 
 // As change_remove.

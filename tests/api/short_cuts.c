@@ -6,7 +6,8 @@ TestSuite(short_cuts, .init = scratch_enter, .fini = scratch_leave, .timeout = 2
 // clang-format off
 #define SHARED_TYPES SOURCE( \
     RH_COMPONENT(Spark, "p:spark", (uint32_t, heat), (uint32_t, age)); \
-    RH_SERVICE(Kindle, "q:kindle", (bool, faults), (rh_entity, made)); \
+    RH_RELATION(From, "p:from", RH_DESTROY_WITH_TARGET); \
+    RH_SERVICE(Kindle, "q:kindle", (bool, faults), (rh_entity, parent), (rh_entity, made)); \
 )
 
 // Each tick begins with spawns alone, so that they are built in place.
@@ -33,15 +34,21 @@ static const char sparks[] = SHARED_TYPES SOURCE(
         rh_world *far = rh_world_named(w, "far");
         uint64_t counted = rh_count(w, all_sparks);
         rh_entity made[40];
+        uint32_t children = 0;
         rh_spawn_many(w, 20, made, (Spark));
         for (uint32_t i = 20; i < 40; i++) {
             made[i] = i % 7 ? rh_spawn_with(w, (Spark, {i})) : rh_spawn_with(w, (Spark), (Ash, {i}));
             for (int k = 0; i % 9 == 0 && k < 3; k++)
                 rh_spawn_with(far, (Ash));
-            Kindle call = {.faults = rh_tick(w) == 50 && i == 30};
-            if (i % 10 == 0 && !rh_call(w, Kindle, &call))
+            Kindle call = {.faults = rh_tick(w) == 50 && i == 30, made[0]};
+            for (int k = 0; i % 10 == 0 && k < 2; k++)
+                children += !!rh_spawn_with(w, (Ash), (From, {made[0]}));
+            if (i % 10 == 0 && rh_call(w, Kindle, &call))
+                children += 2;
+            else
                 CHECK(w, !rh_alive(w, call.made));
         }
+        CHECK(w, rh_sources(w, made[0], From, NULL, 0) == children);
         CHECK(w, rh_count(w, all_sparks) == counted && rh_get(w, made[22], Spark)->heat == 22);
         for (int i = 0; i < 12; i++) {
             uint64_t dice = rh_random(w);
@@ -67,13 +74,15 @@ static const char sparks[] = SHARED_TYPES SOURCE(
         cold[count] = count ? cold[0] : 0;
         CHECK(b->world, rh_destroy_many(b->world, cold, count + 1) == count);
     }
-    RH_SYSTEM(cool, RH_PHASE_TICK, RH_WRITE(Spark));
+    RH_SYSTEM(cool, RH_PHASE_TICK, RH_WRITE(Spark), RH_NOT(RH_READ(From)));
 );
 
 static const char kindler[] = SHARED_TYPES SOURCE(
     RH_PLUGIN("q", "1.0.0");
     static bool serve(rh_world *w, Kindle *call) {
         call->made = rh_spawn_with(w, (Spark, {99}));
+        for (int k = 0; k < 2; k++)
+            rh_spawn_with(w, (Spark, {1000, 1}), (From, {call->parent}));
         if (call->faults)
             abort();
         return true;
