@@ -145,6 +145,14 @@ bool call_check_ref(Call call, const rh_ref *ref, const Component *component)
     return ref_is_fresh(call.context->ecs, ref) || call_fail(call, RH_ERROR_STALE);
 }
 
+bool call_check_value_count(Call call, uint32_t value_count)
+{
+    return value_count <= MAX_SPAWN_VALUES || call_refuse(call,
+                                                          RH_ERROR_LIMIT,
+                                                          "a spawn takes at most %d components",
+                                                          MAX_SPAWN_VALUES);
+}
+
 bool call_initials(Call call,
                    const rh_value *values,
                    uint32_t value_count,

@@ -102,6 +102,9 @@ bool call_check_name(Call call, const char *name);
 // Whether the reference is to that component, which may be NULL, and is fresh.
 bool call_check_ref(Call call, const rh_ref *ref, const Component *component);
 
+// Whether a spawn may have so many components.
+bool call_check_value_count(Call call, uint32_t value_count);
+
 // Checks and resolves the components of a spawn, into room for `value_count`.
 bool call_initials(Call call,
                    const rh_value *values,

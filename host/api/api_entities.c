@@ -28,11 +28,8 @@ static bool spawn_generally(Call call,
                             rh_entity *entities)
 {
     Context *context = call.context;
-    if (value_count > MAX_SPAWN_VALUES)
-        return call_refuse(call,
-                           RH_ERROR_LIMIT,
-                           "a spawn takes at most %d components",
-                           MAX_SPAWN_VALUES);
+    if (!call_check_value_count(call, value_count))
+        return false;
     Initial initials[value_count + 1];
     if (!call_initials(call, values, value_count, count, initials))
         return false;

@@ -162,11 +162,8 @@ spawn(Call call, uint32_t count, bool wants_handles, const rh_value *values, uin
             call,
             RH_ERROR_MISUSE,
             "a parallel system cannot be given a new handle; spawn with values, which is queued");
-    if (value_count > MAX_SPAWN_VALUES)
-        return call_refuse(call,
-                           RH_ERROR_LIMIT,
-                           "a spawn takes at most %d components",
-                           MAX_SPAWN_VALUES);
+    if (!call_check_value_count(call, value_count))
+        return false;
     Initial initials[value_count + 1];
     if (!call_initials(call, values, value_count, count, initials))
         return false;

@@ -222,6 +222,8 @@ static void render_history(const json_t *result, Text *text)
         const char *message = json_string_value(json_object_get(event, "message"));
         text_add_printable(text, message ? message : "");
         text_add(text, "\n");
+        if (json_is_integer(json_object_get(event, "checkpoint")))
+            render_pattern("  the world before it was checkpoint {checkpoint}\n", event, text);
     }
 }
 

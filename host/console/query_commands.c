@@ -129,11 +129,7 @@ static bool run_count(CommandCall *call)
 
 static void write_entity(JsonWriter *writer, Ecs *ecs, rh_entity entity)
 {
-    json_write_open(writer, '{');
-    json_write_key(writer, "entity");
-    handle_write_json(writer, entity);
-    json_write_key(writer, "name");
-    json_write_string(writer, name_of(ecs, entity));
+    entity_begin_json(writer, ecs, entity);
     json_write_key(writer, "components");
     entity_write_json(writer, ecs, entity, true);
     json_write_close(writer, '}');

@@ -70,16 +70,6 @@ static const Component *relation_at(const Ecs *ecs, uint32_t index)
     return ecs->relations.items[index]->component;
 }
 
-// Leaves the object open.
-static void begin_entity(JsonWriter *writer, Ecs *ecs, rh_entity entity)
-{
-    json_write_open(writer, '{');
-    json_write_key(writer, "entity");
-    handle_write_json(writer, entity);
-    json_write_key(writer, "name");
-    json_write_string(writer, name_of(ecs, entity));
-}
-
 static void write_targets(JsonWriter *writer, Ecs *ecs, rh_entity entity)
 {
     json_write_open(writer, '[');
@@ -90,7 +80,7 @@ static void write_targets(JsonWriter *writer, Ecs *ecs, rh_entity entity)
             rh_entity target = is_owner == (pass == 0) ? relation_target(ecs, relation, entity) : 0;
             if (!target)
                 continue;
-            begin_entity(writer, ecs, target);
+            entity_begin_json(writer, ecs, target);
             json_write_key(writer, "key");
             json_write_string(writer, relation->key);
             json_write_close(writer, '}');
@@ -127,7 +117,7 @@ static void write_first_sources(JsonWriter *writer,
         json_write_key(writer, "entities");
         json_write_open(writer, '[');
         for (uint32_t k = 0; k < total && k < limit; k++) {
-            begin_entity(writer, ecs, sources[k]);
+            entity_begin_json(writer, ecs, sources[k]);
             json_write_key(writer, "has_sources");
             json_write_literal(writer, has_sources(ecs, sources[k]) ? "true" : "false");
             json_write_close(writer, '}');
@@ -149,7 +139,7 @@ static bool run_links(CommandCall *call)
     if (!sources)
         return false;
     JsonWriter writer = call_writer(call);
-    begin_entity(&writer, call->ecs, entity);
+    entity_begin_json(&writer, call->ecs, entity);
     json_write_key(&writer, "targets");
     write_targets(&writer, call->ecs, entity);
     json_write_key(&writer, "sources");

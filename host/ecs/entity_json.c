@@ -12,6 +12,15 @@
 
 #include <stdio.h>
 
+void entity_begin_json(JsonWriter *writer, const Ecs *ecs, rh_entity entity)
+{
+    json_write_open(writer, '{');
+    json_write_key(writer, "entity");
+    handle_write_json(writer, entity);
+    json_write_key(writer, "name");
+    json_write_string(writer, name_of(ecs, entity));
+}
+
 void entity_write_json(JsonWriter *writer, Ecs *ecs, rh_entity entity, bool with_orphans)
 {
     const World *world = entity_table(ecs, entity)->world;

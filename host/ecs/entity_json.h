@@ -8,6 +8,9 @@
 // The entity must be alive. Keys are sorted.
 void entity_write_json(JsonWriter *writer, Ecs *ecs, rh_entity entity, bool with_orphans);
 
+// Opens an object, and writes the entity's handle and name as its first members.
+void entity_begin_json(JsonWriter *writer, const Ecs *ecs, rh_entity entity);
+
 // The entity that a handle's text or a name means in the world, or a failure that says why there is
 // none and which name is nearest.
 bool entity_resolve(const Ecs *ecs,

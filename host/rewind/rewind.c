@@ -100,8 +100,9 @@ bool rewind_find_at_tick(Timeline *timeline, uint64_t tick, uint64_t id, Checkpo
 typedef struct Opened {
     StateSwap swap;
     SavedPlugins saved;
-    Arena
-        texts; // The data texts, since the next checkpoint overwrites the buffer that they came in.
+    // The data texts, since the next checkpoint overwrites the buffer that they came in.
+    Arena texts;
+    const char *advice; // More lines for the log, or NULL.
 } Opened;
 
 static bool keep_texts(Opened *opened)
@@ -175,15 +176,16 @@ swap_in(Timeline *timeline, Opened *opened, uint64_t parent, const char *what, D
     if (!timeline_take(timeline, CHECKPOINT_REWIND, NULL, &before, diag) ||
         !store_client_confirm(&timeline->store, diag))
         return false;
-    char heading[256];
+    char heading[512];
     snprintf(heading,
              sizeof heading,
              "rewound from tick %" PRIu64 " to tick %" PRIu64 " (%s)\n"
-             "  `rehull ctl rewind undo` goes back; that world is checkpoint %" PRIu64,
+             "  `rehull ctl rewind undo` goes back; that world is checkpoint %" PRIu64 "%s",
              before.tick,
              opened->swap.state->tick,
              what,
-             before.id);
+             before.id,
+             opened->advice ? opened->advice : "");
     opened->swap.heading = heading;
     return swap(timeline, opened, parent, diag);
 }
@@ -207,6 +209,10 @@ bool rewind_to(Timeline *timeline, const CheckpointInfo *info, RewindBuilds buil
              info->id,
              builds == SAVED_BUILDS ? ", with its builds" : "");
     Opened opened = {.swap.keeps_builds = builds == PRESENT_BUILDS};
+    // It is natural to save the fix first, and the latest load is then the fix.
+    if (builds == SAVED_BUILDS && info->flags & LOAD_DONE)
+        opened.advice = "\n  if the harm came with an earlier load, `history` names the checkpoint "
+                        "before each;\n  undo this, and then `rewind checkpoint ID`";
     Bytes plugins;
     bool done = open_state(timeline, info, &opened, &plugins, diag) &&
                 (builds == PRESENT_BUILDS || open_builds(timeline, plugins, &opened, diag)) &&

@@ -114,7 +114,8 @@ static const char game[] = SOURCE(
     RH_ON_EVENT(hear, Told);
     static bool split(rh_world *w, Split *s) {
         const char *whole = rh_chars(w, s->whole);
-        return rh_push(w, &s->halves, rh_text_format(w, "%.2s", whole)) && rh_push(w, &s->halves, rh_text_from(w, whole + 2));
+        return rh_push(w, &s->halves, rh_text_format(w, "%.2s", whole)) &&
+               rh_push(w, &s->halves, rh_text_from(w, whole + 2));
     }
     RH_PROVIDE(split, Split);
     static bool pass(rh_world *w, const Order *order) {
@@ -317,7 +318,8 @@ Test(lists, cannot_be_posted_to_a_task)
             snprintf(path, sizeof path, "items[%u].name", i); \
             if (!rh_old_field(old, path, rh_text, &name) || !rh_old_text(old, "owner", owner, 8)) \
                 return false; \
-            rh_push(old->world, &bag->labels, rh_text_format(old->world, "%s's %s", owner, rh_chars(old->world, name))); \
+            rh_push(old->world, &bag->labels, \
+                    rh_text_format(old->world, "%s's %s", owner, rh_chars(old->world, name))); \
         } \
         return !rh_old_field(old, "items[2].count", int, &(int){0}); \
     } \

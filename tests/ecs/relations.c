@@ -70,7 +70,8 @@ static const char town[] = TYPES SOURCE(
         CHECK(w, !rh_relate(w, b, ChildOf, a) && rh_last_error(w) == RH_ERROR_BAD_VALUE);
         CHECK(w, strstr(rh_last_error_text(w), "cycle of ownership"));
         CHECK(w, !rh_relate(w, b, Likes, dead) && strstr(rh_last_error_text(w), "is not alive"));
-        CHECK(w, !rh_relate(w, b, Likes, rh_spawn(rh_world_at(w, 1))) && strstr(rh_last_error_text(w), "another world"));
+        CHECK(w, !rh_relate(w, b, Likes, rh_spawn(rh_world_at(w, 1))));
+        CHECK(w, strstr(rh_last_error_text(w), "another world"));
         CHECK(w, !rh_set(w, a, ChildOf, {a}) && strstr(rh_last_error_text(w), "rh_relate"));
         CHECK(w, !rh_add(w, b, Likes) && !rh_get_mut(w, a, Likes) && !rh_ensure(w, a, Likes));
         CHECK(w, !rh_spawn_with(w, (Likes)) && !w->api->relate(w, a, rh_id_of_Depth, b));

@@ -117,6 +117,30 @@ Test(rewind, rewind_load_brings_back_the_world_and_the_builds_and_can_be_undone)
     test_host_destroy(host);
 }
 
+Test(rewind, the_log_and_the_history_lead_back_when_the_fix_was_loaded_first)
+{
+    TestHost *host = host_with_bank((rh_host_options){0});
+    const char *hash = test_hash(host);
+    const char *good = running_build(host);
+    test_load(host, bank("bad", "(int, gold)", "rh_destroy(batch->world, batch->entities[i])"));
+    test_run(host, "tick 3");
+    test_load(host, "good.so");
+    test_run(host, "rewind load");
+    assert_result(host, "count", "0");
+    assert_contains(test_take_log(host), "`history` names the checkpoint before each");
+
+    static const char lead[] = "the world before it was checkpoint ";
+    const char *bad_load = strstr(test_text(host, "history"), "2. reload at tick 5");
+    cr_assert(bad_load && strstr(bad_load, lead));
+    test_run(host, "rewind undo");
+    test_run(host,
+             formatted("rewind checkpoint %ld",
+                       strtol(strstr(bad_load, lead) + strlen(lead), NULL, 10)));
+    cr_assert_str_eq(test_hash(host), hash);
+    cr_assert_str_eq(running_build(host), good);
+    test_host_destroy(host);
+}
+
 Test(rewind, a_checkpoint_opens_under_the_present_builds_and_layouts)
 {
     TestHost *host = host_with_bank((rh_host_options){.on_layout_change = RH_LAYOUT_MIGRATE});

@@ -28,7 +28,9 @@ static const char player[] = SOURCE(
     RH_ON_ENTER(enter, RH_READ(A));
     static void leave(rh_batch *b, rh_cause cause) { hear(b->world, b->entities[0], " -%d", rh_read(b, A)->n, 0); }
     RH_ON_LEAVE(leave, RH_READ(A));
-    static void change(rh_world *w, rh_entity e, const A *before, const A *after) { hear(w, e, " %d>%d", before->n, after->n); }
+    static void change(rh_world *w, rh_entity e, const A *before, const A *after) {
+        hear(w, e, " %d>%d", before->n, after->n);
+    }
     RH_ON_CHANGE(change, A);
 );
 
