@@ -61,6 +61,8 @@ add_executable(rehull_cli ${cli_sources})
 add_executable(rehull::cli ALIAS rehull_cli)
 set_target_properties(rehull_cli PROPERTIES OUTPUT_NAME rehull EXPORT_NAME cli)
 target_link_libraries(rehull_cli PRIVATE rehull_static PkgConfig::REHULL_CLI)
+# That makes the table of library functions read-only. A fault's handler needs it after a wild write.
+target_link_options(rehull_cli PRIVATE -Wl,-z,relro -Wl,-z,now)
 rehull_embed(rehull_cli plugin_template ../sdk/template
   plugin.c plugin.rh CMakeLists.txt compile_flags.txt)
 file(GLOB web_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/control/web

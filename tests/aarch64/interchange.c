@@ -78,11 +78,13 @@ Test(interchange, the_sample_game_plays_the_same_and_each_goes_on_from_the_other
     live_quit(emulated);
 }
 
-static void try_traps(void)
+static void try_traps(const char *page_size)
 {
     need_emulation();
+    setenv("QEMU_PAGESIZE", page_size, true);
     Live *native = live_start("--paused", "--save", "x86", TRAPS);
     Live *emulated = start_emulated("arm", TRAPS);
+    assert_contains(live_do(emulated, "traps:page-size"), page_size);
     assert_same_answer(native, emulated, "traps:compute 64");
     assert_same_answer(native, emulated, "get singletons");
     live_do(emulated, "expect singletons traps:letter {\"raw\": 200, \"widened\": -56}");
@@ -115,11 +117,10 @@ static void try_traps(void)
 
 Test(interchange, floats_chars_and_divisions_agree)
 {
-    try_traps();
+    try_traps("4096");
 }
 
 Test(interchange, they_also_agree_with_pages_of_64_kib)
 {
-    setenv("QEMU_PAGESIZE", "65536", true);
-    try_traps();
+    try_traps("65536");
 }

@@ -114,7 +114,7 @@ Test(clock, a_steady_tick_allocates_nothing)
         if (rh_tick(batch->world) == 200 && before)
             rh_log(batch->world, RH_LOG_INFO, "made %d allocations", allocations() - before);
     } RH_SYSTEM(mark, RH_PHASE_TICK);));
-    setenv("LD_PRELOAD", "./tally.so", 1);
+    setenv("LD_PRELOAD", formatted("./tally.so %s", getenv("LD_PRELOAD") ?: ""), 1);
     Outcome outcome =
         run_rehull("run", "--socket", "s", "--rate", "1000", "--ticks", "200", "counter.so");
     assert_contains(outcome.err, "made 0 allocations");

@@ -16,6 +16,7 @@ static const char slow_system[] = SOURCE(
 
 Test(debugging, gdb_stops_in_reloaded_code_and_the_budget_is_off)
 {
+    skip_under_emulation("gdb is for this machine's programs");
     skip_under_sanitizers(); // LeakSanitizer cannot work in a process that is traced.
     if (run_program("sh", "-c", "gdb -nx -batch -ex run true | grep -q 'exited normally'").status)
         cr_skip_test("gdb is not installed, or may not trace here");
@@ -88,6 +89,7 @@ Test(debugging, a_trial_load_runs_rehull_under_valgrind_and_the_dynamic_loader)
     const char *loader = search_all(headers, "interpreter: ([^]]+)")[0];
     Outcome outcome = run_program(loader, REHULL_PROGRAM, "run", "--ticks", "1", plugin);
     cr_assert(outcome.status == 0 && !strstr(outcome.err, "warning"), "%s", outcome.err);
+    skip_under_emulation("valgrind is for this machine's programs");
     if (run_program("sh", "-c", "command -v valgrind").status)
         cr_skip_test("valgrind is not installed");
     outcome = run_program("valgrind", "--tool=none", REHULL_PROGRAM, "run", "--ticks", "1", plugin);

@@ -40,6 +40,7 @@ static void compile_rust(void)
 
 Test(examples, the_rust_plugin_runs_reloads_and_is_contained)
 {
+    skip_under_emulation("rustc compiles for this machine");
     if (!program_exists("rustc") || run_program("rustc", "--version").status != 0)
         cr_skip_test("there is no rustc");
     copy_here("sdk/examples/rust/.", ".");

@@ -37,7 +37,8 @@ static void assert_fatal(const char *deed, const char *message)
     Outcome outcome = run_rehull("run", "--ticks", "2", "--budget", "0", plugin);
     cr_assert_neq(outcome.status, 0, "%s", outcome.err);
     const char *last = strstr(outcome.err, "rehull: fatal: ");
-    cr_assert(last && count_in(last, "\n") == 1, "%s", outcome.err);
+    // An emulator adds lines of its own.
+    cr_assert(last && count_in(last, "\n") - count_in(last, "\nqemu: ") == 1, "%s", outcome.err);
     assert_contains(last, message);
 }
 

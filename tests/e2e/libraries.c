@@ -100,6 +100,7 @@ Test(libraries, dlopen_finds_them_by_origin_and_they_may_be_overwritten)
 
 Test(libraries, too_little_static_tls_is_explained_and_the_cure_works)
 {
+    skip_under_emulation("the cure would also apply to qemu, whose threads have no room for it");
     const char *plugin = compile_plugin("p",
                                         PLUGIN_P "_Thread_local char room[100000];"
                                                  "char *use(void) { return room; }",

@@ -190,6 +190,7 @@ static const char greedy[] = SOURCE(
 
 Test(limits, calls_that_pass_a_limit_fail_and_say_which)
 {
+    skip_under_emulation("qemu's own memory counts against the cap");
     Live *host = capped_host(compile_plugin("greedy", greedy));
     assert_refused(host, "greedy:spawn", "limit: there can be at most 1,073,741,824 entities");
     assert_refused(host, "greedy:parse", "limit: a build can parse at most 16384 different");

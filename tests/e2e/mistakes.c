@@ -80,7 +80,7 @@ static void try_share(int share)
     write_file("plugins/compile_flags.txt", "-O1\n-w\n-fopenmp\n-Wl,--as-needed\n");
     save_game(0);
     Live *host = live_spawn("prlimit",
-                            "--as=700000000",
+                            is_emulated() ? "--as=1500000000" : "--as=700000000",
                             "--nofile=512",
                             "--core=0",
                             REHULL_PROGRAM,
@@ -97,6 +97,9 @@ static void try_share(int share)
     for (int i = 0; cases[i]; i++) {
         char *name;
         int number = (int)strtol(cases[i], &name, 10);
+        // The cap holds for qemu too, which then has no memory for its own work.
+        if (is_emulated() && search_has(name, "endless malloc|all memory"))
+            continue;
         if (only ? share == 0 && number == strtol(only, NULL, 10) : i % HOSTS == share)
             try_mistake(host, number, name + strlen(": // "));
     }

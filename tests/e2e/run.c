@@ -1,6 +1,7 @@
 // `rehull run`: how it starts and stops.
 #include "support/counter.h"
 #include "support/live.h"
+#include "support/search.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -160,6 +161,7 @@ Test(run, with_closed_streams_the_log_lands_in_no_file)
 
 Test(run, reloads_after_its_own_program_is_replaced)
 {
+    skip_under_emulation("qemu finds /proc/self/exe by its name");
     write_file("prefix/bin/rehull", "");
     cr_assert_eq(run_program("install", REHULL_PROGRAM, "prefix/bin/rehull").status, 0);
     cr_assert(symlink(SOURCE_DIR "/sdk/include", "prefix/include") == 0);

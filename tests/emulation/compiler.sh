@@ -2,8 +2,8 @@
 # Stands in for the compilers of an AArch64 machine, by the name of the link that leads here.
 for word; do
     shift
-    # A cross compiler has no processor to ask. This one is a Graviton 3.
-    [ "$word" = -march=native ] && word=-march=armv8.4-a+sve
+    # A cross compiler has no processor to ask. This is one that has FCMLA.
+    [ "$word" = -march=native ] && word=-march=armv8.4-a
     [ "$word" = -mtune=native ] && word=-mtune=neoverse-v1
     set -- "$@" "$word"
 done
@@ -12,8 +12,9 @@ case " $* " in
 *) set -- "@${0%/*}/../program-flags" "$@" ;;
 esac
 PATH=${PATH#*/aarch64/tools:}
+cross="--sysroot=${0%/*}/../sysroot"
 case ${0##*/} in
-cc | gcc) exec aarch64-linux-gnu-gcc "-B${0%/*}/linkers" "$@" ;;
-c++ | g++) exec aarch64-linux-gnu-g++ "-B${0%/*}/linkers" "$@" ;;
+cc | gcc) exec aarch64-linux-gnu-gcc "$cross" "-B${0%/*}/linkers" "$@" ;;
+c++ | g++) exec aarch64-linux-gnu-g++ "$cross" "-B${0%/*}/linkers" "$@" ;;
 *) exec "${0##*/}" --target=aarch64-linux-gnu "$@" ;;
 esac

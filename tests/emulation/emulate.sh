@@ -11,8 +11,9 @@ folder=$(realpath "$here/../../build/aarch64")
 # qemu 7.2 has two locks that can stay held in the child of a fork: one on the files under this
 # prefix, and one in GLib's allocator. So it has neither, and programs name their own libraries.
 export QEMU_LD_PREFIX=/ G_SLICE=always-malloc
-# Signing return addresses is slow to emulate.
-export QEMU_CPU=${QEMU_CPU:-max,pauth=off}
+# Signing return addresses is slow to emulate. With large pages, qemu 7.2 makes the SVE loads of
+# glibc's memcpy fault in the dynamic loader's last page.
+export QEMU_CPU=max,pauth=off,sve=off
 export PATH=$folder/tools:$PATH
 # The dynamic loader expands $LIB to the folder of its own architecture.
 export LD_PRELOAD=$folder/preload/\$LIB/exec_through_qemu.so

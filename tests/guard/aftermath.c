@@ -86,6 +86,8 @@ Test(aftermath, a_large_frame_does_not_step_over_the_end_of_a_workers_stack)
 
 Test(aftermath, sources_are_compiled_to_catch_an_overrun_of_the_stack)
 {
+    if (getpagesize() > 4096)
+        skip_under_emulation("with large pages, qemu does not tell where the main stack is");
     skip_under_sanitizers(); // Their memset finds it first.
     write_file("names.c",
                "#include <rehull/plugin.h>\n"

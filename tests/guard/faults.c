@@ -1,5 +1,8 @@
 // Each fault in each kind of callback, twice in a row.
+#include "support/search.h"
 #include "support/story.h"
+
+#include <unistd.h>
 
 TestSuite(faults, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
 
@@ -201,6 +204,8 @@ static void try_ways(size_t first, size_t end, size_t place_count)
 
 Test(faults, every_crash_in_every_callback_is_contained)
 {
+    if (getpagesize() > 4096)
+        skip_under_emulation("with large pages, qemu does not tell where the main stack is");
     try_ways(0, HANG, LENGTH(places));
 }
 

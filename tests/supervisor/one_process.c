@@ -172,6 +172,7 @@ Test(one_process, as_process_1_it_reaps_orphans)
 
 Test(one_process, there_is_no_supervisor_under_valgrind)
 {
+    skip_under_emulation("valgrind is for this machine's programs");
     if (*SANITIZERS || run_program("sh", "-c", "command -v valgrind").status)
         cr_skip_test("valgrind is not installed, or cannot run this build");
     Live *host = live_spawn("valgrind", "--tool=none", REHULL_PROGRAM, "run", "--socket", "s", ".");

@@ -1,6 +1,8 @@
 // What x86-64 and AArch64 would each compute in their own way, were it not for the host's flags.
 #include <rehull/plugin.h>
 
+#include <unistd.h>
+
 enum {
     TURNS = 64
 };
@@ -62,3 +64,10 @@ static bool divide(rh_world *world, const Number *divisor)
     return true;
 }
 RH_COMMAND(divide, "divide", "", Number);
+
+static bool page_size(rh_world *world)
+{
+    rh_reply(world, "%d", getpagesize());
+    return true;
+}
+RH_COMMAND(page_size, "page-size", "");
