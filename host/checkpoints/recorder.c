@@ -9,7 +9,7 @@ static bool add_hash(const FileJob *job, uint64_t *size, Diag *diag)
     Recorder *recorder = job->owner;
     State *state = checkpoint_open(job->checkpoint, diag);
     StateHash hash;
-    if (state && state_hash(state, &hash)) {
+    if (state && state_hash(state, &hash, diag)) {
         pthread_mutex_lock(recorder->lock);
         stored_log_set_hash(&recorder->log, job->checkpoint->info.id, hash);
         pthread_mutex_unlock(recorder->lock);

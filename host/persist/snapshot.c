@@ -48,7 +48,7 @@ static bool take_section(Snapshot *snapshot, uint32_t section)
     return snapshot_add(snapshot, TEXT_PIECE, version, (Bytes){text->bytes, text->length});
 }
 
-bool snapshot_take(Snapshot *snapshot, State *state, const Map *versions)
+static bool take(Snapshot *snapshot, State *state, const Map *versions, const char *tags)
 {
     *snapshot = (Snapshot){
         .state = state,
@@ -58,10 +58,21 @@ bool snapshot_take(Snapshot *snapshot, State *state, const Map *versions)
         .packer = {.heap = &state->ecs.heap, .records = &snapshot->buffers},
     };
     for (uint32_t section = 0; section < section_count; section++) {
-        if (!take_section(snapshot, section))
+        if ((!tags || strstr(tags, section_formats[section].tag)) &&
+            !take_section(snapshot, section))
             return false;
     }
     return true;
+}
+
+bool snapshot_take(Snapshot *snapshot, State *state, const Map *versions)
+{
+    return take(snapshot, state, versions, NULL);
+}
+
+bool snapshot_take_some(Snapshot *snapshot, State *state, const char *tags)
+{
+    return take(snapshot, state, NULL, tags);
 }
 
 void snapshot_free(Snapshot *snapshot)

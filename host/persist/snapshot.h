@@ -45,6 +45,8 @@ typedef struct Snapshot {
 // Nothing may be queued, and no transaction open. `versions` is NULL for a file; the padding of the
 // state's values is then zeroed in place. False if out of memory. Free the snapshot either way.
 bool snapshot_take(Snapshot *snapshot, State *state, const Map *versions);
+// For a file, but only the sections whose tags are in that string.
+bool snapshot_take_some(Snapshot *snapshot, State *state, const char *tags);
 void snapshot_free(Snapshot *snapshot);
 
 // One for each row of section_formats. False if out of memory.

@@ -8,12 +8,12 @@
 #include "state/state.h"
 
 typedef struct StateHash {
-    uint64_t values; // The world hash.
-    uint64_t order;  // Of the tick, the rows, the free slots, the timers and the random sources.
+    uint64_t world;  // Of the entities in the order of their rows, with their values and names.
+    uint64_t future; // Of the tick, the free slots, the timers and the random sources.
 } StateHash;
 
-// For a state that has just been opened, and so has no transient component. False if out of memory.
-bool state_hash(State *opened, StateHash *hash);
+// Of the state as state_reopen would give it. Nothing may be queued.
+bool state_hash(State *state, StateHash *hash, Diag *diag);
 
 // The state as saving it and opening the save would give it. Nothing may be queued.
 State *state_reopen(State *state, Diag *diag);

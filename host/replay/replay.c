@@ -108,12 +108,9 @@ static bool check_hash(Replay *replay, const LoggedInput *input, Diag *diag)
     StateHash hash;
     ByteReader in = byte_reader(input->payload.data, input->payload.size);
     take_into(&in, &recorded, sizeof recorded);
-    State *opened = state_reopen(console_of(replay)->schedule->state, diag);
-    bool hashed = opened && (state_hash(opened, &hash) || diag_no_memory(diag));
-    state_destroy(opened);
-    if (!hashed)
+    if (!state_hash(console_of(replay)->schedule->state, &hash, diag))
         return false;
-    if (hash.values != recorded.values || hash.order != recorded.order)
+    if (hash.world != recorded.world || hash.future != recorded.future)
         return diag_fail(diag,
                          RH_ERROR_DIVERGED,
                          "the replay diverged between ticks %" PRIu64 " and %" PRIu64 ": %s\n"
@@ -121,10 +118,9 @@ static bool check_hash(Replay *replay, const LoggedInput *input, Diag *diag)
                          "--determinism` finds what",
                          replay->checked_tick,
                          input->tick,
-                         hash.values != recorded.values
-                             ? "the world is not as it was"
-                             : "the order of rows or of free slots, a timer or a random source is "
-                               "not as it was");
+                         hash.world != recorded.world
+                             ? "the world, or the order of its rows, is not as it was"
+                             : "a free slot, a timer or a random source is not as it was");
     replay->checked_tick = input->tick;
     replay->hashes++;
     return true;

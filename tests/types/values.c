@@ -1,9 +1,19 @@
 #include "support/examples.h"
 #include "support/inject.h"
+#include "types/array_hash.h"
 #include "types/value.h"
 #include "types/value_json.h"
 #include "json/parse.h"
 #include "json/write.h"
+
+#include <xxhash.h>
+
+static uint64_t hash_as_array(const Layout *layout, const void *values, size_t count)
+{
+    uint64_t hash = 0;
+    cr_assert(array_hash(&example_heap, layout->type, values, count, &hash));
+    return hash;
+}
 
 Test(values, are_equal_whatever_does_not_count)
 {
@@ -38,9 +48,33 @@ Test(values, are_equal_whatever_does_not_count)
                      cases[i].equal,
                      "case %zu",
                      i);
+        cr_expect_eq(hash_as_array(layout, cases[i].a, 1) == hash_as_array(layout, cases[i].b, 1),
+                     cases[i].equal,
+                     "case %zu",
+                     i);
         cr_expect_neq(value_hash(&example_heap, layout, cases[i].a, 1),
                       value_hash(&example_heap, layout, cases[i].a, 2));
     }
+}
+
+// Recordings hold these hashes. If this fails, they no longer replay.
+Test(values, are_hashed_in_blocks_as_the_recording_format_says)
+{
+    static uint32_t numbers[5000];
+    for (uint32_t i = 0; i < LENGTH(numbers); i++)
+        numbers[i] = i;
+    // 682 values of 12 bytes fit in a block.
+    uint64_t first = XXH3_64bits_withSeed(numbers, 8184, 0);
+    cr_assert_eq(hash_as_array(layout_of("a:f32 b:u32[2]"), numbers, 683),
+                 XXH3_64bits_withSeed(numbers + 2046, 12, first));
+    first = XXH3_64bits_withSeed(numbers, 10000, 0);
+    cr_assert_eq(hash_as_array(layout_of("a:f32[2500]"), numbers, 2),
+                 XXH3_64bits_withSeed(numbers + 2500, 10000, first));
+
+    const Layout *layout = layout_of("a:text b:*u8 c:f64");
+    uint64_t block[] = {XXH3_64bits("hi", 2), XXH3_64bits_withSeed("\1\2\3", 3, 3), UINT64_MAX};
+    const void *value = value_of(layout, "{'a': 'hi', 'b': [1, 2, 3], 'c': 'NaN'}");
+    cr_assert_eq(hash_as_array(layout, value, 1), XXH3_64bits(block, sizeof block));
 }
 
 Test(values, survive_json_text)
