@@ -12,9 +12,10 @@ case " $* " in
 *) set -- "@${0%/*}/../program-flags" "$@" ;;
 esac
 PATH=${PATH#*/aarch64/tools:}
-cross="--sysroot=${0%/*}/../sysroot"
+# Only the Lua example needs a library that the cross compiler does not bring.
+case $* in *lua5.4*) set -- "--sysroot=${0%/*}/../sysroot" "$@" ;; esac
 case ${0##*/} in
-cc | gcc) exec aarch64-linux-gnu-gcc "$cross" "-B${0%/*}/linkers" "$@" ;;
-c++ | g++) exec aarch64-linux-gnu-g++ "$cross" "-B${0%/*}/linkers" "$@" ;;
+cc | gcc) exec aarch64-linux-gnu-gcc "-B${0%/*}/linkers" "$@" ;;
+c++ | g++) exec aarch64-linux-gnu-g++ "-B${0%/*}/linkers" "$@" ;;
 *) exec "${0##*/}" --target=aarch64-linux-gnu "$@" ;;
 esac
