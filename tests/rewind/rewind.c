@@ -134,8 +134,8 @@ Test(rewind, the_log_and_the_history_lead_back_when_the_fix_was_loaded_first)
     cr_assert(bad_load && strstr(bad_load, lead));
     test_run(host, "rewind undo");
     test_run(host,
-             formatted("rewind checkpoint %ld",
-                       strtol(strstr(bad_load, lead) + strlen(lead), NULL, 10)));
+             "rewind checkpoint %ld",
+             strtol(strstr(bad_load, lead) + strlen(lead), NULL, 10));
     cr_assert_str_eq(test_hash(host), hash);
     cr_assert_str_eq(running_build(host), good);
     test_host_destroy(host);
