@@ -66,13 +66,19 @@ static bool is_saved(const Component *component)
     return !key_is_string_tag(component->key) || component_count(component) > 0;
 }
 
-// LIST comes before KEYS and only says that some layout there has a text or a list. Release 1 then
-// refuses the file as newer. Without it, release 1 would meet the layout and call the file damaged.
+static bool is_new_to_release_1(const Type *type)
+{
+    return type_has_buffers(type) || type->relation;
+}
+
+// LIST comes before KEYS and only says that some layout there has a text or a list, or is a
+// relation. Release 1 then refuses the file as newer. Without it, release 1 would meet the layout
+// and call the file damaged.
 bool write_list_mark(Snapshot *snapshot)
 {
     const ComponentList *all = &snapshot->ecs->components;
     for (uint32_t id = 1; !snapshot->for_checkpoint && id < all->count; id++) {
-        if (is_saved(all->items[id]) && type_has_buffers(all->items[id]->layout->type)) {
+        if (is_saved(all->items[id]) && is_new_to_release_1(all->items[id]->layout->type)) {
             put_u32(snapshot->text, 1);
             break;
         }
