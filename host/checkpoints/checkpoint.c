@@ -175,8 +175,7 @@ void checkpoint_release(Checkpoint *checkpoint)
 {
     if (!checkpoint || --checkpoint->references)
         return;
-    for (uint32_t i = 0; i < checkpoint->chunks.count; i++)
-        chunk_release(checkpoint->chunks.items[i]);
+    chunks_release(checkpoint->chunks.items, checkpoint->chunks.count);
     *checkpoint->held -= checkpoint->own_bytes;
     array_free(&checkpoint->builds);
     array_free(&checkpoint->pieces);

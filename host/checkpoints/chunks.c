@@ -1,5 +1,7 @@
 #include "checkpoints/chunks.h"
 
+#include "os/huge_pages.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -7,8 +9,8 @@
 #include <unistd.h>
 
 enum {
-    // One chunk can keep a mapping's addresses in use, so mappings are small.
-    MAPPING_BYTES = 1 << 20,
+    // `expected` is only a bound, so a huge page is taken only once this much has been written.
+    SMALL_MAPPING_BYTES = 512 << 10,
     SMALLEST_PAGE = 4096,
 };
 
@@ -33,13 +35,19 @@ static void release_mapping(Mapping *mapping)
     free(mapping);
 }
 
-static Mapping *create_mapping(const ChunkWriter *writer)
+// One chunk can keep a mapping's addresses in use, so mappings are small.
+static Mapping *create_mapping(ChunkWriter *writer)
 {
-    size_t size = roundup(MIN(writer->expected, MAPPING_BYTES), (size_t)getpagesize());
+    bool is_huge = writer->mapping_count++ && writer->expected >= HUGE_PAGE_BYTES;
+    size_t size = is_huge
+                      ? HUGE_PAGE_BYTES
+                      : roundup(MIN(writer->expected, SMALL_MAPPING_BYTES), (size_t)getpagesize());
     Mapping *mapping = calloc(1, sizeof *mapping + size / SMALLEST_PAGE * sizeof(atomic_uint));
-    char *data = mapping
-                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                     : MAP_FAILED;
+    char *data = MAP_FAILED;
+    if (mapping)
+        data = is_huge
+                   ? huge_pages_map(size)
+                   : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED) {
         free(mapping);
         return NULL;
@@ -59,6 +67,8 @@ bool chunk_writer_finish(ChunkWriter *writer)
     size_t needed = roundup(writer->used, (size_t)getpagesize());
     if (needed && needed < mapping->size && !munmap(mapping->data + needed, mapping->size - needed))
         mapping->size = needed;
+    // Otherwise the system would fill in the pages that are given back, to make a huge one again.
+    madvise(mapping->data, mapping->size, MADV_NOHUGEPAGE);
     bool is_protected = mprotect(mapping->data, mapping->size, PROT_READ) == 0;
     release_mapping(mapping);
     writer->mapping = NULL;
@@ -96,25 +106,51 @@ Chunk *chunk_retain(Chunk *chunk)
     return chunk;
 }
 
-void chunk_release(Chunk *chunk)
+// Adjoining pages that no chunk lies on. Each system call interrupts the other threads, so they are
+// given back together. Until then they keep a reference to their mapping.
+typedef struct FreePages {
+    Mapping *mapping;
+    size_t first;
+    size_t count;
+} FreePages;
+
+static void give_back(const FreePages *pages)
 {
-    if (--chunk->references)
-        return;
-    Mapping *mapping = chunk->mapping;
+    Mapping *mapping = pages->mapping;
     size_t page_size = (size_t)getpagesize();
+    if (!mapping)
+        return;
+    if (mapping->chunks > 1)
+        madvise(mapping->data + pages->first * page_size, pages->count * page_size, MADV_DONTNEED);
+    *mapping->held -= pages->count * page_size;
+    release_mapping(mapping);
+}
+
+static void free_chunk(Chunk *chunk, FreePages *pages)
+{
+    Mapping *mapping = chunk->mapping;
     size_t last = page_of(mapping, chunk->data + chunk->size - 1);
-    // Only the first and the last page can have another user, so those that are freed adjoin.
-    size_t freed = 0;
-    char *end = NULL;
     for (size_t page = page_of(mapping, chunk->data); page <= last; page++) {
         if (--mapping->page_users[page])
             continue;
-        freed += page_size;
-        end = mapping->data + (page + 1) * page_size;
+        if (mapping != pages->mapping || page != pages->first + pages->count) {
+            mapping->chunks++;
+            give_back(pages);
+            *pages = (FreePages){mapping, page, 0};
+        }
+        pages->count++;
     }
-    if (freed)
-        madvise(end - freed, freed, MADV_DONTNEED);
-    *mapping->held -= freed + sizeof *chunk;
+    *mapping->held -= sizeof *chunk;
     free(chunk);
     release_mapping(mapping);
+}
+
+void chunks_release(Chunk *const *chunks, size_t count)
+{
+    FreePages pages = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!--chunks[i]->references)
+            free_chunk(chunks[i], &pages);
+    }
+    give_back(&pages);
 }

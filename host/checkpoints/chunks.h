@@ -28,6 +28,7 @@ typedef struct ChunkWriter {
     size_t expected;     // How many more bytes there may be.
     struct Mapping *mapping;
     size_t used;
+    uint32_t mapping_count;
 } ChunkWriter;
 
 // NULL if out of memory.
@@ -37,6 +38,6 @@ bool chunk_writer_finish(ChunkWriter *writer);
 
 // Any thread may call these.
 Chunk *chunk_retain(Chunk *chunk);
-void chunk_release(Chunk *chunk);
+void chunks_release(Chunk *const *chunks, size_t count);
 
 #endif

@@ -19,7 +19,7 @@ bool shared_memory_create(SharedMemory *memory, size_t size, Diag *diag);
 bool shared_memory_attach(SharedMemory *memory, int id, Diag *diag);
 void shared_memory_detach(SharedMemory *memory);
 
-// Lets this attachment write the first `size` bytes, or stops it.
+// Lets this attachment write at least the first `size` bytes, or stops it.
 bool shared_memory_allow_writes(const SharedMemory *memory, size_t size, bool allow, Diag *diag);
 
 #endif

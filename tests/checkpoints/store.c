@@ -284,7 +284,7 @@ Test(store, no_pointer_can_write_to_a_checkpoint)
     Chunk *chunk = chunk_write(&writer, "abc", 3);
     cr_assert(chunk && !write_faults(chunk->data) && chunk_writer_finish(&writer));
     cr_assert(write_faults(chunk->data));
-    chunk_release(chunk);
+    chunks_release(&chunk, 1);
     cr_assert_eq(held, 0);
 
     Rig *rig = rig_start(stage_empty(), PLENTY, 0);
