@@ -3,13 +3,15 @@ function(add_zoo name)
   add_library(${name} MODULE zoo.c)
   target_link_libraries(${name} PRIVATE rehull::sdk)
   target_compile_options(${name} PRIVATE -Os -g0 -fno-sanitize=all -fno-asynchronous-unwind-tables)
+  target_compile_definitions(${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_options(${name} PRIVATE -fno-sanitize=all -nostartfiles
     LINKER:-z,noseparate-code LINKER:-z,norelro ${ARGN})
 endfunction()
 add_zoo(zoo_plain)
 add_zoo(zoo_packed -s LINKER:-z,pack-relative-relocs LINKER:--hash-style=sysv)
 
-add_library(fuzz_targets OBJECT console.c declarations.c files.c fuzz.c query.c worlds.c zoo.c)
+add_library(fuzz_targets OBJECT compile.c console.c declarations.c files.c fuzz.c prefabs.c query.c
+  recording.c worlds.c zoo.c ../../host/replay/replay.c)
 target_include_directories(fuzz_targets PUBLIC ..)
 target_link_libraries(fuzz_targets PUBLIC rehull_static)
 target_compile_definitions(fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"

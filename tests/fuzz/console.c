@@ -5,21 +5,12 @@
 #include "os/files.h"
 #include "json/parse.h"
 
-#include <dirent.h>
-#include <unistd.h>
-
 enum {
     MOST_LINES = 16
 };
 
-typedef enum Reach {
-    REACH_WORLDS,
-    REACH_FOLDER,  // It may use files, but only in the folder that relative paths start from.
-    REACH_OUTSIDE, // It might leave that folder or start a compiler, and so is never run.
-} Reach;
-
 // Any word may be a command, as after `in` and `expect`, and any a path.
-static Reach reach_of(const char *line, size_t length)
+Reach reach_of(const char *line, size_t length)
 {
     Arena arena = {0};
     Diag diag;
@@ -31,32 +22,14 @@ static Reach reach_of(const char *line, size_t length)
     for (uint32_t i = 0; is_split && i < words.count; i++) {
         const char *word = words.items[i].text;
         loads |= !strcmp(word, "load");
-        uses_files |= !strcmp(word, "save") || !strcmp(word, "scene") || !strcmp(word, "dump");
+        uses_files |= !strcmp(word, "save") || !strcmp(word, "scene") || !strcmp(word, "dump") ||
+                      !strcmp(word, "record");
         leaves |= *word == '.' || strchr(word, '/');
     }
     arena_free(&arena);
     if (loads || (uses_files && leaves))
         return REACH_OUTSIDE;
     return uses_files ? REACH_FOLDER : REACH_WORLDS;
-}
-
-static char *make_folder(void)
-{
-    const char *temporary = getenv("TMPDIR");
-    char *folder = path_join(temporary ? temporary : "/tmp", "rehull-fuzz-XXXXXX");
-    require(folder && mkdtemp(folder));
-    return folder;
-}
-
-static void remove_folder(char *folder)
-{
-    DIR *listing = opendir(folder);
-    require(listing);
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
-    require(rmdir(folder) == 0);
-    free(folder);
 }
 
 static void require_readable(Request *request, const char *line, size_t length)
@@ -115,7 +88,7 @@ static bool run_lines(const char *bytes, size_t size)
         size_t length = newline ? (size_t)(newline - bytes) + 1 : size;
         Reach reach = reach_of(bytes, length);
         if (reach == REACH_FOLDER && !folder)
-            folder = make_folder();
+            folder = folder_make();
         succeeded &= reach != REACH_OUTSIDE && run_line(host, bytes, length, folder);
         bytes += length;
         size -= length;
@@ -124,7 +97,8 @@ static bool run_lines(const char *bytes, size_t size)
         require_worlds_survive(host_console(host)->schedule->state);
     require(rh_host_destroy(host));
     if (folder)
-        remove_folder(folder);
+        folder_remove(folder);
+    free(folder);
     return succeeded;
 }
 

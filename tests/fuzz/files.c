@@ -6,6 +6,9 @@
 #include "persist/scene.h"
 #include "support/dumps.h"
 
+#include <unistd.h>
+#include <xxhash.h>
+
 static bool parse_save(char *bytes, size_t size, Diag *diag)
 {
     container_reseal(bytes, size);
@@ -42,9 +45,43 @@ static void add_saves(Seeds *seeds)
     seeds_add_file(seeds, SOURCE_DIR "/tests/persist/format1.save");
     add_save(seeds, empty_host());
     add_save(seeds, zoo_host());
+    rh_host *busy = zoo_host();
+    make_busy(busy);
+    add_save(seeds, busy);
 }
 
 const Target save_target = {"save", run_save, add_saves};
+
+// A file is read in parts. Spaces before the text put the end of the first part inside it.
+static bool apply_as_file(const char *bytes, size_t size, uint64_t *hash)
+{
+    enum {
+        PART = 1 << 16
+    };
+    size_t start = size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
+    Text text = {0};
+    text_add_bytes(&text, bytes, start);
+    text_format(&text, "%*s", (int)(PART - XXH3_64bits(bytes, size) % (size % PART + 1)), "");
+    text_add_bytes(&text, bytes + start, size - start);
+    char path[PATH_MAX];
+    int file = memory_file(text.bytes, text.length, path);
+    rh_host *host = zoo_host();
+    Console *console = host_console(host);
+    SceneCounts counts;
+    Diag diag;
+    bool applied = scene_apply_file(console->ecs,
+                                    console->schedule->wiring.prefabs,
+                                    console->ecs->main,
+                                    path,
+                                    &counts,
+                                    &diag);
+    schedule_settle(console->schedule);
+    *hash = world_hash(console->ecs);
+    require(rh_host_destroy(host));
+    close(file);
+    text_free(&text);
+    return applied;
+}
 
 static bool parse_scene(char *bytes, size_t size, Diag *diag)
 {
@@ -61,6 +98,9 @@ static bool parse_scene(char *bytes, size_t size, Diag *diag)
                                &counts,
                                diag);
     schedule_settle(console->schedule);
+    uint64_t from_file;
+    require(apply_as_file(bytes, size, &from_file) == applied);
+    require(from_file == world_hash(console->ecs));
     if (!applied) {
         require_with(world_hash(console->ecs) == before, diag->message);
     } else {

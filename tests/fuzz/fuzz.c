@@ -4,6 +4,8 @@
 #include "json/write.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 const Target *target_named(const char *name)
 {
@@ -12,7 +14,10 @@ const Target *target_named(const char *name)
                                             &save_target,
                                             &scene_target,
                                             &console_target,
-                                            &query_target};
+                                            &query_target,
+                                            &prefabs_target,
+                                            &recording_target,
+                                            &compile_target};
     for (size_t i = 0; i < LENGTH(targets); i++) {
         if (!strcmp(targets[i]->name, name))
             return targets[i];
@@ -111,4 +116,20 @@ bool parse_mending_hashes(Parse *parse, const char *bytes, size_t size)
     }
     free(copy);
     return accepted;
+}
+
+char *folder_make(void)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *folder = path_join(temporary ? temporary : "/tmp", "rehull-fuzz-XXXXXX");
+    require(folder && mkdtemp(folder));
+    return folder;
+}
+
+int memory_file(const char *bytes, size_t size, char path[PATH_MAX])
+{
+    int file = memfd_create("input", MFD_CLOEXEC);
+    require(file >= 0 && write(file, bytes, size) == (ssize_t)size);
+    require(path_format(path, "/proc/self/fd/%d", file));
+    return file;
 }

@@ -5,6 +5,8 @@
 #include "base/array.h"
 #include "runtime/runtime.h"
 
+#include <limits.h>
+
 typedef ARRAY(Text) Seeds;
 
 typedef struct Target {
@@ -16,7 +18,7 @@ typedef struct Target {
 } Target;
 
 extern const Target manifest_target, baseline_target, save_target, scene_target, console_target,
-    query_target;
+    query_target, prefabs_target, recording_target, compile_target;
 
 // NULL if there is none.
 const Target *target_named(const char *name);
@@ -44,12 +46,36 @@ void require_explained(const Diag *diag);
 typedef bool Parse(char *bytes, size_t size, Diag *diag);
 bool parse_mending_hashes(Parse *parse, const char *bytes, size_t size);
 
+// A new, empty folder. Remove it, and free the name.
+char *folder_make(void);
+// A file with these bytes, which has that path until the descriptor is closed.
+int memory_file(const char *bytes, size_t size, char path[PATH_MAX]);
+
+// ---- console.c ----
+
+typedef enum Reach {
+    REACH_WORLDS,
+    REACH_FOLDER,  // It may use files, but only in the folder that relative paths start from.
+    REACH_OUTSIDE, // It might leave that folder or start a compiler, and so is never run.
+} Reach;
+
+// What a console line could touch.
+Reach reach_of(const char *line, size_t length);
+
 // ---- worlds.c ----
+
+// A log for hosts.
+void require_printable(void *user, rh_log_level level, const char *message);
 
 // A host with no plugin, which migrates changed layouts.
 rh_host *empty_host(void);
 // One with zoo.c attached, whose load hook makes a few entities.
 rh_host *zoo_host(void);
+
+// Runs the line, which must succeed.
+void require_command(rh_host *host, const char *line);
+// Gives a host of the zoo something for every section of a save, and every kind of logged input.
+void make_busy(rh_host *host);
 
 // Adds the bytes of a save.
 void save_to_text(State *state, Text *bytes);

@@ -91,6 +91,21 @@ Test(fuzz, console)
     replay(&console_target, 500);
 }
 
+Test(fuzz, prefabs)
+{
+    replay(&prefabs_target, 500);
+}
+
+Test(fuzz, recording)
+{
+    replay(&recording_target, 300);
+}
+
+Test(fuzz, compile)
+{
+    replay(&compile_target, 500);
+}
+
 Test(fuzz, query)
 {
     replay(&query_target, 5000);

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void require_printable(void *user, rh_log_level level, const char *message)
+void require_printable(void *user, rh_log_level level, const char *message)
 {
     (void)user;
     (void)level;
@@ -37,6 +37,29 @@ rh_host *zoo_host(void)
     return host;
 }
 
+void require_command(rh_host *host, const char *line)
+{
+    require(rh_host_command(host, line));
+    require_with(rh_host_last_error(host) == RH_OK, rh_host_last_error_text(host));
+}
+
+void make_busy(rh_host *host)
+{
+    static const char *const lines[] = {
+        "make-world arena",
+        "in arena instantiate zoo:keeper",
+        "zoo:shout \"a word or two, for the diary\" wizard",
+        "tick 2",
+        "copy wizard twin",
+        "set twin zoo:diary {\"trail\": [{\"x\": 3}], \"pages\": [{\"about\": [\"wizard\"]}]}",
+        "switch-off zoo:regenerate",
+        "tick 1",
+    };
+    for (size_t i = 0; i < LENGTH(lines); i++)
+        require_command(host, lines[i]);
+    require(rh_host_run_phase(host, RH_PHASE_DRAW));
+}
+
 void save_to_text(State *state, Text *bytes)
 {
     Snapshot snapshot;
@@ -57,6 +80,18 @@ static State *bare_state(void)
     return state;
 }
 
+static bool has_transient_values(const Ecs *ecs)
+{
+    for (uint32_t i = 0; i < ecs->active.count; i++) {
+        const Table *table = ecs->active.items[i];
+        for (uint32_t k = 0; table->count && k < table->column_count; k++) {
+            if (table->columns[k].component->options.transient)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void require_save_survives(State *state, uint64_t hash)
 {
     Text first = {0};
@@ -67,7 +102,9 @@ static void require_save_survives(State *state, uint64_t hash)
     require_with(restore_bytes(copy, first.bytes, first.length, &diag), diag.message);
     require(world_hash(&copy->ecs) == hash);
     save_to_text(copy, &second);
-    require(first.length == second.length && !memcmp(first.bytes, second.bytes, first.length));
+    // Tables that differed only in those are one table now, in another place.
+    require(has_transient_values(&state->ecs) ||
+            (first.length == second.length && !memcmp(first.bytes, second.bytes, first.length)));
     state_destroy(copy);
     text_free(&first);
     text_free(&second);

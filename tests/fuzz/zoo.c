@@ -23,11 +23,26 @@ RH_COMPONENT(Odd,
 RH_COMPONENT(Cache, "zoo:cache", (int, hits));
 RH_TAG(Tame, "zoo:tame");
 RH_EVENT(Roar, "zoo:roar", (int, force));
+RH_LIST(Trail, Vec2);
+RH_LIST(Friends, rh_entity);
+RH_STRUCT(Page, (rh_text, words), (Friends, about));
+RH_LIST(Pages, Page);
+RH_COMPONENT(Diary, "zoo:diary", (rh_text, title, "untitled"), (Trail, trail), (Pages, pages));
+RH_RELATION(KeptBy, "zoo:kept_by", RH_DESTROY_WITH_TARGET);
+RH_RELATION(Likes, "zoo:likes", RH_REMOVE_WITH_TARGET);
+RH_EVENT(Call, "zoo:call", (rh_text, words), (rh_entity, from));
+RH_INDEX(Diary, title);
+RH_SPATIAL(Place, x, y);
 RH_MIGRATE(Odd);
 RH_RENAMED(Odd, tiny, small);
 RH_LAYOUT_VERSION(Place, 2);
 RH_TRANSIENT(Cache);
 RH_OWNER_WRITES(Mana);
+
+// A data file's path must be relative, and this one is the same from any folder.
+#define UP "../../../../../../../../"
+#define BESIDE_SEEDS(name) UP UP UP "." SOURCE_DIR "/tests/fuzz/seeds/" name
+RH_PREFABS(BESIDE_SEEDS("prefabs.json"));
 
 static void regenerate(rh_batch *batch)
 {
@@ -43,6 +58,40 @@ static void roar(rh_batch *batch)
     rh_emit(batch->world, batch->entities[0], Roar, &sound);
 }
 RH_SYSTEM(roar, RH_PHASE_TICK, RH_ANY(RH_READ(Odd), RH_READ(Tame)), RH_AFTER("zoo:regenerate"));
+
+static void follow(rh_batch *batch)
+{
+    Place *place = rh_write(batch, Place);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        rh_entity near[2];
+        place[i].x += (float)rh_within(batch->world, Place, &place[i], 5, near, 2);
+        place[i].y = rh_random_float(batch->world);
+    }
+}
+RH_SYSTEM(follow, RH_PHASE_TICK, RH_WRITE(Place), RH_TARGETS_FIRST(KeptBy));
+
+static bool answer(rh_world *world, rh_entity target, Call *call)
+{
+    Diary *diary = rh_ensure(world, target, Diary);
+    rh_entity namesake;
+    rh_lookup(world, Diary, title, rh_chars(world, call->words), &namesake, 1);
+    return diary && rh_push(world, &diary->pages, {.words = call->words});
+}
+RH_ON_EVENT(answer, Call);
+
+static void breed(rh_world *world, const uint8_t *litter)
+{
+    for (int i = 0; i < *litter % 4; i++)
+        rh_instantiate(world, "zoo:keeper");
+}
+RH_TASK(breed, uint8_t);
+
+static bool shout(rh_world *world, const Call *call)
+{
+    uint8_t litter = 1;
+    return rh_post(world, breed, &litter) && rh_enqueue(world, call->from, Call, call);
+}
+RH_COMMAND(shout, "shout", "send a task and an event", Call);
 
 static void remember(rh_batch *batch, rh_cause cause)
 {
@@ -81,6 +130,13 @@ static bool start(rh_world *world, rh_load_reason reason)
     rh_entity owl = rh_named(world, "wise owl");
     rh_destroy(world, rh_spawn(world));
     rh_start_timer(world, feed, owl, 2, 3);
+    rh_random(world);
+    Diary *diary = rh_ensure(world, owl, Diary);
+    rh_push(world, &diary->trail, {1, 2});
+    rh_push(world, &diary->pages, {.words = rh_text_from(world, "the wizard came to call")});
+    rh_push(world, &rh_items_mut(world, &diary->pages)->about, wizard);
+    rh_relate(world, owl, KeptBy, wizard);
+    rh_relate(world, wizard, Likes, owl);
     return rh_add(world, wizard, Mana) && rh_add(world, wizard, Place) &&
            rh_set(world, owl, Odd, {.target = wizard, .title = "owl"});
 }
