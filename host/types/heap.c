@@ -431,6 +431,8 @@ bool heap_restore_part(Heap *heap, uint32_t number, const void *bytes, size_t si
     page->origin = (page->origin & ~POSITION_MASK) | (head.origin & POSITION_MASK);
     advance_generation(page, 1 + random_bits(number) % 65536);
     page->memory->origin = page->origin;
-    heap->surviving_bytes += list_page(heap, number);
+    // A checkpoint has the garbage too. To count that as having survived would put off the next
+    // collection further with each rewind.
+    heap->allocated_bytes += list_page(heap, number);
     return true;
 }

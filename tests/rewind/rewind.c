@@ -358,3 +358,19 @@ Test(rewind, an_attached_programs_worlds_stay_good)
     }
     test_host_destroy(host);
 }
+
+Test(rewind, the_garbage_of_a_world_that_is_often_rewound_is_collected)
+{
+    TestHost *host = test_host((rh_host_options){0});
+    test_load(host, bank("bank", "(int, gold), (rh_text, note)", ""));
+    test_run(host, "spawn saver");
+    for (int round = 0; round < 12; round++) {
+        // Too little for a collection by itself.
+        test_run(host, "set saver bank:purse {\"note\": \"%0*d\"}", 700000, round);
+        test_run(host, "tick");
+        test_run(host, "checkpoint here");
+        test_run(host, "rewind checkpoint here");
+    }
+    cr_assert_lt(host->console->ecs->heap.page_bytes, 4 << 20);
+    test_host_destroy(host);
+}
