@@ -146,9 +146,14 @@ void child_free(Child *child)
     *child = (Child){.link = child->link};
 }
 
+static bool is_alive(const Child *child)
+{
+    return child->pid > 0 && !child->has_ended;
+}
+
 static void send_signal(const Child *child, int number)
 {
-    if (child->pid > 0 && !child->has_ended)
+    if (is_alive(child))
         kill(child->pid, number);
 }
 
@@ -179,6 +184,25 @@ static void reap(Child *child)
     }
 }
 
+// A terminal signals the whole process group. The kernel's other signals, such as that of an alarm
+// that was set before this program was started, come to this process alone.
+static bool is_from_terminal(const struct signalfd_siginfo *info)
+{
+    int number = (int)info->ssi_signo;
+    return info->ssi_code == SI_KERNEL &&
+           (number == SIGQUIT || number == SIGTSTP || number == SIGWINCH);
+}
+
+static void pass_on(const Child *child, const struct signalfd_siginfo *info)
+{
+    union sigval value;
+    memcpy(&value, &info->ssi_ptr, sizeof value);
+    if (info->ssi_code != SI_QUEUE)
+        send_signal(child, (int)info->ssi_signo);
+    else if (is_alive(child))
+        sigqueue(child->pid, (int)info->ssi_signo, value);
+}
+
 void child_handle_signals(Child *child, const Parent *parent)
 {
     struct signalfd_siginfo info;
@@ -188,10 +212,10 @@ void child_handle_signals(Child *child, const Parent *parent)
             reap(child);
             continue;
         }
-        // What the terminal sends goes to the whole group, and so does what a plugin sends us.
+        // What a plugin sends us, it has sent to the whole group.
         bool is_from_host = child->pid && info.ssi_pid == (uint32_t)child->pid;
-        if (info.ssi_code != SI_KERNEL && !is_from_host)
-            send_signal(child, number);
+        if (!is_from_terminal(&info) && !is_from_host)
+            pass_on(child, &info);
         if (!is_from_host)
             sigaddset(&child->shared, number);
         if (number != SIGTSTP)

@@ -8,6 +8,7 @@
 #include "supervisor/stop.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -257,6 +258,18 @@ static bool take_descriptor(Supervised *self, const LinkMessage *message, Diag *
     return self->pulse != MAP_FAILED || diag_errno(diag, "cannot share memory with the supervisor");
 }
 
+// systemd names the process that its sockets and its watchdog are meant for, and libsystemd ignores
+// them in any other. They are meant for the plugins.
+static void claim_variable(const char *name)
+{
+    const char *value = getenv(name);
+    if (!value || strtol(value, NULL, 10) != getppid())
+        return;
+    char own[16];
+    snprintf(own, sizeof own, "%d", (int)getpid());
+    setenv(name, own, true);
+}
+
 bool supervised_open(Supervised *self, int socket, Diag *diag)
 {
     *self = (Supervised){
@@ -274,6 +287,8 @@ bool supervised_open(Supervised *self, int socket, Diag *diag)
         return diag_fail(diag, RH_ERROR_USAGE, "only 'rehull run' starts " HOST_VERB);
     fcntl(socket, F_SETFD, FD_CLOEXEC);
     prctl(PR_SET_NAME, "rehull-host");
+    claim_variable("LISTEN_PID");
+    claim_variable("WATCHDOG_PID");
     proc_volunteer_for_memory_kill();
     watchdogs_may_end_process();
     LinkMessage message = {0};

@@ -42,6 +42,42 @@ Test(one_process, a_plugin_gets_the_signals_that_it_handles)
     live_quit(host);
 }
 
+Test(one_process, an_alarm_that_was_set_before_the_program_started_ends_both)
+{
+    Live *host =
+        live_spawn("perl", "-e", "alarm 1; exec @ARGV", REHULL_PROGRAM, "run", "--socket=s", ".");
+    cr_assert_eq(live_wait(host), 128 + SIGALRM, "%s", live_log(host));
+}
+
+Test(one_process, a_plugin_gets_a_queued_value_and_what_systemd_meant_for_the_service)
+{
+    // clang-format off
+    static const char source[] = "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n" SOURCE(
+        RH_PLUGIN("heir", "1.0.0");
+        static volatile sig_atomic_t value;
+        static void on_signal(int number, siginfo_t *info, void *context) { value = info->si_value.sival_int; }
+        static bool listens(rh_world *w)
+        {
+            sigaction(SIGUSR2, &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO}, NULL);
+            return atoi(getenv("LISTEN_PID")) == getpid() && atoi(getenv("WATCHDOG_PID")) == getpid();
+        }
+        RH_COMMAND(listens, "listens", "");
+        static bool heard(rh_world *w) { return value == 42; }
+        RH_COMMAND(heard, "heard", ""););
+    // clang-format on
+    Live *host = live_spawn("sh",
+                            "-c",
+                            "LISTEN_PID=$$ WATCHDOG_PID=$$ exec \"$0\" run --socket=s \"$1\"",
+                            REHULL_PROGRAM,
+                            compile_plugin("heir", source, "-w"));
+    live_connect(host, "s");
+    live_do(host, "restart");
+    live_do(host, "heir:listens");
+    cr_assert(sigqueue(live_pid(host), SIGUSR2, (union sigval){.sival_int = 42}) == 0);
+    live_await(host, "heir:heard");
+    live_quit(host);
+}
+
 Test(one_process, sigterm_to_the_host_itself_is_a_clean_stop)
 {
     Live *host = live_start("--save", "world", compile_killer("counter", NULL));
