@@ -42,7 +42,7 @@ static json_t *count_inputs(Bytes inputs)
     json_int_t counts[LOGGED_KINDS] = {0};
     ByteReader in = byte_reader(inputs.data, inputs.size);
     for (LoggedInput input; logged_input_take(&in, &input);)
-        counts[input.kind]++;
+        counts[input.kind] += input.payload.size != 0;
     json_t *json = json_object();
     for (int kind = LOGGED_HASH; kind < LOGGED_KINDS; kind++)
         json_put(&json, names[kind], json_integer(counts[kind]));

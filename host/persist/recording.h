@@ -24,7 +24,7 @@ typedef enum LoggedKind {
     // These come between ticks.
     LOGGED_HASH = 1,
     LOGGED_COMMAND,
-    LOGGED_LOAD,
+    LOGGED_LOAD, // An empty one says that the load before it failed.
     LOGGED_DATA,
     LOGGED_PHASE,
     // These come at the start of their tick.

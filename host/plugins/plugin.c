@@ -119,6 +119,21 @@ void plugin_close(Schedule *schedule, Plugin *plugin)
 
 // ---- Hooks ----
 
+// A hook that opens a port fails in a replay, since the live host has the port and a replay keeps
+// no descriptor. So a load that succeeded when it was recorded goes on. If the hook's failure
+// matters to the world, the next hash or comparison shows that.
+static bool is_excused(const Schedule *schedule, const Callback *hook, rh_load_reason reason)
+{
+    if (!schedule->is_replay || (schedule->replays_failed_load && reason != RH_LOAD_RESUMED))
+        return false;
+    log_warning(schedule->log,
+                "the load hook '%s' of '%s' returned false; the replay goes on, since the cause "
+                "may be that it has no sockets",
+                hook->decl->name,
+                hook->module->plugin->name);
+    return true;
+}
+
 static bool
 run_hook(Schedule *schedule, const Callback *hook, World *world, rh_load_reason reason, Diag *diag)
 {
@@ -134,7 +149,8 @@ run_hook(Schedule *schedule, const Callback *hook, World *world, rh_load_reason 
                          name,
                          kind,
                          hook->decl->name);
-    if (ending == ENDING_FALSE && hook->decl->kind == RH_CALLBACK_LOAD)
+    if (ending == ENDING_FALSE && hook->decl->kind == RH_CALLBACK_LOAD &&
+        !is_excused(schedule, hook, reason))
         return diag_fail(diag,
                          RH_ERROR_LOAD_FAILED,
                          "the load hook '%s' of '%s' returned false",

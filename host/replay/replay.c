@@ -73,6 +73,13 @@ static bool mark_recorded(DataTexts *data)
     return true;
 }
 
+static bool next_is_failure_of_load(const Replay *replay)
+{
+    ByteReader in = replay->player.inputs;
+    LoggedInput next;
+    return logged_input_take(&in, &next) && next.kind == LOGGED_LOAD && !next.payload.size;
+}
+
 // A load that failed when it was recorded fails again, and the host logs that.
 static bool give_builds_or_data(Replay *replay, const LoggedInput *input, Diag *diag)
 {
@@ -91,8 +98,10 @@ static bool give_builds_or_data(Replay *replay, const LoggedInput *input, Diag *
     mark_recorded(&data);
     Diag ignored;
     tracer_switch(replay->options.tracer, "load");
-    if (done && is_load)
+    plugin_set->schedule->replays_failed_load = next_is_failure_of_load(replay);
+    if (done && is_load && builds.count)
         plugin_set_load_recorded(plugin_set, builds.items, builds.count, &data, &ignored);
+    plugin_set->schedule->replays_failed_load = false;
     for (uint32_t i = 0; done && !is_load && i < data.count; i++)
         plugin_set_give_data(plugin_set, &data.items[i]);
     build_list_free(&builds);
@@ -235,6 +244,7 @@ Replay *replay_open(const Recording *recording, ReplayOptions options, Diag *dia
         console->paused = true;
         console->schedule->tracer = options.tracer;
         console->schedule->kept_fds.is_refusing = true;
+        console->schedule->is_replay = true;
         player_start(&replay->player, console, recording->parts.inputs);
         if (load_first(replay, diag))
             return replay;

@@ -114,6 +114,14 @@ void input_log_load(InputLog *log, const PluginList *incoming)
     for (uint32_t i = 0; i < incoming->count; i++)
         put_plugin(log, incoming->items[i]);
     finish(log, place);
+    log->is_in_load = true;
+}
+
+void input_log_end_load(InputLog *log, bool succeeded)
+{
+    if (log->is_in_load && !succeeded)
+        finish(log, begin(log, LOGGED_LOAD));
+    log->is_in_load = false;
 }
 
 void input_log_data(InputLog *log, const Plugin *plugin)

@@ -14,7 +14,8 @@ typedef struct InputLog {
     StoreClient *store;
     const Schedule *schedule;
     bool is_on;
-    Text entries; // That are being made.
+    Text entries;    // That are being made.
+    bool is_in_load; // The latest entry is a load that has yet to end.
 } InputLog;
 
 void input_log_command(InputLog *log, const World *world, Bytes line);
@@ -23,6 +24,8 @@ void input_log_phase(InputLog *log, rh_phase phase);
 void input_log_tasks(InputLog *log, const Task *first);
 // The builds are the incoming ones of the last checkpoint.
 void input_log_load(InputLog *log, const PluginList *incoming);
+// Call it after each change of the plugins.
+void input_log_end_load(InputLog *log, bool succeeded);
 void input_log_data(InputLog *log, const Plugin *plugin);
 
 // The log holds all up to that tick. `parent` is the checkpoint whose past stays the world's, or 0.

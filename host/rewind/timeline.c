@@ -238,6 +238,7 @@ static void log_data(void *user, const Plugin *plugin)
 static void after_change(void *user, const Transaction *transaction)
 {
     Timeline *timeline = user;
+    input_log_end_load(&timeline->inputs, transaction->done);
     if (!transaction->done || !is_load(transaction))
         return;
     timeline->plugin_set->can_rewind_load = timeline->has_worked && transaction->checkpoint;

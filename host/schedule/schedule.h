@@ -48,7 +48,9 @@ typedef struct Schedule {
     // For a replay. If not NULL, it runs recorded ones, and those that were posted are dropped.
     void (*play_posts)(void *player);
     void *player;
-    struct Tracer *tracer; // See schedule/trace.h. Set it before any module is made.
+    bool is_replay;           // The host only runs a recording.
+    bool replays_failed_load; // The load that is under way failed when it was recorded.
+    struct Tracer *tracer;    // See schedule/trace.h. Set it before any module is made.
 
     bool out_of_memory; // A plugin's call or a flush has failed for want of it.
     bool runaway;       // Events or services nest too deeply, and all fail until they have unwound.
