@@ -220,7 +220,7 @@ static bool serve(Replaying *self, Replay *replay, Diag *diag)
     if (done)
         loop_run(&loop);
     if (executor.executor.is_stopping)
-        local_executor_answer_quit(&executor, NULL);
+        local_executor_answer_quit(&executor, NULL, true);
     servers_stop(&loop.servers);
     servers_destroy(&loop.servers);
     return done;

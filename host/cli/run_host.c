@@ -134,40 +134,55 @@ static void prepare_to_save(Hosting *self)
     supervised_note(self->loop.supervised, ACTIVITY_SAVING);
 }
 
-// A `quit` can be refused, so that the only copy of the world does not end with the process.
-static bool save_or_refuse_quit(Hosting *self)
+// After a failed save, the world goes wherever there is room for it.
+static bool rescue(rh_host *host, char path[PATH_MAX])
 {
-    rh_host *host = self->loop.host;
-    prepare_to_save(self);
-    bool is_saved = !self->run->save || rh_host_save(host, NULL);
-    Diag refusal;
-    if (!is_saved)
-        diag_set(&refusal,
-                 rh_host_last_error(host),
-                 "the host runs on, because the final save failed: %s\n"
-                 "mend that and quit again, or 'save' to another file and send SIGTERM",
-                 rh_host_last_error_text(host));
-    local_executor_answer_quit(&self->executor, is_saved ? NULL : &refusal);
-    return is_saved;
-}
-
-// A signal cannot be refused, so the world goes wherever there is room for it.
-static bool save_or_rescue(Hosting *self)
-{
-    rh_host *host = self->loop.host;
-    prepare_to_save(self);
-    if (host_save_last(host))
-        return true;
     const char *temporary = getenv("TMPDIR");
     const char *folders[] = {".", temporary && *temporary ? temporary : "/var/tmp"};
-    char path[PATH_MAX];
     for (size_t i = 0; i < LENGTH(folders); i++) {
         if (path_format(path, "%s/rescued-%d.save", folders[i], (int)getpid()) &&
             rh_host_save(host, path)) {
             log_warning(host_log(host), "the world was saved to %s instead", path);
-            break;
+            return true;
         }
     }
+    return false;
+}
+
+// If the world could be written nowhere, the `quit` is refused, so that the only copy does not end
+// with the process.
+static bool save_and_answer_quit(Hosting *self)
+{
+    rh_host *host = self->loop.host;
+    prepare_to_save(self);
+    if (!self->run->save || rh_host_save(host, NULL)) {
+        local_executor_answer_quit(&self->executor, NULL, true);
+        return true;
+    }
+    Diag failure;
+    diag_set(&failure,
+             rh_host_last_error(host),
+             "the final save failed: %s\n",
+             rh_host_last_error_text(host));
+    char path[PATH_MAX];
+    bool is_rescued = rescue(host, path);
+    if (is_rescued)
+        diag_append(&failure, "the host has ended, and saved the world to %s instead", path);
+    else
+        diag_append(&failure,
+                    "the host runs on, since it has the only copy of the world; mend that and quit "
+                    "again, or 'save' to another file and send SIGTERM");
+    local_executor_answer_quit(&self->executor, &failure, is_rescued);
+    return false;
+}
+
+static bool save_or_rescue(Hosting *self)
+{
+    prepare_to_save(self);
+    if (host_save_last(self->loop.host))
+        return true;
+    char path[PATH_MAX];
+    rescue(self->loop.host, path);
     return false;
 }
 
@@ -205,8 +220,8 @@ static Status run_to_the_end(Hosting *self)
                 return STATUS_OK;
             continue;
         }
-        bool is_saved = is_quit ? save_or_refuse_quit(self) : save_or_rescue(self);
-        if (is_quit && !is_saved)
+        bool is_saved = is_quit ? save_and_answer_quit(self) : save_or_rescue(self);
+        if (is_quit && !self->executor.executor.is_stopping)
             continue;
         if (supervised)
             supervised_report_ending(supervised, is_saved ? RUN_SAVED : RUN_SAVE_FAILED);

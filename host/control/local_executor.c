@@ -65,14 +65,14 @@ void local_executor_init(LocalExecutor *self, Console *console)
     *self = (LocalExecutor){.executor = {start, step, .free = free_job}, .console = console};
 }
 
-void local_executor_answer_quit(LocalExecutor *self, const Diag *refusal)
+void local_executor_answer_quit(LocalExecutor *self, const Diag *failure, bool ends)
 {
     LocalJob *quit = (LocalJob *)self->quit;
     self->quit = NULL;
-    self->console->quitting = self->executor.is_stopping = !refusal;
+    self->console->quitting = self->executor.is_stopping = ends;
     if (!quit)
         return;
-    if (refusal)
-        quit->request.diag = *refusal;
+    if (failure)
+        quit->request.diag = *failure;
     finish(quit);
 }

@@ -13,7 +13,8 @@ typedef struct LocalExecutor {
 
 void local_executor_init(LocalExecutor *self, Console *console);
 
-// Answers the `quit` that stopped the executor. With a `refusal` the host goes on instead.
-void local_executor_answer_quit(LocalExecutor *self, const Diag *refusal);
+// Answers the `quit` that stopped the executor. `failure` may be NULL. Unless the host `ends`, the
+// executor runs lines again.
+void local_executor_answer_quit(LocalExecutor *self, const Diag *failure, bool ends);
 
 #endif

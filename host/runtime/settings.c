@@ -9,7 +9,6 @@
 enum {
     DEFAULT_RATE = 60,
     DEFAULT_BUDGET_MS = 2000,
-    DEFAULT_CHECKED_BUDGET_MS = 10000, // Checking makes structural changes slow.
     DEFAULT_PROBATION_TICKS = 60,
     FIRST_OPTIONS_SIZE = 72, // In release 1.0.0. What a caller's struct lacks is zero.
     MAX_OPTIONS_SIZE = 4096,
@@ -70,8 +69,9 @@ bool settings_read(const rh_host_options *given, rh_host_options *settings, Diag
         return false;
     if (settings->dt == 0)
         settings->dt = 1.0F / DEFAULT_RATE;
-    uint32_t budget_ms = settings->checked ? DEFAULT_CHECKED_BUDGET_MS : DEFAULT_BUDGET_MS;
-    settings->budget_ms = or_default(settings->budget_ms, settings->catch_signals ? budget_ms : 0);
+    // Checking can make a correct callback take any time.
+    bool has_budget = settings->catch_signals && !settings->checked;
+    settings->budget_ms = or_default(settings->budget_ms, has_budget ? DEFAULT_BUDGET_MS : 0);
     settings->checkpoint_memory =
         or_default((uint32_t)settings->checkpoint_memory, DEFAULT_CHECKPOINT_MEGABYTES);
     settings->probation_ticks = or_default(settings->probation_ticks, DEFAULT_PROBATION_TICKS);

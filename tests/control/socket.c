@@ -190,14 +190,37 @@ Test(control, quit_is_answered_once_the_save_is_there_and_cancels_the_rest)
     cr_assert_eq(live_wait(host), 0);
 }
 
-Test(control, quit_fails_and_the_host_runs_on_if_the_final_save_fails)
+Test(control, quit_fails_and_the_host_ends_with_a_rescue_if_the_final_save_fails)
 {
+    for (int alone = 0; alone < 2; alone++) {
+        cr_assert(mkdir("saves", 0777) == 0);
+        Live *host =
+            live_start(alone ? "--no-supervisor" : "--paused", "--save", "saves/w", "none");
+        live_do(host, "spawn wiz");
+        const char *rescued = formatted("rescued-%d.save", live_host_pid(host));
+        cr_assert_eq(run_program("rm", "-r", "saves").status, 0);
+        Outcome quit = run_rehull("ctl", "--socket", live_socket(host), "quit");
+        cr_assert_eq(quit.status, 1);
+        assert_contains(quit.err, "the final save failed");
+        assert_contains(quit.err, rescued);
+        cr_assert_eq(live_wait(host), 1);
+        host = live_start("--save", rescued, "none");
+        live_do(host, "get wiz");
+        live_quit(host);
+    }
+}
+
+Test(control, quit_is_refused_if_the_world_can_be_written_nowhere)
+{
+    char here[PATH_MAX];
+    cr_assert(getcwd(here, sizeof here) && setenv("TMPDIR", here, true) == 0);
     cr_assert(mkdir("saves", 0777) == 0);
     Live *host = live_start("--paused", "--save", "saves/world", "none");
     live_do(host, "spawn wiz");
+    const char *rescued = formatted("rescued-%d.save", live_host_pid(host));
+    write_file(rescued, "in the way");
     cr_assert_eq(run_program("rm", "-r", "saves").status, 0);
-    assert_contains(live_error(host, "quit"), "the final save failed");
-    cr_assert_eq(run_rehull("ctl", "--socket", live_socket(host), "quit").status, 1);
+    assert_contains(live_error(host, "quit"), "the host runs on");
     live_do(host, "get wiz");
     cr_assert(mkdir("saves", 0777) == 0);
     live_quit(host);

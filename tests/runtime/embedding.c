@@ -160,7 +160,7 @@ Test(embedding, zero_means_the_default_and_none_means_none)
 {
     ScheduleOptions usual = schedule_options((rh_host_options){0});
     cr_assert(usual.budget_ms == 2000 && usual.probation == 60);
-    cr_assert_eq(schedule_options((rh_host_options){.checked = true}).budget_ms, 10000);
+    cr_assert_eq(schedule_options((rh_host_options){.checked = true}).budget_ms, 0);
     cr_assert_eq(schedule_options((rh_host_options){.checked = true, .budget_ms = 9}).budget_ms, 9);
     ScheduleOptions none = schedule_options(
         (rh_host_options){.budget_ms = RH_HOST_NONE, .probation_ticks = RH_HOST_NONE});

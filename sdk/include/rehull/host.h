@@ -52,7 +52,7 @@ typedef struct rh_host_options {
 
     float dt;               // Seconds a tick. Default: 1/60.
     float autosave_seconds; // Needs save_file. Default: never.
-    // How long one callback may run. Needs catch_signals. Default: 2000, or 10000 if `checked`.
+    // How long one callback may run. Needs catch_signals. Default: 2000, or none if `checked`.
     uint32_t budget_ms;
     // For how long a fault rolls a new build back instead of suspending it. Default: 60.
     uint32_t probation_ticks;
