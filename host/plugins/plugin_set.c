@@ -171,7 +171,8 @@ bool plugin_set_rollback(PluginSet *plugin_set, Rollback rollback, json_t **repo
     if (plugin && !plugin->previous)
         return diag_fail(diag,
                          RH_ERROR_REFUSED,
-                         "'%s' has no previous build to roll back to",
+                         "'%s' has no previous build to roll back to; after a restart, "
+                         "`rewind load` still has the one before the latest load",
                          name);
     return plugin && roll_back_group(plugin_set, plugin->group, rollback.keep, report, diag);
 }

@@ -297,7 +297,7 @@ static void diff_relations(Differ *differ, rh_relation_rule from, rh_relation_ru
                 from ? relation_rule_name(from) : "none",
                 to ? relation_rule_name(to) : "none");
     bool is_stricter = !from || to == RH_DESTROY_WITH_TARGET;
-    end_line(differ, is_stricter ? "links that it would refuse are removed" : NULL);
+    end_line(differ, is_stricter ? "any link that the new rule refuses" : NULL);
 }
 
 static void diff_whole(Differ *differ, const Layout *from, const Layout *to)
