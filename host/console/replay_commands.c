@@ -195,12 +195,33 @@ static bool run_blame(CommandCall *call)
                  finish_blame);
 }
 
+static void remove_equal_fields(json_t *before, json_t *after)
+{
+    const char *name;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(before, next, name, value)
+    {
+        if (json_equal(value, json_object_get(after, name))) {
+            json_object_del(after, name);
+            json_object_del(before, name);
+        }
+    }
+}
+
+// People are shown only the fields that changed, which a large component would otherwise bury.
 static void render_blame(const json_t *result, Text *text)
 {
+    json_t *changes = json_deep_copy(result);
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        json_t *change = json_array_get(changes, i);
+        remove_equal_fields(json_object_get(change, "before"), json_object_get(change, "after"));
+    }
     if (json_array_size(result))
-        grid_add(result, text, "tick", "by", "key", "before", "after");
+        grid_add(changes ? changes : result, text, "tick", "by", "key", "before", "after");
     else
         text_add(text, "nobody changed that in the recent ticks\n");
+    json_decref(changes);
 }
 
 // clang-format off

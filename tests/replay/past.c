@@ -128,6 +128,19 @@ Test(past, blame_names_each_writer_of_an_entity_that_is_dead)
     test_host_destroy(host);
 }
 
+Test(past, blame_shows_people_only_the_fields_that_changed)
+{
+    TestHost *host = arena_host(plain_arena());
+    test_run(host, "set hero arena:score {\"luck\": 7}");
+    assert_result(host,
+                  "blame hero arena:score",
+                  "[{'before': null}, {'after': {'points': 0, 'luck': 7}}]");
+    const char *table = test_text(host, "blame hero arena:score");
+    assert_contains(table, "{\"points\": 0, \"luck\": 0}\n");
+    assert_contains(table, "{\"luck\": 0}  {\"luck\": 7}");
+    test_host_destroy(host);
+}
+
 Test(past, a_loop_shows_each_edit_on_the_same_inputs_through_a_changed_layout)
 {
     TestHost *host = arena_host(plain_arena());
