@@ -15,7 +15,8 @@ export QEMU_LD_PREFIX=/ G_SLICE=always-malloc
 # glibc's memcpy fault in the dynamic loader's last page.
 export QEMU_CPU=max,pauth=off,sve=off
 export PATH=$folder/tools:$PATH
-# The dynamic loader expands $LIB to the folder of its own architecture.
-export LD_PRELOAD=$folder/preload/\$LIB/exec_through_qemu.so
+# The dynamic loader expands $LIB to the folder of its own architecture. A path in LD_PRELOAD itself
+# could have no space.
+export LD_LIBRARY_PATH=$folder/preload/\$LIB LD_PRELOAD=exec_through_qemu.so
 unset CC CXX
 exec env "$@"
