@@ -3,7 +3,7 @@ if(REHULL_SANITIZE)
   return()
 endif()
 
-add_executable(soak deliver.c model.c soak.c usage.c)
+add_executable(soak clients.c deliver.c model.c soak.c steps.c usage.c)
 target_link_libraries(soak PRIVATE test_support)
 add_criterion_test(soak soak)
 
@@ -20,6 +20,8 @@ foreach(name combat interactions mana maze motion players view village)
   add_soak_plugin(${name}
     "$<FILTER:$<TARGET_OBJECTS:plugin_sources>,INCLUDE,sample_plugins/${name}/[^/]*$>")
 endforeach()
+
+add_soak_plugin(door ${PROJECT_SOURCE_DIR}/sdk/examples/socket/door.c)
 
 foreach(shape RANGE 3)
   add_soak_plugin(herd${shape} herd.c)

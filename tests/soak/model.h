@@ -1,20 +1,22 @@
-// What the herd must be, by the rules of docs/layouts.md, in a plain array.
+// What the herd must be, by the rules of docs/layouts.md and docs/time.md, in a plain array.
 #ifndef SOAK_MODEL_H
 #define SOAK_MODEL_H
 
 #include "soak/herd.h"
 #include "support/live.h"
 
-typedef struct Model {
-    Animal *animals;
-    uint32_t count;
+typedef struct Moment {
+    Animal *animals; // By brand. An animal that was replaced by its copy has another handle.
     unsigned shape;
-    uint64_t build; // Its Label.number.
+    uint64_t build;  // Its Label.number.
+    uint32_t knocks; // Of all clients.
+} Moment;
 
-    // As they were before the last reload. A place whose animal is new since has another handle.
-    Animal *before;
-    unsigned shape_before;
-    uint64_t build_before;
+typedef struct Model {
+    uint32_t count;
+    Moment now;
+    Moment before; // The last reload.
+    Moment marked;
 } Model;
 
 // Has the host breed a herd.
@@ -23,6 +25,11 @@ void model_free(Model *model);
 
 void model_reload(Model *model, uint64_t build, unsigned shape);
 void model_roll_back(Model *model);
+// The world and the build are as before the last reload.
+void model_undo_load(Model *model);
+void model_mark(Model *model);
+// The world is as it was marked, under the present build.
+void model_rewind(Model *model);
 
 // These change the host, through its console, and the model alike.
 void model_groom(Model *model, Live *host, uint32_t salt);

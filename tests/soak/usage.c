@@ -1,9 +1,33 @@
 #include "soak/usage.h"
 
+#include "checkpoints/retention.h"
 #include "support/search.h"
 
 #include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
+
+enum {
+    // The allocator keeps some of what is freed, and the threads' stacks and arenas come and go.
+    SPARE_KIB = 8 << 10,
+    SPARE_BYTES_AN_ENTITY = 300,
+    SPARE_MAPPINGS = 16,
+    HISTORY_KIB = 2 << 10, // In a short run the host's history is still filling.
+};
+
+static const char *const names[MEASURES] = {
+    "host KiB",
+    "descriptors",
+    "mappings",
+    "threads",
+    "supervisor KiB",
+    "its descriptors",
+    "its mappings",
+    "its threads",
+    "malloc KiB",
+    "private copies",
+};
 
 static uint64_t count_entries(const char *folder)
 {
@@ -21,18 +45,23 @@ uint64_t usage_count_files(const char *folder)
     return search_count(search_files(folder, "."));
 }
 
+static void measure_process(pid_t pid, uint64_t *of)
+{
+    const char *status = read_file(formatted("/proc/%d/status", pid), NULL);
+    of[RESIDENT_KIB] = strtoull(*search_all(status, "^VmRSS:[ \t]*([0-9]+)"), NULL, 10);
+    of[DESCRIPTORS] = count_entries(formatted("/proc/%d/fd", pid));
+    of[MAPPINGS] = search_count(search_lines(read_file(formatted("/proc/%d/maps", pid), NULL)));
+    of[THREADS] = count_entries(formatted("/proc/%d/task", pid));
+}
+
 static Usage usage_now(Live *host, const char *temporary)
 {
-    pid_t pid = live_host_pid(host);
-    const char *status = read_file(formatted("/proc/%d/status", pid), NULL);
-    return (Usage){
-        .resident_kib = strtoull(*search_all(status, "^VmRSS:[ \t]*([0-9]+)"), NULL, 10),
-        .allocated_kib = strtoull(json_string_value(live_json(host, "herd:weigh")), NULL, 10),
-        .descriptors = count_entries(formatted("/proc/%d/fd", pid)),
-        .mappings = search_count(search_lines(read_file(formatted("/proc/%d/maps", pid), NULL))),
-        .threads = count_entries(formatted("/proc/%d/task", pid)),
-        .copies = usage_count_files(temporary),
-    };
+    Usage usage;
+    measure_process(live_host_pid(host), usage.of + OF_HOST);
+    measure_process(live_pid(host), usage.of + OF_SUPERVISOR);
+    usage.of[ALLOCATED_KIB] = strtoull(json_string_value(live_json(host, "herd:weigh")), NULL, 10);
+    usage.of[COPIES] = usage_count_files(temporary);
+    return usage;
 }
 
 Usage usage_at_rest(Live *host, const char *temporary)
@@ -42,12 +71,57 @@ Usage usage_at_rest(Live *host, const char *temporary)
         live_do(host, "save");
         live_pause(0);
         Usage now = usage_now(host, temporary);
-        least = (Usage){MIN(least.resident_kib, now.resident_kib),
-                        MIN(least.allocated_kib, now.allocated_kib),
-                        MIN(least.descriptors, now.descriptors),
-                        MIN(least.mappings, now.mappings),
-                        MIN(least.threads, now.threads),
-                        MIN(least.copies, now.copies)};
+        for (int measure = 0; measure < MEASURES; measure++)
+            least.of[measure] = MIN(least.of[measure], now.of[measure]);
     }
     return least;
+}
+
+uint64_t usage_checkpoint_mib(uint64_t entities)
+{
+    return 4 + entities / 1000;
+}
+
+static uint64_t allowance(int measure, uint64_t first, uint64_t entities)
+{
+    switch (measure) {
+    case OF_HOST + RESIDENT_KIB:
+    case OF_SUPERVISOR + RESIDENT_KIB:
+        return SPARE_KIB + entities * SPARE_BYTES_AN_ENTITY / 1024;
+    case OF_HOST + MAPPINGS:
+        return SPARE_MAPPINGS;
+    case OF_SUPERVISOR + MAPPINGS:
+        // Each checkpoint has mappings of its own, of up to 1 MiB.
+        return MAX_UNNAMED_CHECKPOINTS + usage_checkpoint_mib(entities);
+    case ALLOCATED_KIB:
+        return first / 8 + HISTORY_KIB;
+    default:
+        return 0;
+    }
+}
+
+const char *usage_growth(Usage first, Usage now, uint64_t entities)
+{
+    for (int measure = 0; measure < MEASURES; measure++) {
+        if (now.of[measure] > first.of[measure] + allowance(measure, first.of[measure], entities))
+            return names[measure];
+    }
+    return NULL;
+}
+
+void usage_print_heading(void)
+{
+    printf(" steps  seconds");
+    for (int measure = 0; measure < MEASURES; measure++)
+        printf("  %s", names[measure]);
+    printf("\n");
+}
+
+void usage_print(Usage usage, uint64_t steps, double seconds)
+{
+    printf("%6" PRIu64 " %8.1f", steps, seconds);
+    for (int measure = 0; measure < MEASURES; measure++)
+        printf("  %*" PRIu64, (int)strlen(names[measure]), usage.of[measure]);
+    printf("\n");
+    fflush(stdout);
 }
