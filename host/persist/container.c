@@ -248,16 +248,39 @@ static bool read_head(ContainerReader *reader)
     return check_size(reader, head.size);
 }
 
-bool container_open_descriptor(ContainerReader *reader, int descriptor, Diag *diag)
+static bool open_descriptor_as(ContainerReader *reader,
+                               const ContainerFormat *format,
+                               int descriptor,
+                               Diag *diag)
 {
-    *reader = (ContainerReader){.format = &save_container, .descriptor = descriptor, .diag = diag};
+    *reader = (ContainerReader){.format = format, .descriptor = descriptor, .diag = diag};
     struct stat status;
     if (fstat(descriptor, &status) != 0)
-        return diag_errno(diag, "cannot read the save");
+        return diag_errno(diag, "cannot read the %s", format->noun);
     if (!S_ISREG(status.st_mode))
         return diag_fail(diag, RH_ERROR_IO, "not a regular file");
     reader->size = (uint64_t)status.st_size;
     return read_head(reader);
+}
+
+bool container_open_descriptor(ContainerReader *reader, int descriptor, Diag *diag)
+{
+    return open_descriptor_as(reader, &save_container, descriptor, diag);
+}
+
+bool container_check_header(const ContainerFormat *format, const char *path, Diag *diag)
+{
+    size_t size;
+    int descriptor = file_open_regular(path, &size, diag);
+    if (descriptor < 0)
+        return false;
+    ContainerReader reader;
+    bool is_sound = open_descriptor_as(&reader, format, descriptor, diag);
+    container_close(&reader);
+    close(descriptor);
+    if (!is_sound)
+        diag_prefix(diag, "%s: ", path);
+    return is_sound;
 }
 
 bool container_open_as(ContainerReader *reader,

@@ -23,6 +23,10 @@ extern const ContainerFormat save_container;
 // Whether the file starts as one of that kind does, be it whole, damaged or of a newer format.
 bool container_file_is(const ContainerFormat *format, const char *path);
 
+// Checks the file's header, and its size against that, without reading the rest. A failure names
+// it.
+bool container_check_header(const ContainerFormat *format, const char *path, Diag *diag);
+
 // Its contents are its parts, one after another.
 typedef struct Section {
     const char *tag;

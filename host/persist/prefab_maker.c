@@ -55,7 +55,8 @@ static bool blame(Maker *maker, Where where, const char *rest)
 static void *allocate(Maker *maker, size_t size, size_t align)
 {
     Arena *arena = &maker->prefabs->arena;
-    if (arena->held + size > (size_t)MAX_PREFAB_MIB << 20) {
+    maker->size += size;
+    if (maker->size > (size_t)MAX_PREFAB_MIB << 20) {
         diag_set(maker->diag, RH_ERROR_LIMIT, "the prefabs take more than %d MiB", MAX_PREFAB_MIB);
         return NULL;
     }

@@ -25,6 +25,7 @@ typedef struct Maker {
     uint32_t depth;
     const PrefabFile *culprit;
     Diag *diag;
+    size_t size; // Of all that has been made. The arena holds up to three times as much.
 } Maker;
 
 // Checks the template's name, and adds it to the maker's. `given` needs no key.

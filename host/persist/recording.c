@@ -127,7 +127,8 @@ static bool read_parts(RecordingParts *parts, const Bytes *sections, Diag *diag)
 bool recording_read(Recording *recording, const char *path, Diag *diag)
 {
     *recording = (Recording){.path = path};
-    if (!file_read(path, SIZE_MAX / 2, &recording->file, diag))
+    if (!container_check_header(&recording_container, path, diag) ||
+        !file_read(path, SIZE_MAX / 2, &recording->file, diag))
         return false;
     ContainerReader reader;
     Bytes sections[OWN_SECTIONS];

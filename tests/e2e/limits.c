@@ -1,40 +1,13 @@
 // Real processes, with less memory than obeying would take, refuse what passes a limit.
 #include "base/text.h"
 #include "cli/declared.h"
+#include "e2e/capped.h"
 #include "plugins/data_files.h"
-#include "support/live.h"
-#include "support/search.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-// A sanitizer's own memory fits under no cap.
-static void enter(void)
-{
-    scratch_enter();
-    skip_under_sanitizers();
-}
-
-TestSuite(limits, .init = enter, .fini = scratch_leave);
-
-// RLIMIT_DATA of 256 MiB.
-#define CAPPED "sh", "-c", "ulimit -d 262144 && exec \"$@\"", "-", REHULL_PROGRAM
-
-static Live *capped_host(const char *plugin)
-{
-    Live *host =
-        live_spawn(CAPPED, "run", "--paused", "--budget=0", "--socket", "host.sock", plugin);
-    live_connect(host, "host.sock");
-    live_do(host, "spawn keeper");
-    return host;
-}
-
-static void assert_refused(Live *host, const char *line, const char *cause)
-{
-    const char *hash = live_do(host, "hash");
-    assert_contains(live_error(host, "%s", line), cause);
-    cr_assert_str_eq(live_do(host, "hash"), hash);
-}
+TestSuite(limits, .init = enter_capped, .fini = scratch_leave);
 
 static void assert_inspect_refuses(const char *path, const char *cause)
 {
@@ -42,12 +15,6 @@ static void assert_inspect_refuses(const char *path, const char *cause)
     cr_assert_eq(outcome.status, 2, "%s", outcome.err);
     assert_contains(outcome.err, path);
     assert_contains(outcome.err, cause);
-}
-
-static void write_sparse(const char *path, const char *start, off_t size)
-{
-    write_file(path, start);
-    cr_assert(truncate(path, size) == 0);
 }
 
 static const char *big_plugin(void)

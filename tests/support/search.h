@@ -36,6 +36,13 @@ bool program_exists(const char *name);
             cr_skip_test("the build without sanitizers runs this"); \
     } while (0)
 
+// Ends a test that needs what ThreadSanitizer cannot do. docs/testing.md has the reasons.
+#define skip_under_thread_sanitizer(reason) \
+    do {                                    \
+        if (strstr(SANITIZERS, "thread"))   \
+            cr_skip_test(reason);           \
+    } while (0)
+
 #define is_emulated() (getenv("QEMU_LD_PREFIX") != NULL)
 
 // Ends a test that needs what qemu or the cross compilers lack. docs/aarch64.md lists each use.
