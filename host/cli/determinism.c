@@ -43,6 +43,16 @@ static bool can_start_afresh(const PluginSet *plugin_set)
     return true;
 }
 
+// The second run has the first beside it. The script has passed, so a load is meant to fail only in
+// a line that expects it to.
+static ExcusedHooks hooks_excused_in(const ScriptPlayback *self)
+{
+    if (self->variation == VARY_NOTHING)
+        return EXCUSE_NONE;
+    const char *line = text_string(&self->lines.text);
+    return strstr(line, "load_failed") ? EXCUSE_RESUMED : EXCUSE_SERVERS;
+}
+
 static bool start_afresh(Console *console, Diag *diag)
 {
     bool done = !can_start_afresh(console->plugin_set) || rewind_in_place(console->timeline, diag);
@@ -61,6 +71,7 @@ static Step take_step(Playback *playback, Diag *diag)
             return STEP_END;
         self->trial->line = self->lines.number;
         tracer_switch(console->schedule->tracer, "console");
+        console->schedule->excused_hooks = hooks_excused_in(self);
         request_free(request);
         request_start(request,
                       console,

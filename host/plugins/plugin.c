@@ -119,12 +119,20 @@ void plugin_close(Schedule *schedule, Plugin *plugin)
 
 // ---- Hooks ----
 
-// A hook that opens a port fails in a replay, since the live host has the port and a replay keeps
-// no descriptor. So a load that succeeded when it was recorded goes on. If the hook's failure
-// matters to the world, the next hash or comparison shows that.
+static bool has_readiness_callback(const Module *module)
+{
+    for (uint32_t i = 0; i < module->plugin->callback_count; i++) {
+        if (module->callbacks[i].decl->kind == RH_CALLBACK_READY)
+            return true;
+    }
+    return false;
+}
+
 static bool is_excused(const Schedule *schedule, const Callback *hook, rh_load_reason reason)
 {
-    if (!schedule->is_replay || (schedule->replays_failed_load && reason != RH_LOAD_RESUMED))
+    ExcusedHooks excused = schedule->excused_hooks;
+    if (excused == EXCUSE_NONE || (excused == EXCUSE_RESUMED && reason != RH_LOAD_RESUMED) ||
+        (excused == EXCUSE_SERVERS && !has_readiness_callback(hook->module)))
         return false;
     log_warning(schedule->log,
                 "the load hook '%s' of '%s' returned false; the replay goes on, since the cause "

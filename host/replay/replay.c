@@ -98,10 +98,11 @@ static bool give_builds_or_data(Replay *replay, const LoggedInput *input, Diag *
     mark_recorded(&data);
     Diag ignored;
     tracer_switch(replay->options.tracer, "load");
-    plugin_set->schedule->replays_failed_load = next_is_failure_of_load(replay);
+    if (next_is_failure_of_load(replay))
+        plugin_set->schedule->excused_hooks = EXCUSE_RESUMED;
     if (done && is_load && builds.count)
         plugin_set_load_recorded(plugin_set, builds.items, builds.count, &data, &ignored);
-    plugin_set->schedule->replays_failed_load = false;
+    plugin_set->schedule->excused_hooks = EXCUSE_ALL;
     for (uint32_t i = 0; done && !is_load && i < data.count; i++)
         plugin_set_give_data(plugin_set, &data.items[i]);
     build_list_free(&builds);
@@ -244,7 +245,7 @@ Replay *replay_open(const Recording *recording, ReplayOptions options, Diag *dia
         console->paused = true;
         console->schedule->tracer = options.tracer;
         console->schedule->kept_fds.is_refusing = true;
-        console->schedule->is_replay = true;
+        console->schedule->excused_hooks = EXCUSE_ALL;
         player_start(&replay->player, console, recording->parts.inputs);
         if (load_first(replay, diag))
             return replay;

@@ -164,6 +164,11 @@ void timeline_note_program(Timeline *timeline)
 
 bool timeline_check_log(const Timeline *timeline, Diag *diag)
 {
+    if (!timeline->is_on && timeline->plugin_set->schedule->play_posts)
+        return diag_fail(diag,
+                         RH_ERROR_NOT_FOUND,
+                         "this host is a replay, and keeps no past; for an earlier tick, start it "
+                         "again with another --stop-at");
     return timeline->inputs.is_on ||
            diag_fail(diag,
                      RH_ERROR_NOT_FOUND,

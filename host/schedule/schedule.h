@@ -27,6 +27,16 @@ typedef struct Conversion {
     const void *value;
 } Conversion;
 
+// A load hook that opens a port fails in a host that repeats another's run, since that one has the
+// port. These are the hooks that may return false there without failing their load. If such a
+// failure matters to the world, the next hash or comparison shows that.
+typedef enum ExcusedHooks {
+    EXCUSE_NONE,
+    EXCUSE_RESUMED, // Those of the old builds, in a load that is meant to fail.
+    EXCUSE_SERVERS, // Those of plugins that have a readiness callback.
+    EXCUSE_ALL,
+} ExcusedHooks;
+
 struct Task;
 
 typedef struct Schedule {
@@ -48,9 +58,8 @@ typedef struct Schedule {
     // For a replay. If not NULL, it runs recorded ones, and those that were posted are dropped.
     void (*play_posts)(void *player);
     void *player;
-    bool is_replay;           // The host only runs a recording.
-    bool replays_failed_load; // The load that is under way failed when it was recorded.
-    struct Tracer *tracer;    // See schedule/trace.h. Set it before any module is made.
+    ExcusedHooks excused_hooks;
+    struct Tracer *tracer; // See schedule/trace.h. Set it before any module is made.
 
     bool out_of_memory; // A plugin's call or a flush has failed for want of it.
     bool runaway;       // Events or services nest too deeply, and all fail until they have unwound.

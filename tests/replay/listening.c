@@ -2,6 +2,7 @@
 #include "support/live.h"
 
 #include <rehull/plugin.h>
+#include <unistd.h>
 
 TestSuite(listening, .init = scratch_enter, .fini = scratch_leave);
 
@@ -14,12 +15,23 @@ static const char server_source[] = SOURCE(
         rh_write(batch, Count)->ticks += STEP;
     }
     RH_SYSTEM(count, RH_PHASE_TICK, RH_WRITE(Count));
+    static void serve(rh_world *world, const rh_ready *ready)
+    {
+        (void)world, (void)ready;
+    }
+    RH_ON_READY(serve);
+    static bool open_port(rh_world *world)
+    {
+        int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+        struct sockaddr address = {AF_UNIX, {0}};
+        snprintf(address.sa_data + 1, sizeof address.sa_data - 1, "rh%d", PORT);
+        return rh_keep_fd(world, "listener", fd) && bind(fd, &address, sizeof address) == 0;
+    }
     static bool start(rh_world *world, rh_load_reason reason)
     {
         (void)reason;
         rh_add(world, rh_named(world, "clock"), Count);
-        return STEP > 0 && (rh_kept_fd(world, "listener") >= 0 ||
-                            rh_keep_fd(world, "listener", socket(AF_UNIX, SOCK_STREAM, 0)));
+        return STEP > 0 && (rh_kept_fd(world, "listener") >= 0 || open_port(world));
     }
     RH_ON_LOAD(start);
 );
@@ -27,7 +39,8 @@ static const char server_source[] = SOURCE(
 
 static const char *server(const char *name, const char *step)
 {
-    return compile_plugin(name, server_source, "-includesys/socket.h", step);
+    const char *port = formatted("-DPORT=%d", (int)getpid());
+    return compile_plugin(name, server_source, "-includesys/socket.h", port, step);
 }
 
 Test(listening, a_hook_that_needs_its_socket_stops_no_replay_and_a_refused_load_stays_refused)
@@ -48,4 +61,8 @@ Test(listening, a_hook_that_needs_its_socket_stops_no_replay_and_a_refused_load_
     assert_contains(replay.err, "the replay goes on");
     assert_contains(run_rehull("replay", "r", "one.so").out, "is 3, where it should be 4");
     assert_contains(run_rehull("inspect", "r").out, "3 loads");
+
+    write_file("a.rh", "load one.so\ntick 2\nexpect error load_failed load refuses.so\ntick 2\n");
+    Outcome test = run_rehull("test", "--determinism", "a.rh");
+    cr_assert_eq(test.status, 0, "%s%s", test.out, test.err);
 }

@@ -79,6 +79,7 @@ Test(recordings, a_replay_can_stop_at_a_tick_and_go_on_from_the_console)
     live_do(host, "expect result {\"tick\": 29, \"paused\": true} status");
     live_do(host, "tick 11");
     cr_assert_str_eq(live_do(host, "get troll arena:health"), "{\"points\":990}");
+    assert_contains(live_error(host, "blame troll"), "another --stop-at");
     live_quit(host);
     Outcome outcome = run_rehull("replay", "fight", "--stop-at", "61");
     cr_assert_eq(outcome.status, 2);
