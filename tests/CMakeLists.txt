@@ -27,8 +27,8 @@ endif()
 # filter that matches nothing.
 function(add_criterion_test name)
   set(seconds 400)
-  if(CMAKE_CROSSCOMPILING)
-    set(seconds 2000) # Under an emulator.
+  if(CMAKE_CROSSCOMPILING OR REHULL_SANITIZE)
+    set(seconds 2000) # Under an emulator or a sanitizer.
   endif()
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds} FAIL_REGULAR_EXPRESSION
@@ -54,10 +54,11 @@ foreach(suite IN LISTS suites)
   endif()
   if(suite STREQUAL install)
     add_criterion_test(install test_install --jobs 1) # Its second build reuses the first's objects.
-  elseif(NOT REHULL_SANITIZE MATCHES thread)
+  elseif(suite STREQUAL schedule AND REHULL_SANITIZE MATCHES thread)
+    # The rest have one thread, and many of them hang a plugin; see docs/testing.md.
+    add_criterion_test(schedule test_schedule --filter "@(parallel|enqueue|fences|messages)/*")
+  else()
     add_criterion_test(${suite} test_${suite})
-  elseif(suite STREQUAL schedule)
-    add_criterion_test(parallel test_schedule --filter parallel/*)
   endif()
 endforeach()
 

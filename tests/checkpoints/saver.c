@@ -432,6 +432,8 @@ static uint64_t kill_while_saving(uint64_t *seed)
 
 Test(saver, a_kill_at_any_moment_leaves_all_that_was_acknowledged)
 {
+    skip_under_thread_sanitizer(
+        "it allows no new thread in the fork of a process that has several");
     skip_under_emulation(
         "qemu 7.2 fails at a new thread in the fork of a process that has several");
     enum {

@@ -1,5 +1,6 @@
 // `rewind tick`, `blame` and `loop`, in a host that goes on living.
 #include "replay/arena.h"
+#include "support/search.h"
 
 #include <poll.h>
 
@@ -57,6 +58,7 @@ Test(past, a_tick_that_was_played_twice_is_the_one_in_this_worlds_past)
 
 Test(past, a_scene_a_rollback_and_a_hang_leave_both_sides_within_reach)
 {
+    skip_under_thread_sanitizer("it holds back the budget's signal from a loop that calls nothing");
     TestHost *host =
         test_host((rh_host_options){.trial_program = REHULL_PROGRAM, .budget_ms = 300});
     test_load(host, plain_arena());

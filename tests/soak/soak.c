@@ -1,6 +1,6 @@
 // A real `rehull run` of the sample game and a large herd, with TCP clients, through many reloads,
 // rewinds, restarts and kills. The clock runs and the host autosaves throughout. After each step
-// the whole herd must be what the model says. SOAK_RELOADS, SOAK_ENTITIES and SOAK_SEED make it
+// the whole herd must be what the model says. SOAK_STEPS, SOAK_ENTITIES and SOAK_SEED make it
 // more than the short run of CI.
 #include "os/clock.h"
 #include "persist/summary.h"
@@ -134,7 +134,7 @@ Test(soak, nothing_is_lost_and_nothing_grows)
 {
     Soak soak = {.seed = setting("SOAK_SEED", 1)};
     begin(&soak, (uint32_t)setting("SOAK_ENTITIES", 3000));
-    uint64_t count = setting("SOAK_RELOADS", 90);
+    uint64_t count = setting("SOAK_STEPS", 90);
     run_steps(&soak, count, count < 200 ? 4 : 10);
     clients_close(&soak.clients, &soak.model.now.knocks);
     model_check_listing(&soak.model, soak.host);

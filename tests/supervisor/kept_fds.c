@@ -25,7 +25,7 @@ Test(kept, ten_thousand_outlive_a_restart_and_a_death)
     if (limit.rlim_max < 11000)
         cr_skip_test("the hard limit on descriptors is too low");
     cr_assert(setrlimit(RLIMIT_NOFILE, &(struct rlimit){1024, limit.rlim_max}) == 0);
-    Live *host = live_start(compile_keeper("keeper", "true", ""));
+    Live *host = live_start("--budget=0", compile_keeper("keeper", "true", ""));
     live_do(host, "count");
     size_t before = count_descriptors(live_pid(host));
     live_do(host, "keeper:many 10000");
