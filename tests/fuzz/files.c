@@ -53,7 +53,7 @@ static void add_saves(Seeds *seeds)
 const Target save_target = {"save", run_save, add_saves};
 
 // A file is read in parts. Spaces before the text put the end of the first part inside it.
-static bool apply_as_file(const char *bytes, size_t size, uint64_t *hash)
+static bool apply_as_file(rh_host *host, const char *bytes, size_t size)
 {
     enum {
         PART = 1 << 16
@@ -65,7 +65,6 @@ static bool apply_as_file(const char *bytes, size_t size, uint64_t *hash)
     text_add_bytes(&text, bytes + start, size - start);
     char path[PATH_MAX];
     int file = memory_file(text.bytes, text.length, path);
-    rh_host *host = zoo_host();
     Console *console = host_console(host);
     SceneCounts counts;
     Diag diag;
@@ -76,16 +75,20 @@ static bool apply_as_file(const char *bytes, size_t size, uint64_t *hash)
                                     &counts,
                                     &diag);
     schedule_settle(console->schedule);
-    *hash = world_hash(console->ecs);
-    require(rh_host_destroy(host));
     close(file);
     text_free(&text);
     return applied;
 }
 
+// A refused scene changes nothing, so the hosts last until one is applied.
 static bool parse_scene(char *bytes, size_t size, Diag *diag)
 {
-    rh_host *host = zoo_host();
+    static rh_host *host;
+    static rh_host *twin;
+    if (!host) {
+        host = zoo_host();
+        twin = zoo_host();
+    }
     Console *console = host_console(host);
     uint64_t before = world_hash(console->ecs);
     SceneCounts counts;
@@ -98,15 +101,15 @@ static bool parse_scene(char *bytes, size_t size, Diag *diag)
                                &counts,
                                diag);
     schedule_settle(console->schedule);
-    uint64_t from_file;
-    require(apply_as_file(bytes, size, &from_file) == applied);
-    require(from_file == world_hash(console->ecs));
+    require(apply_as_file(twin, bytes, size) == applied);
+    require(world_hash(host_console(twin)->ecs) == world_hash(console->ecs));
     if (!applied) {
         require_with(world_hash(console->ecs) == before, diag->message);
     } else {
         require_worlds_survive(console->schedule->state);
+        require(rh_host_destroy(host) && rh_host_destroy(twin));
+        host = NULL;
     }
-    require(rh_host_destroy(host));
     return applied;
 }
 

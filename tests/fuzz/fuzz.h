@@ -69,6 +69,8 @@ void require_printable(void *user, rh_log_level level, const char *message);
 
 // A host with no plugin, which migrates changed layouts.
 rh_host *empty_host(void);
+// The same, but it takes checkpoints and logs its inputs.
+rh_host *recording_host(void);
 // One with zoo.c attached, whose load hook makes a few entities.
 rh_host *zoo_host(void);
 

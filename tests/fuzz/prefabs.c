@@ -15,8 +15,10 @@ static uint32_t count_entities(const Ecs *ecs)
     return count;
 }
 
-static void instantiate_each(Console *console, const Prefabs *prefabs)
+static void instantiate_each(const Prefabs *prefabs)
 {
+    rh_host *host = zoo_host();
+    Console *console = host_console(host);
     Ecs *ecs = console->ecs;
     for (uint32_t i = 0; i < prefabs->list.count && i < 16; i++) {
         Diag diag;
@@ -35,13 +37,16 @@ static void instantiate_each(Console *console, const Prefabs *prefabs)
         }
     }
     require_worlds_survive(console->schedule->state);
+    require(rh_host_destroy(host));
 }
 
 static bool run_prefabs(const char *bytes, size_t size)
 {
-    rh_host *host = zoo_host();
-    Console *console = host_console(host);
-    const Plugin *zoo = plugin_set_find(console->plugin_set, "zoo");
+    // It is only read, and to make one takes far longer than to refuse an input.
+    static rh_host *host;
+    if (!host)
+        host = zoo_host();
+    const Plugin *zoo = plugin_set_find(host_console(host)->plugin_set, "zoo");
     const PluginDecl *decl = zoo->module->plugin;
     const PrefabFile files[] = {
         {decl, json_source("own", zoo->data[0].good.bytes, zoo->data[0].good.length), true},
@@ -53,13 +58,12 @@ static bool run_prefabs(const char *bytes, size_t size)
         prefabs_make(&(PrefabInput){&decl, 1, files, LENGTH(files)}, &culprit, &diag);
     bool accepted = prefabs != NULL;
     if (accepted) {
-        instantiate_each(console, prefabs);
+        instantiate_each(prefabs);
     } else {
         require_explained(&diag);
         require_with(culprit == &files[1] && !strncmp(diag.message, "input:", 6), diag.message);
     }
     prefabs_free(prefabs);
-    require(rh_host_destroy(host));
     return accepted;
 }
 

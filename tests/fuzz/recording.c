@@ -111,7 +111,7 @@ static void load_zoo(rh_host *host)
 
 static void add_recordings(Seeds *seeds)
 {
-    rh_host *host = empty_host();
+    rh_host *host = recording_host();
     load_zoo(host);
     // A scene leaves a gap in the log, so this recording starts with the zoo running.
     require_command(host, "scene \"" SEEDS "empty.json\"");
@@ -120,7 +120,7 @@ static void add_recordings(Seeds *seeds)
     require_command(host, "checkpoint");
     add_recording(seeds, host);
 
-    host = empty_host();
+    host = recording_host();
     require_command(host, "checkpoint");
     load_zoo(host);
     make_busy(host);

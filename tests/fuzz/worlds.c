@@ -18,16 +18,28 @@ void require_printable(void *user, rh_log_level level, const char *message)
     require_with(utf8_is_valid(message, strlen(message)) && !strchr(message, '\033'), message);
 }
 
-rh_host *empty_host(void)
+static rh_host *make_host(uint64_t checkpoint_memory)
 {
     rh_host_options options = {
         .struct_size = sizeof options,
         .on_layout_change = RH_LAYOUT_MIGRATE,
         .log = require_printable,
+        .checkpoint_memory = checkpoint_memory,
     };
     rh_host *host = rh_host_create(&options, NULL);
     require(host);
     return host;
+}
+
+// To wait for the store's thread would take most of an input's time.
+rh_host *empty_host(void)
+{
+    return make_host(RH_HOST_NONE);
+}
+
+rh_host *recording_host(void)
+{
+    return make_host(0);
 }
 
 rh_host *zoo_host(void)
