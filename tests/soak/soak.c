@@ -7,12 +7,15 @@
 #include "soak/deliver.h"
 #include "soak/steps.h"
 #include "soak/usage.h"
+#include "support/search.h"
 
 #include <inttypes.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 TestSuite(soak, .init = scratch_enter, .fini = scratch_leave);
@@ -82,7 +85,8 @@ static void run_steps(Soak *soak, uint64_t count, uint64_t readings)
     int64_t start = clock_now();
     Usage first = {0};
     for (uint64_t done = 0, reading = 1; reading <= readings; reading++) {
-        for (; done < count * reading / readings; done++)
+        // Some kinds of step make a folder or a thread the first time, which then stays.
+        for (; done < count * reading / readings || done < STEP_KINDS; done++)
             take_step(soak, reading > readings / 2);
         Usage now = take_reading(soak);
         if (reading == 1)
@@ -113,8 +117,12 @@ static void kill_and_restart(Soak *soak)
     model_groom(&soak->model, soak->host, 1);
     json_int_t tick = json_integer_value(json_object_get(live_json(soak->host, "status"), "tick"));
     await_condition(saved_tick() > (uint64_t)tick);
+    // The host dies a moment after its supervisor, and until then its copies are in use.
+    struct pollfd end = {(int)syscall(SYS_pidfd_open, live_host_pid(soak->host), 0), POLLIN, 0};
     live_signal(soak->host, SIGKILL);
     live_wait(soak->host);
+    await_condition(end.fd < 0 || poll(&end, 1, 0) > 0);
+    close(end.fd);
     start_host(soak);
     model_check(&soak->model, soak->host, "a restart from the autosave");
 }
@@ -141,6 +149,9 @@ Test(soak, nothing_is_lost_and_nothing_grows)
     kill_and_restart(&soak);
     model_check_listing(&soak.model, soak.host);
     live_quit(soak.host);
-    cr_assert_eq(usage_count_files(TEMPORARY), 0, "private copies outlast their hosts");
+    cr_assert_eq(usage_count_files(TEMPORARY),
+                 0,
+                 "private copies outlast their hosts:\n%s",
+                 must_run("find", TEMPORARY));
     model_free(&soak.model);
 }

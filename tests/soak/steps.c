@@ -241,7 +241,7 @@ static struct {
     uint32_t weight;
     bool ends_host;
     uint32_t taken;
-} steps[] = {
+} steps[STEP_KINDS] = {
     {"a good build", step_same, .weight = 12},
     {"a good build of a sample", step_sample, .weight = 12},
     {"a changed layout", step_changed, .weight = 10},

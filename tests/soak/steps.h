@@ -8,7 +8,8 @@
 #define HERD "game/herd.so"
 
 enum {
-    SAMPLE_COUNT = 9
+    SAMPLE_COUNT = 9,
+    STEP_KINDS = 15,
 };
 
 // The other plugins, each of which is game/NAME.so.
