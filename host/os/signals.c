@@ -76,6 +76,11 @@ void signals_say_last(const char *const *parts)
 void signals_die(int signal)
 {
     sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    // A handler that passed it on to ours, such as a sanitizer's, may have it blocked.
+    sigset_t just_this;
+    sigemptyset(&just_this);
+    sigaddset(&just_this, signal);
+    pthread_sigmask(SIG_UNBLOCK, &just_this, NULL);
     (void)raise(signal);
     _exit(128 + signal);
 }
