@@ -5,6 +5,7 @@
 #include "api/api_calls.h"
 #include "base/limits.h"
 #include "ecs/checked_lists.h"
+#include "ecs/column.h"
 #include "types/migrate.h"
 
 #include <inttypes.h>
@@ -114,9 +115,10 @@ ALWAYS_INLINE bool find_list(Call call, BufferHandle list, uint32_t item_size, C
     return LIKELY(contents->bytes) || !list || refuse_handle(call, item_size);
 }
 
-uint32_t api_length(rh_world *world, uint64_t handle, uint32_t item_size)
+// The commonest calls leave all but their usual case to a second function, as their last step. They
+// then need not save their registers.
+static NOINLINE uint32_t other_length(Call call, uint64_t handle, uint32_t item_size)
 {
-    Call call = THIS_CALL(world);
     if (item_size == TEXT_ITEM_SIZE)
         return find_text(call, handle).size;
     Contents list;
@@ -124,10 +126,20 @@ uint32_t api_length(rh_world *world, uint64_t handle, uint32_t item_size)
     return list.size / item_size;
 }
 
-// No list changes in a parallel system, so nothing is lent there.
-static COLD const void *lend(Call call, const uint64_t *list, Contents contents)
+uint32_t api_length(rh_world *world, uint64_t handle, uint32_t item_size)
 {
-    if (call.context->worker_buffer)
+    Contents list = heap_find(&((Context *)world)->ecs->heap, handle, item_size);
+    if (LIKELY(list.bytes && item_size != TEXT_ITEM_SIZE))
+        return list.size / item_size;
+    return other_length(THIS_CALL(world), handle, item_size);
+}
+
+// No list changes in a parallel system, so nothing is lent there.
+static NOINLINE const void *other_items(Call call, const uint64_t *list, uint32_t item_size)
+{
+    Contents contents;
+    find_list(call, *list, item_size, &contents);
+    if (!contents.bytes || call.context->worker_buffer)
         return contents.bytes;
     guard_shield(call.context->guard);
     const void *items = checked_lend_items(call.context->ecs, list, contents, call.site);
@@ -137,12 +149,11 @@ static COLD const void *lend(Call call, const uint64_t *list, Contents contents)
 
 const void *api_items(rh_world *world, const uint64_t *list, uint32_t item_size)
 {
-    Call call = THIS_CALL(world);
-    Contents contents;
-    find_list(call, *list, item_size, &contents);
-    if (UNLIKELY(call.context->ecs->checked) && contents.bytes)
-        return lend(call, list, contents);
-    return contents.bytes;
+    const Ecs *ecs = ((Context *)world)->ecs;
+    Contents contents = heap_find(&ecs->heap, *list, item_size);
+    if (LIKELY(contents.bytes && !ecs->checked))
+        return contents.bytes;
+    return other_items(THIS_CALL(world), list, item_size);
 }
 
 // ---- Changing lists ----
@@ -206,24 +217,29 @@ void *api_items_mut(rh_world *world, uint64_t *list, uint32_t item_size)
     return items;
 }
 
+static NOINLINE bool other_push(Call call, uint64_t *list, uint32_t item_size, const void *item)
+{
+    Contents old;
+    return open_list(call, list, item_size, &old) &&
+           edit_list(call,
+                     list,
+                     item_size,
+                     old,
+                     (Edit){"rh_push", old.size / item_size, 0, item, 1});
+}
+
+// The usual case needs no shield: until the handle is stored, no value covers the new bytes.
 bool api_push(rh_world *world, uint64_t *list, uint32_t item_size, const void *item)
 {
-    Call call = THIS_CALL(world);
-    Ecs *ecs = call.context->ecs;
-    Contents old;
-    if (!open_list(call, list, item_size, &old))
-        return false;
-    // This needs no shield: until the handle is stored, no value covers the new bytes.
-    BufferHandle longer = 0;
-    char *end =
-        old.bytes && !ecs->checked ? heap_extend(&ecs->heap, old, item_size, &longer) : NULL;
+    Ecs *ecs = ((Context *)world)->ecs;
+    Contents old = heap_find(&ecs->heap, *list, item_size);
+    BufferHandle longer;
+    char *end = NULL;
+    if (LIKELY(old.bytes && item_size != TEXT_ITEM_SIZE && !ecs->checked))
+        end = heap_extend(&ecs->heap, old, item_size, &longer);
     if (UNLIKELY(!end))
-        return edit_list(call,
-                         list,
-                         item_size,
-                         old,
-                         (Edit){"rh_push", old.size / item_size, 0, item, 1});
-    memcpy(end, item, item_size);
+        return other_push(THIS_CALL(world), list, item_size, item);
+    copy_value(end, item, item_size);
     *list = longer;
     return true;
 }

@@ -204,7 +204,7 @@ ALWAYS_INLINE char *
 occupy(HeapPage *page, uint32_t cell, uint32_t item_size, uint32_t size, BufferHandle *handle)
 {
     BufferHead *head = heap_cell_head(page, cell);
-    __builtin_prefetch((char *)head + HEAP_PREFETCH_BYTES, 1);
+    heap_prefetch_after(head);
     uint64_t start = page->origin + ((uint64_t)cell << page->length_bits);
     page->memory->live[cell / 64] |= UINT64_C(1) << cell % 64;
     page->writes++;

@@ -31,7 +31,6 @@ enum {
     HEAP_SIZE_CLASSES = 31,
     HEAP_PAGE_SHIFT = 44,
     HEAP_BITMAP_WORDS = 32,
-    HEAP_PREFETCH_BYTES = 1024,
 };
 
 // Zero is the empty text or list.
@@ -126,6 +125,14 @@ ALWAYS_INLINE BufferHead *heap_cell_head(const HeapPage *page, uint32_t cell)
     return (BufferHead *)(void *)((char *)(page->memory + 1) + (size_t)cell * page->cell_size);
 }
 
+// A system allocates in the order of its rows, so its next lists are likely to lie just ahead. Most
+// cells are longer than one line of the cache.
+ALWAYS_INLINE void heap_prefetch_after(const BufferHead *head)
+{
+    __builtin_prefetch((const char *)head + 2048);
+    __builtin_prefetch((const char *)head + 2048 + 64);
+}
+
 // Finds no literal. The handle may be any bits at all, and is valid only for its own item size.
 ALWAYS_INLINE Contents heap_find(const Heap *heap, BufferHandle handle, uint32_t item_size)
 {
@@ -137,8 +144,7 @@ ALWAYS_INLINE Contents heap_find(const Heap *heap, BufferHandle handle, uint32_t
     if (UNLIKELY(!(page->memory->live[cell / 64] >> cell % 64 & 1)))
         return (Contents){0};
     BufferHead *head = heap_cell_head(page, cell);
-    // A system allocates in the order of its rows, so its next lists are likely to lie just ahead.
-    __builtin_prefetch((char *)head + HEAP_PREFETCH_BYTES);
+    heap_prefetch_after(head);
     uint32_t size = (uint32_t)bits & page->length_mask;
     if (UNLIKELY(head->start != bits - size || head->item_size != item_size || size > head->used))
         return (Contents){0};
