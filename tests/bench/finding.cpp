@@ -8,8 +8,6 @@
 namespace
 {
 
-constexpr int cells_across = FIELD_SIDE / SIGHT;
-
 struct Walker {
     float x;
     float y;
@@ -21,6 +19,7 @@ struct Walker {
 struct Finder {
     std::unordered_map<uint32_t, uint64_t> by_key;
     uint32_t lookups = 0;
+    uint32_t side = 0;
     std::vector<Walker> walkers;
     std::vector<Walker> by_cell;
     std::vector<uint32_t> starts;
@@ -38,8 +37,10 @@ Finder *finder_with_map(uint32_t count)
 Finder *finder_with_grid(uint32_t count)
 {
     auto *finder = new Finder;
+    const uint32_t side = finder->side = side_for_walkers(count);
     for (uint32_t i = 0; i < count; i++)
-        finder->walkers.push_back({first_coordinate(2 * i), first_coordinate(2 * i + 1), i});
+        finder->walkers.push_back(
+            {first_coordinate(2 * i, side), first_coordinate(2 * i + 1, side), i});
     finder->by_cell.resize(count);
     return finder;
 }
@@ -51,6 +52,7 @@ static int cell_along(float coordinate)
 
 static void rebuild_grid(Finder *finder)
 {
+    const int cells_across = static_cast<int>(finder->side / SIGHT);
     std::vector<uint32_t> &starts = finder->starts;
     starts.assign(cells_across * cells_across + 2, 0);
     for (const Walker &walker : finder->walkers)
@@ -64,6 +66,7 @@ static void rebuild_grid(Finder *finder)
 
 static uint32_t find_neighbours(const Finder *finder, const Walker &centre, uint64_t *found)
 {
+    const int cells_across = static_cast<int>(finder->side / SIGHT);
     int left = std::max(cell_along(centre.x) - 1, 0);
     int right = std::min(cell_along(centre.x) + 1, cells_across - 1);
     int last_row = std::min(cell_along(centre.y) + 1, cells_across - 1);
@@ -84,8 +87,9 @@ static uint32_t find_neighbours(const Finder *finder, const Walker &centre, uint
 static void tick_walkers(Finder *finder)
 {
     for (Walker &walker : finder->walkers) {
-        walker.x = next_coordinate(walker.x, static_cast<uint32_t>(walker.entity));
-        walker.y = next_coordinate(walker.y, static_cast<uint32_t>(walker.entity) / 7);
+        walker.x = next_coordinate(walker.x, static_cast<uint32_t>(walker.entity), finder->side);
+        walker.y =
+            next_coordinate(walker.y, static_cast<uint32_t>(walker.entity) / 7, finder->side);
     }
     rebuild_grid(finder);
     for (const Walker &walker : finder->walkers) {

@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 enum {
-    FIELD_SIDE = 400, // Metres, which gives each of 20,000 about ten neighbours.
     SIGHT = 5,
     MOST_SEEN = 64,
     LOOKUPS = 200000, // In a tick.
@@ -24,16 +23,25 @@ static inline uint32_t wanted_key(uint32_t lookup, uint32_t count)
     return scrambled((uint32_t)((uint64_t)scrambled(lookup) * count >> 32));
 }
 
-// Coordinates are multiples of 1/16, so that every contender's distances are exact.
-static inline float first_coordinate(uint32_t number)
+// In metres. Each walker gets 8 square metres, and so about ten neighbours: 20,000 get 400 by 400.
+static inline uint32_t side_for_walkers(uint32_t walkers)
 {
-    return (float)(scrambled(number) % (FIELD_SIDE * 16)) / 16;
+    uint32_t side = SIGHT;
+    while (side * side < 8 * walkers)
+        side += SIGHT;
+    return side;
 }
 
-static inline float next_coordinate(float coordinate, uint32_t number)
+// Coordinates are multiples of 1/16, so that every contender's distances are exact.
+static inline float first_coordinate(uint32_t number, uint32_t side)
+{
+    return (float)(scrambled(number) % (side * 16)) / 16;
+}
+
+static inline float next_coordinate(float coordinate, uint32_t number, uint32_t side)
 {
     coordinate += (float)(number % 7) / 16;
-    return coordinate < FIELD_SIDE ? coordinate : coordinate - FIELD_SIDE;
+    return coordinate < (float)side ? coordinate : coordinate - (float)side;
 }
 
 #ifdef __cplusplus

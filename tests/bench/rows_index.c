@@ -1,5 +1,6 @@
 // The rows about indexes. Each times whole ticks, and both sides must find the same entities.
 #include "finding.h"
+#include "growth.h"
 #include "hosts.h"
 #include "measure.h"
 #include "row.h"
@@ -46,6 +47,10 @@ const Row index_rows[] = {
      measure_lookup, NULL},
     {"neighbours", "20,000 moving entities each find those within 5 m", "ns", "a grid by hand", 1.2,
      20000, 60, measure_neighbours, NULL},
+    ROW_GROWTH("growth-lookup", "rh_lookup, growth from 100,000 to 1M", "std::unordered_map", 1000000,
+               5, "ns", measure_lookup, NULL),
+    ROW_GROWTH("growth-neighbours", "neighbours, growth from 20,000 to 200,000", "a grid by hand",
+               200000, 10, "ns", measure_neighbours, NULL),
     {0},
 };
 // clang-format on

@@ -1,4 +1,5 @@
 // The rows about texts and lists. A figure is the mean of several ticks, so it includes collection.
+#include "growth.h"
 #include "hosts.h"
 #include "lists.h"
 #include "measure.h"
@@ -105,6 +106,10 @@ const Row list_rows[] = {
      measure_pass, &(const ListPass){LISTS_CHANGE}},
     {"collection", "longest pause of collection, 1M texts and 1M lists", "ms", "a checkpoint", 1,
      1000000, 5, measure_collection, NULL},
+    ROW_GROWTH("growth-list-read", "reading, growth from 100,000 lists to 1M", "EnTT", 1000000, 3,
+               "ns", measure_pass, &(const ListPass){LISTS_READ}),
+    ROW_GROWTH("growth-list-change", "changing, with collection, the same growth", "EnTT", 1000000,
+               3, "ns", measure_pass, &(const ListPass){LISTS_CHANGE}),
     {0},
 };
 // clang-format on

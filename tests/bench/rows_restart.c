@@ -1,4 +1,5 @@
 // The rows that start a real `rehull run` of the sample game, or kill its host, again and again.
+#include "growth.h"
 #include "hosts.h"
 #include "measure.h"
 #include "row.h"
@@ -25,9 +26,13 @@ typedef struct Game {
     FILE *answers;
 } Game;
 
-static Game start_game(const char *folder)
+// `save` may be NULL.
+static Game start_game(const char *folder, const char *save)
 {
-    char *words[] = {REHULL_PROGRAM, "run", "--socket", "control", (char *)folder, NULL};
+    // clang-format off
+    char *words[] = {REHULL_PROGRAM, "run", "--socket", "control", (char *)folder,
+                     save ? "--save" : NULL, (char *)save, NULL};
+    // clang-format on
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions,
@@ -83,14 +88,28 @@ static void quit_game(const Game *game)
     require(waitpid(game->pid, NULL, 0) == game->pid, "waitpid");
 }
 
+static void save_with_crowd(const char *save, uint32_t crowd)
+{
+    copy_file(PLUGIN("columns10"), "game/columns.so");
+    Game game = start_game("game", save);
+    char line[64];
+    snprintf(line, sizeof line, "columns:spawn %u\n", crowd);
+    ask(&game, line, NULL);
+    quit_game(&game);
+}
+
+// If the row's detail names a save, the game starts from that, with a crowd of the row's size.
 static void measure_restart(Run *run)
 {
+    const char *save = run->row->detail;
     lay_out_sample_game();
+    if (save)
+        save_with_crowd(save, run->size);
     Samples starts = {0};
     Samples restarts = {0};
     while (next_round(run)) {
         int64_t start = clock_now();
-        Game game = start_game("game");
+        Game game = start_game("game", save);
         add_time_to_tick(&game, start, &starts);
         uint64_t plugins = ask(&game, "plugins\n", NULL);
         wait_until(clock_now() + PLAY_TIME, NULL, 0);
@@ -110,7 +129,7 @@ static void measure_restart(Run *run)
 static void time_start(const char *folder, Samples *samples)
 {
     int64_t start = clock_now();
-    Game game = start_game(folder);
+    Game game = start_game(folder, NULL);
     add_time_to_tick(&game, start, samples);
     verify("the number of plugins", ask(&game, "plugins\n", NULL), SAMPLE_PLUGIN_COUNT);
     quit_game(&game);
@@ -146,6 +165,8 @@ const Row restart_rows[] = {
      "its start from shared objects", 3, 1, 15, measure_start, NULL},
     {"restart", "from the death of the process to the next tick, sample game", "ms",
      "its start from shared objects", 2, 1, 15, measure_restart, NULL},
+    ROW_GROWTH("growth-restart", "that with a crowd, growth from 100,000 to 1M",
+               "its start from a save", 1000000, 5, "ms", measure_restart, "crowd.save"),
     {0},
 };
 // clang-format on

@@ -1,4 +1,5 @@
 // The rows about saves and dumps. A baseline for time handles as many bytes as the save has.
+#include "growth.h"
 #include "hosts.h"
 #include "measure.h"
 #include "model.h"
@@ -222,6 +223,23 @@ static void measure_scene(Run *run)
     workload_free(&workload);
 }
 
+static void measure_dump_and_scene(Run *run)
+{
+    Workload workload = workload_make(run->size);
+    while (next_round(run)) {
+        Store *store = rehull_store(&workload, NULL, (rh_host_options){0});
+        store->run(store, SPAWN_BULK);
+        int64_t start = clock_now();
+        command(store->host, "dump " DUMP);
+        double dumping = nanoseconds_since(start);
+        store->close(store);
+        keep_least(&run->figures.ours,
+                   (dumping + open_dump(&workload, &(double){0})) / MILLISECOND);
+    }
+    run->figures.baseline = run->size;
+    workload_free(&workload);
+}
+
 // clang-format off
 const Row save_rows[] = {
     {"save", "saving 1M entities", "ms", "write and fsync", 2, 1000000, 9, measure_save, NULL},
@@ -235,6 +253,8 @@ const Row save_rows[] = {
     {"scene", "opening that dump as a scene", "ms", NULL, 2770, 1000000, 3, measure_scene, NULL},
     {"scene-memory", "memory that this takes, with the world", "MB", "the file", 1.5, 1000000, 1,
      measure_scene, NULL},
+    ROW_GROWTH("growth-dump", "writing a dump and opening it, growth from 100,000 to 1M",
+               "the entities", 1000000, 1, "ms", measure_dump_and_scene, NULL),
     {0},
 };
 // clang-format on

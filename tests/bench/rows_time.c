@@ -1,4 +1,5 @@
 // The rows about checkpoints, rewinds and replay.
+#include "growth.h"
 #include "hosts.h"
 #include "measure.h"
 #include "row.h"
@@ -155,9 +156,10 @@ static double play(rh_host *host, uint32_t seconds, bool checkpoints)
     return time;
 }
 
+// The row's detail is the number of seconds. A smoke run has a tiny crowd.
 static uint32_t seconds_for(const Run *run)
 {
-    return run->size < run->row->size ? 2 : 60;
+    return run->size <= 1000 ? 2 : *(const uint32_t *)run->row->detail;
 }
 
 // The game's view prints a summary, which must not mix with the results. A row has its own process.
@@ -218,11 +220,17 @@ const Row time_rows[] = {
     {"checkpoint-names", "that, with 1M names and 1M timers unchanged", "ms", "all changed", 0.25,
      1000000, 7, measure_little_changed, "with sleepers"},
     {"checkpoint-steady", "a tick of the sample game and 100,000 entities, over a minute", "us",
-     "checkpoints off", 1.05, 100000, 3, measure_steady, NULL},
+     "checkpoints off", 1.05, 100000, 3, measure_steady, &(const uint32_t){60}},
     {"rewind", "rewinding 1M entities", "ms", "opening the same save", 1.5, 1000000, 9,
      measure_rewind, NULL},
     {"replay", "replaying that minute, and checking its hashes", "ms", "the same ticks flat out",
-     1.3, 100000, 3, measure_replay, NULL},
+     1.3, 100000, 3, measure_replay, &(const uint32_t){60}},
+    ROW_GROWTH("growth-checkpoint", "pause of a checkpoint, growth from 400,000 to 4M", "memcpy",
+               4000000, 5, "ms", measure_all_changed, NULL),
+    ROW_GROWTH("growth-rewind", "rewinding, growth from 100,000 to 1M", "opening the save", 1000000, 5,
+               "ms", measure_rewind, NULL),
+    ROW_GROWTH("growth-replay", "replaying three seconds, growth from 100,000 to 1M",
+               "the ticks flat out", 1000000, 2, "ms", measure_replay, &(const uint32_t){3}),
     {0},
 };
 // clang-format on

@@ -1,4 +1,5 @@
 // The rows of relations. Every job is done by a system, and is timed with its flush.
+#include "growth.h"
 #include "hosts.h"
 #include "measure.h"
 #include "row.h"
@@ -142,6 +143,12 @@ const Row tree_rows[] = {
      measure_life, &(const TreeJob){JOB_DESTROY_ROOTS}},
     {"source-leaves", "a source leaves a target that has 1M", "ns", "one that has 10", 2, 1000000, 20,
      measure_leaving, NULL},
+    ROW_GROWTH("growth-trees-build", "building, growth from 1,000 trees to 10,000", "`spawn-system`",
+               1000000, 5, "ns", measure_life, &(const TreeJob){JOB_BUILD}),
+    ROW_GROWTH("growth-trees-descend", "passing down, the same growth", "raw iteration", 1000000, 20,
+               "ns", measure_descent, NULL),
+    ROW_GROWTH("growth-trees-destroy", "destroying, the same growth", "`destroy-system`", 1000000, 5,
+               "ns", measure_life, &(const TreeJob){JOB_DESTROY_ROOTS}),
     {0},
 };
 // clang-format on

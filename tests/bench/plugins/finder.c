@@ -12,7 +12,7 @@ RH_SPATIAL(Walker, x, y);
 RH_COMPONENT(Tally, "finder:tally", (uint64_t, sum));
 RH_STRUCT(Count, (uint32_t, count));
 
-static uint32_t key_count, lookups;
+static uint32_t key_count, lookups, side;
 
 static void look_up(rh_batch *batch)
 {
@@ -30,8 +30,8 @@ static void walk(rh_batch *batch)
 {
     Walker *walkers = rh_write(batch, Walker);
     for (uint32_t i = 0; i < batch->count; i++) {
-        walkers[i].x = next_coordinate(walkers[i].x, (uint32_t)batch->entities[i]);
-        walkers[i].y = next_coordinate(walkers[i].y, (uint32_t)batch->entities[i] / 7);
+        walkers[i].x = next_coordinate(walkers[i].x, (uint32_t)batch->entities[i], side);
+        walkers[i].y = next_coordinate(walkers[i].y, (uint32_t)batch->entities[i] / 7, side);
     }
 }
 RH_SYSTEM(walk, RH_PHASE_TICK, RH_WRITE(Walker));
@@ -60,8 +60,10 @@ RH_COMMAND(add_keys, "keys", "", Count);
 
 static bool add_walkers(rh_world *world, const Count *wanted)
 {
+    side = side_for_walkers(wanted->count);
     for (uint32_t i = 0; i < wanted->count; i++)
-        rh_spawn_with(world, (Walker, {first_coordinate(2 * i), first_coordinate(2 * i + 1)}));
+        rh_spawn_with(world,
+                      (Walker, {first_coordinate(2 * i, side), first_coordinate(2 * i + 1, side)}));
     return true;
 }
 RH_COMMAND(add_walkers, "walkers", "", Count);
