@@ -233,7 +233,7 @@ bool api_push(rh_world *world, uint64_t *list, uint32_t item_size, const void *i
 {
     Ecs *ecs = ((Context *)world)->ecs;
     Contents old = heap_find(&ecs->heap, *list, item_size);
-    BufferHandle longer;
+    BufferHandle longer = 0;
     char *end = NULL;
     if (LIKELY(old.bytes && item_size != TEXT_ITEM_SIZE && !ecs->checked))
         end = heap_extend(&ecs->heap, old, item_size, &longer);
