@@ -16,7 +16,8 @@ static KeptFd *find_kept(Call call, const char *name)
 {
     if (!call_check_text(call, name, "descriptor's name"))
         return NULL;
-    KeptFd *kept = kept_fds_find(fds_of(call), plugin_of(call), name);
+    KeptFds *fds = fds_of(call);
+    KeptFd *kept = kept_fds_are_hidden(fds) ? NULL : kept_fds_find(fds, plugin_of(call), name);
     if (!kept)
         call_fail(call, RH_ERROR_NOT_FOUND);
     return kept;
@@ -72,7 +73,7 @@ const char *api_kept_fd_name(rh_world *world, uint32_t index)
 {
     Call call = THIS_CALL(world);
     const KeptFd *kept = kept_fds_at(fds_of(call), plugin_of(call), index);
-    return kept ? kept->name : NULL;
+    return kept && !kept_fds_are_hidden(fds_of(call)) ? kept->name : NULL;
 }
 
 bool api_watch_fd(rh_world *world, const char *name, const char *callback, uint32_t events)

@@ -28,15 +28,17 @@ enum {
     LOAD_LOST = 4,    // It lost values.
     BEFORE_START = 8, // The host had yet to run its first tick or command.
     UNLOGGED = 16,    // No replay can start from it, as when an unload was under way.
+    LOAD_UNDONE = 32, // A rewind has gone back to the builds from before that load.
 };
 
 typedef struct CheckpointInfo {
     uint64_t id; // From one, in the order of taking.
     uint64_t tick;
-    int64_t taken;  // By clock_now.
-    double time;    // Unix seconds.
-    uint64_t size;  // Of all that it holds.
-    uint64_t bytes; // Of what it does not share with the one before it.
+    int64_t taken;      // By clock_now.
+    double time;        // Unix seconds.
+    uint64_t size;      // Of all that it holds.
+    uint64_t bytes;     // Of what it does not share with the one before it.
+    uint64_t turned_by; // The checkpoint before the rewind that last set or cleared LOAD_UNDONE.
     uint32_t reason;
     uint32_t flags;
     char name[MAX_CHECKPOINT_NAME + 1]; // Empty if it has none.

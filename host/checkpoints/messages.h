@@ -30,6 +30,9 @@ typedef enum MessageKind {
     MESSAGE_TAKE,
     // The load after checkpoint `id` succeeded. `number` is whether it lost values. No answer.
     MESSAGE_LOADED,
+    // A rewind went to checkpoint `id` with its builds. `number` is the checkpoint before that
+    // rewind. No answer.
+    MESSAGE_REWOUND,
     // Checkpoint `id` loses its name. No answer.
     MESSAGE_FORGET,
     // Answer: the body is the CheckpointInfos. `number` is the bytes held, and `id` the budget.

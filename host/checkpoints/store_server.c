@@ -144,6 +144,21 @@ static void forget_loads(StoreServer *server)
     pthread_mutex_unlock(&server->lock);
 }
 
+// A rewind undoes the loads since its checkpoint. The undoing of a rewind reverses what that did.
+static void note_rewind(StoreServer *server, uint64_t target, uint64_t before)
+{
+    pthread_mutex_lock(&server->lock);
+    for (uint32_t i = 0; i < server->checkpoints.count; i++) {
+        CheckpointInfo *info = &server->checkpoints.items[i]->info;
+        bool undoes = info->id >= target && !(info->flags & LOAD_UNDONE);
+        if (info->flags & BEFORE_LOAD && (undoes || info->turned_by == target)) {
+            info->flags ^= LOAD_UNDONE;
+            info->turned_by = before;
+        }
+    }
+    pthread_mutex_unlock(&server->lock);
+}
+
 static void serve_note(StoreServer *server, const Message *message)
 {
     Checkpoint *checkpoint = checkpoints_find(&server->checkpoints, message->id);
@@ -276,6 +291,9 @@ static bool serve(StoreServer *server, const Message *message, Message *answer, 
     case MESSAGE_WRITE:
         answer->kind = 0;
         return serve_write(server, message, diag);
+    case MESSAGE_REWOUND:
+        note_rewind(server, message->id, message->number);
+        break;
     case MESSAGE_LOADED:
     case MESSAGE_FORGET:
         serve_note(server, message);

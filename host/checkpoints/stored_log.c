@@ -295,22 +295,48 @@ choose_ticks(const StoredLog *log, const Checkpoints *checkpoints, LogRange rang
     return false;
 }
 
+// Of the runs that reach `first_end` or later, gives the one that starts first, and of those the
+// longest. False if there is none.
+static bool earliest_range(const StoredLog *log,
+                           const Checkpoints *checkpoints,
+                           uint64_t first_end,
+                           LogRange *range)
+{
+    bool found = false;
+    for (uint32_t at = log->segments.count; at-- > 0;) {
+        Run run = run_around(log, at);
+        at = run.first;
+        uint32_t start = choose_start(log, checkpoints, run, run.last, 0);
+        if (start == log->segments.count)
+            continue;
+        LogRange next = {.from = log->segments.items[start].tick, .to = last_tick_of(log, run)};
+        if (next.to >= first_end && (!found || next.from < range->from ||
+                                     (next.from == range->from && next.to > range->to))) {
+            *range = next;
+            found = true;
+        }
+    }
+    return found;
+}
+
+// In order, and without those that lie within another. Two that overlap stay apart, since no replay
+// passes from one to the other.
 static void describe_runs(const StoredLog *log, const Checkpoints *checkpoints, Diag *diag)
 {
     enum {
-        MOST_SHOWN = 4
+        MOST_SHOWN = 8
     };
-    uint32_t shown = 0;
-    for (uint32_t at = log->segments.count; at-- > 0 && shown < MOST_SHOWN;) {
-        Run run = run_around(log, at);
-        uint32_t start = choose_start(log, checkpoints, run, run.last, 0);
-        if (start < log->segments.count)
-            diag_append(diag,
-                        "%s%" PRIu64 " to %" PRIu64,
-                        shown++ ? ", and " : "; it covers ticks ",
-                        log->segments.items[start].tick,
-                        last_tick_of(log, run));
-        at = run.first;
+    LogRange range = {0};
+    for (uint32_t shown = 0; earliest_range(log, checkpoints, shown ? range.to + 1 : 0, &range);) {
+        if (shown == MOST_SHOWN) {
+            diag_append(diag, ", and later ones");
+            return;
+        }
+        diag_append(diag,
+                    "%s%" PRIu64 " to %" PRIu64,
+                    shown++ ? ", and " : "; it covers ticks ",
+                    range.from,
+                    range.to);
     }
 }
 

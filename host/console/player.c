@@ -29,6 +29,15 @@ static bool peek(const Player *player, LoggedInput *input, ByteReader *after)
     return logged_input_take(after, input);
 }
 
+// A loop's host has live players. What answers a recorded input must not reach them again, nor
+// close their connections. Gives what to put back.
+static bool hide_descriptors(Schedule *schedule)
+{
+    bool was_refusing = schedule->kept_fds.is_refusing;
+    schedule->kept_fds.is_refusing = true;
+    return was_refusing;
+}
+
 // ---- At the start of a tick ----
 
 static const Callback *find_task(const Schedule *schedule, const char *label)
@@ -103,6 +112,7 @@ static void give_tasks(void *user)
 {
     Player *player = user;
     Schedule *schedule = player->console->schedule;
+    bool was_refusing = hide_descriptors(schedule);
     LoggedInput input;
     for (ByteReader after; peek(player, &input, &after) && input.tick <= schedule->state->tick &&
                            input.kind >= LOGGED_TASK;) {
@@ -113,6 +123,7 @@ static void give_tasks(void *user)
             (input.kind == LOGGED_TASK ? give_task : give_event)(player, world, &in);
         settle_if_needed(schedule);
     }
+    schedule->kept_fds.is_refusing = was_refusing;
 }
 
 // ---- Between ticks ----
@@ -127,7 +138,9 @@ static void give_command(Console *console, ByteReader *in)
     text_add_bytes(&line, in->next, in->left);
     tracer_switch(console->schedule->tracer, "console");
     Request request;
+    bool was_refusing = hide_descriptors(console->schedule);
     request_start(&request, console, text_string(&line), line.length, NULL);
+    console->schedule->kept_fds.is_refusing = was_refusing;
     request_free(&request);
     text_free(&line);
 }

@@ -66,6 +66,31 @@ static bool begin_saving(CommandCall *call, LogRange range, bool (*finish)(Repla
 
 // ---- rewind tick ----
 
+// The rewind has happened, so a want of memory only shortens its answer.
+void after_rewind(Request *request)
+{
+    tick_loop_stop(request->console);
+    const History *history = &request->console->plugin_set->history;
+    const HistoryEvent *rewind = NULL;
+    for (const HistoryEvent *event = history_next(history, 0); event;
+         event = history_next(history, event->id))
+        rewind = event->kind == HISTORY_REWIND ? event : rewind;
+    json_t *lost = json_array();
+    for (uint32_t i = 0; rewind && i < rewind->component_count; i++) {
+        const HistoryComponent *component = &rewind->components[i];
+        if (component->loses && component->values)
+            json_array_append_new(lost,
+                                  json_pack("{sssssI}",
+                                            "key",
+                                            history_string(rewind, component->key),
+                                            "verdict",
+                                            verdict_name(component->verdict),
+                                            "values",
+                                            (json_int_t)component->values));
+    }
+    json_object_set_new(request->result, "lost", lost);
+}
+
 // `id` is zero for any checkpoint of that tick. The failure that is in request->diag stays if there
 // is none.
 static bool rewind_to_checkpoint(Request *request, uint64_t tick, uint64_t id)
@@ -77,7 +102,7 @@ static bool rewind_to_checkpoint(Request *request, uint64_t tick, uint64_t id)
     if (!request_answer(request, json_pack("{sI}", "tick", (json_int_t)tick)) ||
         !rewind_to(console->timeline, &info, PRESENT_BUILDS, &request->diag))
         return false;
-    tick_loop_stop(console);
+    after_rewind(request);
     return true;
 }
 
@@ -110,7 +135,7 @@ static bool finish_rewind(Replaying *replaying, Request *request)
                          REWIND_ONCE,
                          diag))
         return false;
-    tick_loop_stop(console);
+    after_rewind(request);
     return true;
 }
 

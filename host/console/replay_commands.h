@@ -5,6 +5,9 @@
 
 #include "console/call.h"
 
+// Ends a loop, and adds to the answer what the rewind lost to changed layouts.
+void after_rewind(Request *request);
+
 // For `rewind tick N`.
 bool begin_rewind_to_tick(CommandCall *call, uint64_t tick);
 

@@ -4,7 +4,6 @@
 #include "console/commands.h"
 #include "console/render.h"
 #include "console/replay_commands.h"
-#include "console/tick_loop.h"
 #include "rewind/recover.h"
 #include "rewind/rewind.h"
 #include "json/write.h"
@@ -106,7 +105,7 @@ static bool run_rewind(CommandCall *call)
         return false;
     if (!rewind_to(call->console->timeline, &info, builds, call->diag))
         return false;
-    tick_loop_stop(call->console);
+    after_rewind(call->request);
     return true;
 }
 
@@ -119,6 +118,18 @@ static bool run_recover(CommandCall *call)
     return component && timeline_find(timeline, call->words[1].text, &info, call->diag) &&
            recover_component(timeline, &info, component, &count, call->diag) &&
            call_answer(call, json_pack("{sI}", "values", (json_int_t)count));
+}
+
+static void render_rewind(const json_t *result, Text *text)
+{
+    render_pattern("rewound to tick {tick}\n", result, text);
+    const json_t *lost = json_object_get(result, "lost");
+    for (size_t i = 0; i < json_array_size(lost); i++)
+        render_pattern(
+            "warning: {key} had another layout then, so {values} of its values lost data "
+            "({verdict}); `history` has the changes\n",
+            json_array_get(lost, i),
+            text);
 }
 
 static void render_checkpoints(const json_t *result, Text *text)
@@ -134,7 +145,7 @@ const Builtin time_commands[] = {
      .help = "list the checkpoints, oldest first"},
     {"forget", "CHECKPOINT", 1, 1, run_forget,
      .help = "take a checkpoint's name away, so that it can be thinned out"},
-    {"rewind", "WHEN...", 1, 2, run_rewind, .pattern = "rewound to tick {tick}\n",
+    {"rewind", "WHEN...", 1, 2, run_rewind, .render = render_rewind,
      .help = "go back in time: load, undo, checkpoint ID_OR_NAME, tick N, or an age such as 10s"},
     {"at", "CHECKPOINT COMMAND", 2, MANY, at_command_run,
      .help = "run a command that only reads, such as get or query, on a checkpoint"},

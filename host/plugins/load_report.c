@@ -248,17 +248,19 @@ static void say(const Transaction *transaction, rh_log_level level, Text *line, 
     text_clear(line);
 }
 
-static HistoryEvent *record_success(const Transaction *transaction, const char *message)
+static HistoryKind kind_of(const Transaction *transaction)
+{
+    return transaction->rollback         ? HISTORY_ROLLBACK
+           : !transaction->build_count   ? HISTORY_UNLOAD
+           : transaction->outgoing.count ? HISTORY_RELOAD
+                                         : HISTORY_LOAD;
+}
+
+static HistoryEvent *
+record_success(const Transaction *transaction, HistoryKind kind, const char *message)
 {
     CountedItem *components = calloc(transaction->plan.items.count + 1, sizeof *components);
-    HistoryEntry entry = {
-        .kind = transaction->rollback         ? HISTORY_ROLLBACK
-                : !transaction->build_count   ? HISTORY_UNLOAD
-                : transaction->outgoing.count ? HISTORY_RELOAD
-                                              : HISTORY_LOAD,
-        .message = message,
-        .components = components,
-    };
+    HistoryEntry entry = {.kind = kind, .message = message, .components = components};
     for (uint32_t i = 0; components && i < transaction->plan.items.count; i++) {
         const PlanItem *item = &transaction->plan.items.items[i];
         if (item->role == RH_ROLE_COMPONENT || transaction->counts[i])
@@ -294,7 +296,7 @@ void load_report_swap(const Transaction *transaction, const char *heading)
     }
     say_items(transaction, &line, &whole);
     if (heading)
-        record(transaction, (HistoryEntry){.kind = HISTORY_REWIND, .message = text_string(&whole)});
+        record_success(transaction, HISTORY_REWIND, text_string(&whole));
     text_free(&line);
     text_free(&whole);
 }
@@ -316,7 +318,7 @@ HistoryEvent *load_report_success(const Transaction *transaction)
         text_add(&line, transaction->plan.warnings.list.items[i]);
         say(transaction, RH_LOG_WARNING, &line, &whole);
     }
-    HistoryEvent *event = record_success(transaction, text_string(&whole));
+    HistoryEvent *event = record_success(transaction, kind_of(transaction), text_string(&whole));
     text_free(&line);
     text_free(&whole);
     return event;

@@ -187,7 +187,11 @@ swap_in(Timeline *timeline, Opened *opened, uint64_t parent, const char *what, D
              before.id,
              opened->advice ? opened->advice : "");
     opened->swap.heading = heading;
-    return swap(timeline, opened, parent, diag);
+    bool done = swap(timeline, opened, parent, diag);
+    if (done && !opened->swap.keeps_builds)
+        store_client_tell(&timeline->store,
+                          (Message){MESSAGE_REWOUND, .id = parent, .number = before.id});
+    return done;
 }
 
 static bool finish(Opened *opened, bool done, Diag *diag)

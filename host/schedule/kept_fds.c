@@ -169,7 +169,7 @@ KeptFd *kept_fds_add(KeptFds *fds, const char *plugin, const char *name, int fd,
     if (former && former->fd == fd && is_still_open(fds, former))
         return former;
     struct stat status;
-    if (fds->is_refusing) {
+    if (kept_fds_are_hidden(fds)) {
         diag_set(diag, RH_ERROR_DENIED, "a replay keeps no descriptors");
         return NULL;
     }

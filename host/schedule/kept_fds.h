@@ -50,7 +50,7 @@ typedef struct KeptFds {
     // Hears of each change. Those of a load, but for closing, wait until it has succeeded.
     void (*tell)(void *user, const KeptFd *kept, KeptChange change);
     void *user;
-    bool is_refusing; // For a replay: nothing can be kept.
+    bool is_refusing; // While recorded inputs are played: none can be kept or found.
     int epoll;        // Readable when a watched one is ready. Negative until kept_fds_open.
 
     // The rest is private.
@@ -60,6 +60,13 @@ typedef struct KeptFds {
 } KeptFds;
 
 #define NO_KEPT_FDS ((KeptFds){.epoll = -1})
+
+// Whether plugins are to see none. A load's hooks see them all the same, so that a recorded
+// `rollback` in a loop does not open its ports again.
+static inline bool kept_fds_are_hidden(const KeptFds *fds)
+{
+    return fds->is_refusing && !(fds->is_loading && fds->sorted.count);
+}
 
 // Makes the epoll set.
 bool kept_fds_open(KeptFds *fds, Diag *diag);

@@ -124,13 +124,24 @@ static void go_back_to(Fallback *fallback, const CheckpointList *list, const Che
         (void)array_push(&fallback->spent_loads, chosen->id);
 }
 
+// A load that a rewind has undone is not blamed, once there is a checkpoint from after that rewind.
+static const CheckpointInfo *
+load_to_blame(const Fallback *fallback, const CheckpointList *list, Death death)
+{
+    const CheckpointInfo *load = newest_by(fallback, list, NEVER, true);
+    if (death.was_rewinding_load)
+        return load;
+    while (load && load->flags & LOAD_UNDONE &&
+           load->turned_by < fallback_newest(fallback, list)->id)
+        load = newest_by(fallback, list, load->taken - 1, true);
+    return unless_before(load, death.time - LOAD_BLAME_TIME);
+}
+
 static Resumption choose(Fallback *fallback, const CheckpointList *list, Death death)
 {
     if (death.lifetime >= STABLE_TIME + fallback->repeated && death.activity != ACTIVITY_STARTING)
         fallback->remedy = REMEDY_NONE;
-    const CheckpointInfo *load = newest_by(fallback, list, NEVER, true);
-    if (!death.was_rewinding_load)
-        load = unless_before(load, death.time - LOAD_BLAME_TIME);
+    const CheckpointInfo *load = load_to_blame(fallback, list, death);
     if (load) {
         fallback->remedy = REMEDY_NEWEST;
         return (Resumption){load, REMEDY_NEWEST, .is_before_load = true};

@@ -5,12 +5,17 @@
 #include "os/files.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 // The same again, since the cause may lie outside, and then without the builds that were loading.
 // Each further try leaves out what had been waiting for those.
 enum {
     PLAIN_RETRIES = 1,
     MAX_RETRIES = 8,
+};
+
+enum {
+    MAX_CRASH_RECORDINGS = 5
 };
 
 static CheckpointList list_checkpoints(const Restarter *self)
@@ -113,31 +118,60 @@ bool restart_on_request(Restarter *self, const char *cause)
     return true;
 }
 
-// There is one for each save, or else for each run, so that they do not pile up.
-static bool name_recording(Restarter *self)
+// There are a few for each save, or else for each run, so that they do not pile up.
+static bool name_first_recording(Restarter *self)
 {
     const char *save = store_server_save_path(self->store);
     const char *temporary = getenv("TMPDIR");
     char folder[PATH_MAX];
-    if (*self->recording || *save)
-        return *self->recording || path_format(self->recording, "%s.crash", save);
+    if (*save)
+        return path_format(self->recording, "%s.crash", save);
     return path_format(folder,
                        "%s/crash-of-rehull-XXXXXX",
                        temporary && *temporary ? temporary : "/tmp") &&
            mkdtemp(folder) && path_format(self->recording, "%s/recording", folder);
 }
 
+static bool recording_path(const Restarter *self, uint32_t number, char path[PATH_MAX])
+{
+    return number ? path_format(path, "%s-%u", self->recording, number + 1)
+                  : path_format(path, "%s", self->recording);
+}
+
+// Earlier runs may have left some.
+static uint32_t free_or_oldest_recording(const Restarter *self)
+{
+    uint32_t oldest = 0;
+    int64_t oldest_time = NEVER;
+    for (uint32_t number = 0; number < MAX_CRASH_RECORDINGS; number++) {
+        char path[PATH_MAX];
+        struct stat status;
+        if (!recording_path(self, number, path) || stat(path, &status) != 0)
+            return number;
+        int64_t time = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
+        if (time < oldest_time) {
+            oldest = number;
+            oldest_time = time;
+        }
+    }
+    return oldest;
+}
+
 // The clock is noted before each tick, so the one that killed the host may be the next.
 static void keep_recording(Restarter *self, Death death, Text *text)
 {
-    if (!name_recording(self) || !store_server_record(self->store, self->recording, death.tick + 1))
+    if (!*self->recording) {
+        if (!name_first_recording(self))
+            return;
+        self->next_recording = free_or_oldest_recording(self);
+    }
+    char path[PATH_MAX];
+    if (!recording_path(self, self->next_recording, path) ||
+        !store_server_record(self->store, path, death.tick + 1))
         return;
-    const char *quote = self->recording[strcspn(self->recording, " \t$&;()*?#")] ? "'" : "";
-    text_format(text,
-                "\nto see it again, under gdb too: rehull replay %s%s%s",
-                quote,
-                self->recording,
-                quote);
+    self->next_recording = (self->next_recording + 1) % MAX_CRASH_RECORDINGS;
+    const char *quote = path[strcspn(path, " \t$&;()*?#")] ? "'" : "";
+    text_format(text, "\nto see it again, under gdb too: rehull replay %s%s%s", quote, path, quote);
 }
 
 bool restart_after_death(Restarter *self, const char *cause, Death death, int64_t *delay)
@@ -154,7 +188,8 @@ bool restart_after_death(Restarter *self, const char *cause, Death death, int64_
         text_add(&text, cause);
         report_resumption(next, death, &text);
         sort_builds(self, orders->checkpoint, &text);
-        if (death.activity != ACTIVITY_STARTING)
+        // The later deaths of a series would only push out the recording of its first.
+        if (death.activity != ACTIVITY_STARTING && next.remedy <= REMEDY_NEWEST_AGAIN)
             keep_recording(self, death, &text);
         announce(self, RH_LOG_ERROR, next.checkpoint->tick, &text);
     }

@@ -13,7 +13,8 @@ typedef struct Restarter {
     const Log *log;
     Fallback fallback;
     Handover handover;
-    char recording[PATH_MAX]; // Of the latest death. Empty before the first.
+    char recording[PATH_MAX]; // The first of the paths for recordings. Empty before any death.
+    uint32_t next_recording;  // Which of them the next death takes, from zero.
 } Restarter;
 
 // The first host is ready, and has stored a checkpoint.

@@ -1,5 +1,6 @@
 // A server's load hook opens its port, which no replay of it can do.
 #include "support/live.h"
+#include "support/search.h"
 
 #include <rehull/plugin.h>
 #include <unistd.h>
@@ -27,6 +28,19 @@ static const char server_source[] = SOURCE(
         snprintf(address.sa_data + 1, sizeof address.sa_data - 1, "rh%d", PORT);
         return rh_keep_fd(world, "listener", fd) && bind(fd, &address, sizeof address) == 0;
     }
+    RH_EVENT(Ping, "server:ping", (int, unused));
+    static bool answer(rh_world *world, rh_entity target, Ping *ping)
+    {
+        (void)target, (void)ping;
+        rh_log(world, RH_LOG_INFO, "answered: %d", rh_kept_fd(world, "listener") >= 0);
+        return true;
+    }
+    RH_ON_EVENT(answer, Ping);
+    static bool ping(rh_world *world)
+    {
+        return rh_enqueue(world, 0, Ping, &(Ping){0});
+    }
+    RH_COMMAND(ping, "ping", "");
     static bool start(rh_world *world, rh_load_reason reason)
     {
         (void)reason;
@@ -65,4 +79,22 @@ Test(listening, a_hook_that_needs_its_socket_stops_no_replay_and_a_refused_load_
     write_file("a.rh", "load one.so\ntick 2\nexpect error load_failed load refuses.so\ntick 2\n");
     Outcome test = run_rehull("test", "--determinism", "a.rh");
     cr_assert_eq(test.status, 0, "%s%s", test.out, test.err);
+}
+
+Test(listening, a_loop_answers_nobody_again)
+{
+    Live *host = live_start("--paused", server("one", "-DSTEP=1"));
+    live_do(host, "tick 2");
+    live_do(host, "server:ping");
+    live_do(host, "tick 2");
+    live_await_log(host, "answered: 1");
+    live_do(host, "loop 1 4");
+    live_do(host, "tick 6");
+    live_do(host, "loop off");
+    live_do(host, "server:ping");
+    live_do(host, "tick");
+    live_quit(host);
+    const char *const *answers = search_all(live_log(host), "answered: (.)");
+    cr_assert_eq(search_count(answers), 4);
+    cr_assert_str_eq(formatted("%s%s%s", answers[1], answers[2], answers[3]), "001");
 }

@@ -40,6 +40,35 @@ Test(past, any_tick_comes_back_exactly_through_loads_and_data_files_in_any_order
     test_host_destroy(host);
 }
 
+Test(past, a_rewind_across_a_changed_layout_says_what_it_lost)
+{
+    TestHost *host = arena_host(plain_arena());
+    test_run(host, "tick 5");
+    test_run(host, "checkpoint old");
+    cr_assert_eq(json_array_size(json_object_get(test_run(host, "rewind tick 4"), "lost")), 0);
+    test_load(host, arena("wide", "-DFIELDS=(int, armour), (double, points)"));
+    assert_result(host,
+                  "rewind tick 3",
+                  "{'tick': 3, 'lost': [{'key': 'arena:health', 'verdict': 'drop', 'values': 2}]}");
+    assert_contains(test_text(host, "rewind checkpoint old"), "2 of its values lost data");
+    test_host_destroy(host);
+}
+
+Test(past, the_ticks_that_the_log_covers_are_listed_in_order_and_once)
+{
+    TestHost *host = arena_host(plain_arena());
+    test_run(host, "tick 20");
+    for (int i = 0; i < 2; i++) {
+        test_run(host, "rewind tick 10");
+        test_run(host, "tick 15");
+    }
+    test_run(host, "rewind tick 5");
+    test_run(host, "tick 2");
+    cr_assert_str_eq(strstr(test_fail(host, "not_found", "rewind tick 99"), "it covers"),
+                     "it covers ticks 0 to 20, and 10 to 25");
+    test_host_destroy(host);
+}
+
 Test(past, a_tick_that_was_played_twice_is_the_one_in_this_worlds_past)
 {
     TestHost *host = arena_host(plain_arena());

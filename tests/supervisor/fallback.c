@@ -65,6 +65,17 @@ Test(fallback, a_load_is_blamed_for_30_seconds_but_never_the_first)
     cr_assert_eq(crash(), newest);
 }
 
+Test(fallback, a_load_that_a_rewind_undid_is_blamed_only_until_the_next_checkpoint)
+{
+    for (int seconds = 0; seconds < 2; seconds++) {
+        uint64_t load = take(BEFORE_LOAD | LOAD_UNDONE);
+        uint64_t before_rewind = take(0);
+        list.items[load - 1].turned_by = before_rewind;
+        uint64_t newest = play(seconds * 20);
+        cr_assert_eq(crash(), seconds ? newest : load);
+    }
+}
+
 Test(fallback, loads_are_undone_one_by_one_and_abandoned_play_never_returns)
 {
     start();

@@ -155,6 +155,42 @@ Test(restarts, a_death_soon_after_a_load_undoes_it_until_the_file_changes)
     live_quit(host);
 }
 
+Test(restarts, a_load_that_was_rewound_is_not_undone_again_unless_the_rewind_was)
+{
+    Live *host = live_start("--paused", compile_killer("good", NULL));
+    const char *other = compile_killer("other", "-DDEED_AT_LOAD=(armed=0,0)");
+    for (int undoes = 0; undoes < 2; undoes++) {
+        live_do(host, "load %s", other);
+        live_do(host, "rewind load");
+        if (undoes)
+            live_do(host, "rewind undo");
+        live_do(host, "spawn {\"tag:late%d\": {}}", undoes);
+        live_do(host, "checkpoint");
+        kill_host(host);
+        await_restarts(host, undoes + 1);
+        live_do(host, "expect count tag:late%d %d", undoes, !undoes);
+    }
+    live_quit(host);
+}
+
+Test(restarts, each_death_has_its_own_recording_until_the_oldest_is_replaced)
+{
+    Live *host = live_start("--paused", "--save", "w", compile_killer("counter", NULL));
+    live_do(host, "record w.crash"); // As an earlier run would have left one.
+    for (int number = 2; number <= 6; number++) {
+        live_do(host, "tick");
+        live_do(host, "checkpoint");
+        live_error(host, "counter:now %d", DEED_ABORT);
+        const char *line = live_await_log(host, "rehull replay ");
+        const char *name = number <= 5 ? formatted("w.crash-%d", number) : "w.crash";
+        cr_assert_str_eq(*search_all(line, "(w\\.crash[-0-9]*)"), name);
+    }
+    live_quit(host);
+    assert_contains(run_rehull("inspect", "w.crash-2").out, "to 2,");
+    assert_contains(run_rehull("inspect", "w.crash-5").out, "to 5,");
+    assert_contains(run_rehull("inspect", "w.crash").out, "to 6,");
+}
+
 static void assert_ends_up_paused(Deed deed, const char *budget)
 {
     Live *host = live_start("--paused", "--budget", budget, compile_killer("counter", NULL));
