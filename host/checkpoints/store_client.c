@@ -200,7 +200,7 @@ bool store_client_begin(StoreClient *client,
                         Diag *diag)
 {
     wait_for_buffer(client);
-    bool taken = snapshot_take(snapshot, state, whole ? &(Map){0} : &client->versions);
+    bool taken = snapshot_retake(snapshot, state, whole ? &(Map){0} : &client->versions);
     snapshot->versions = &client->versions;
     snapshot->section = PLUGINS_SECTION;
     return taken || diag_no_memory(diag);

@@ -59,7 +59,7 @@ void store_client_poll(StoreClient *client);
 
 // A checkpoint is taken in three steps, so that the caller can add a PLUGINS_SECTION to the
 // snapshot. The first waits for the store to be done with the one before. With `whole`, it copies
-// even what seems unchanged in the state. Free the snapshot either way.
+// even what seems unchanged in the state. The snapshot is as for snapshot_retake.
 bool store_client_begin(StoreClient *client,
                         State *state,
                         bool whole,

@@ -12,7 +12,10 @@ typedef struct SavedColumn {
     const Column *column;
 } SavedColumn;
 
-typedef ARRAY(SavedColumn) SavedColumns;
+typedef struct SavedColumns {
+    SavedColumn *items;
+    uint32_t count;
+} SavedColumns;
 
 static int compare_tables(const void *a, const void *b)
 {
@@ -31,24 +34,23 @@ static int compare_columns(const void *a, const void *b)
 static bool for_each_table(Snapshot *snapshot,
                            bool (*write)(Snapshot *, Table *, const SavedColumns *))
 {
-    SavedColumns columns = {0};
-    bool done = true;
+    SavedColumns columns = {
+        .items = arena_new(&snapshot->arena, SavedColumn, snapshot->ecs->components.count)};
+    bool done = columns.items != NULL;
     for (uint32_t t = 0; done && t < snapshot->tables.count; t++) {
         Table *table = snapshot->tables.items[t];
         columns.count = 0;
-        done = array_reserve(&columns, table->column_count);
         // Of entities that will be destroyed on opening, only the links matter.
         bool is_transient = table_is_transient(table);
-        for (uint32_t i = 0; done && i < table->column_count; i++) {
+        for (uint32_t i = 0; i < table->column_count; i++) {
             const Component *component = table->columns[i].component;
             if (!component->options.transient && (!is_transient || component->relation_rule))
                 columns.items[columns.count++] =
                     (SavedColumn){snapshot->key_numbers[component->id], &table->columns[i]};
         }
         array_sort(&columns, compare_columns);
-        done = done && write(snapshot, table, &columns);
+        done = write(snapshot, table, &columns);
     }
-    array_free(&columns);
     return done;
 }
 

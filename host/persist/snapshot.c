@@ -50,13 +50,11 @@ static bool take_section(Snapshot *snapshot, uint32_t section)
 
 static bool take(Snapshot *snapshot, State *state, const Map *versions, const char *tags)
 {
-    *snapshot = (Snapshot){
-        .state = state,
-        .ecs = &state->ecs,
-        .for_checkpoint = versions != NULL,
-        .versions = versions,
-        .packer = {.heap = &state->ecs.heap, .records = &snapshot->buffers},
-    };
+    snapshot->state = state;
+    snapshot->ecs = &state->ecs;
+    snapshot->for_checkpoint = versions != NULL;
+    snapshot->versions = versions;
+    snapshot->packer = (Packer){.heap = &state->ecs.heap, .records = &snapshot->buffers};
     for (uint32_t section = 0; section < section_count; section++) {
         if ((!tags || strstr(tags, section_formats[section].tag)) &&
             !take_section(snapshot, section))
@@ -67,12 +65,37 @@ static bool take(Snapshot *snapshot, State *state, const Map *versions, const ch
 
 bool snapshot_take(Snapshot *snapshot, State *state, const Map *versions)
 {
+    *snapshot = (Snapshot){0};
     return take(snapshot, state, versions, NULL);
 }
 
 bool snapshot_take_some(Snapshot *snapshot, State *state, const char *tags)
 {
+    *snapshot = (Snapshot){0};
     return take(snapshot, state, NULL, tags);
+}
+
+// A large text that the last snapshot hardly used, as when no name had changed, is given back.
+static void reuse_text(Text *text)
+{
+    enum {
+        ALWAYS_KEPT = 64 << 10
+    };
+    if (text->capacity > ALWAYS_KEPT && text->length < text->capacity / 8)
+        text_free(text);
+    text_clear(text);
+}
+
+bool snapshot_retake(Snapshot *snapshot, State *state, const Map *versions)
+{
+    for (uint32_t section = 0; section < MAX_SECTIONS; section++)
+        reuse_text(&snapshot->texts[section]);
+    reuse_text(&snapshot->scratch);
+    snapshot->pieces.count = snapshot->tables.count = 0;
+    snapshot->tables_version = 0;
+    arena_reset(&snapshot->arena);
+    arena_trim(&snapshot->arena);
+    return take(snapshot, state, versions, NULL);
 }
 
 void snapshot_free(Snapshot *snapshot)
@@ -83,6 +106,7 @@ void snapshot_free(Snapshot *snapshot)
     array_free(&snapshot->tables);
     packer_free(&snapshot->packer);
     text_free(&snapshot->buffers);
+    text_free(&snapshot->scratch);
     arena_free(&snapshot->arena);
 }
 

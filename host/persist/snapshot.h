@@ -38,6 +38,7 @@ typedef struct Snapshot {
     TableList tables;        // Those with rows, in the order of the file.
     Packer packer;           // For a file: numbers the texts and lists of the rows.
     Text buffers;            // Its records.
+    Text scratch;            // For a writer's own use.
     Text texts[MAX_SECTIONS];
     Arena arena;
 } Snapshot;
@@ -47,6 +48,9 @@ typedef struct Snapshot {
 bool snapshot_take(Snapshot *snapshot, State *state, const Map *versions);
 // For a file, but only the sections whose tags are in that string.
 bool snapshot_take_some(Snapshot *snapshot, State *state, const char *tags);
+// For a checkpoint, in the memory of an earlier snapshot or of a zeroed one. So the checkpoints of
+// a steady world allocate nothing, and write their texts to warm pages.
+bool snapshot_retake(Snapshot *snapshot, State *state, const Map *versions);
 void snapshot_free(Snapshot *snapshot);
 
 // One for each row of section_formats. False if out of memory.

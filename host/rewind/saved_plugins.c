@@ -56,17 +56,18 @@ write_build(Snapshot *snapshot, const Build *build, const Plugin *plugin, Checkp
 {
     CheckpointBuild listed = {build->id, .incoming = !plugin};
     memccpy(listed.plugin, build->plugin->name, '\0', MAX_PLUGIN_NAME);
-    Text record = {0};
-    put_u64(&record, build->id);
-    put_string(&record, build->plugin->name);
-    put_string(&record, build->origin);
-    put_string(&record, build->folder);
-    data_texts_write(&record, plugin);
-    write_standing(&record, plugin);
-    put_u64(&record, build->size);
-    Bytes copy = {record.failed ? NULL : arena_copy(&snapshot->arena, record.bytes, record.length),
-                  record.length};
-    text_free(&record);
+    Text *record = &snapshot->scratch;
+    text_clear(record);
+    put_u64(record, build->id);
+    put_string(record, build->plugin->name);
+    put_string(record, build->origin);
+    put_string(record, build->folder);
+    data_texts_write(record, plugin);
+    write_standing(record, plugin);
+    put_u64(record, build->size);
+    Bytes copy = {record->failed ? NULL
+                                 : arena_copy(&snapshot->arena, record->bytes, record->length),
+                  record->length};
     return copy.data && array_push(builds, listed) &&
            snapshot_add(snapshot,
                         version_mix(build->id, listed.incoming),

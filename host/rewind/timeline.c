@@ -33,25 +33,23 @@ static bool take(Timeline *timeline, Taking taking, uint64_t *id, Diag *diag)
 {
     Schedule *schedule = timeline->plugin_set->schedule;
     int64_t start = clock_now();
-    Snapshot snapshot;
-    CheckpointBuilds builds = {0};
+    Snapshot *snapshot = &timeline->snapshot;
     uint64_t copied;
-    taking.request.builds = &builds;
+    timeline->builds.count = 0;
+    taking.request.builds = &timeline->builds;
     taking.request.flags |= timeline->has_worked ? 0 : BEFORE_START;
     taking.request.flags |= timeline->inputs.is_on ? 0 : UNLOGGED;
     taking.request.only_if_changed &= !timeline->has_gap;
     systems_count_writes(schedule);
     bool done =
-        store_client_begin(&timeline->store, schedule->state, taking.whole, &snapshot, diag) &&
-        (saved_plugins_write(&snapshot,
+        store_client_begin(&timeline->store, schedule->state, taking.whole, snapshot, diag) &&
+        (saved_plugins_write(snapshot,
                              timeline->plugin_set,
                              taking.incoming,
                              taking.incoming_count,
-                             &builds) ||
+                             &timeline->builds) ||
          diag_no_memory(diag)) &&
-        store_client_send(&timeline->store, &snapshot, &taking.request, id, &copied, diag);
-    snapshot_free(&snapshot);
-    array_free(&builds);
+        store_client_send(&timeline->store, snapshot, &taking.request, id, &copied, diag);
     timeline->may_have_changed = !done;
     timeline->has_failed = !done;
     timeline->next_periodic = start + CHECKPOINT_INTERVAL;
@@ -288,6 +286,8 @@ void timeline_close(Timeline *timeline)
 {
     past_close(&timeline->past);
     store_client_close(&timeline->store);
+    snapshot_free(&timeline->snapshot);
+    array_free(&timeline->builds);
     copies_release(timeline->copies);
     text_free(&timeline->inputs.entries);
     free(timeline->program);

@@ -23,6 +23,8 @@ typedef struct Timeline {
     int64_t next_periodic;
     Copies *copies; // For builds that come back from checkpoints. NULL until one does.
     CheckpointCosts costs;
+    Snapshot snapshot; // These two are kept only for their memory.
+    CheckpointBuilds builds;
     Past past;
 
     InputLog inputs;

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,9 +25,9 @@ typedef struct Counts {
 } Counts;
 
 // LD_PRELOAD cannot hold a path with a space, so the library is named from the working folder.
-static _Noreturn void become_host(void)
+static _Noreturn void become_host(bool traced)
 {
-    if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0)
+    if (traced && ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0)
         _exit(EXIT_UNTRACEABLE);
     char ticks[16];
     snprintf(ticks, sizeof ticks, "%d", WARM_TICKS + STEADY_TICKS);
@@ -62,7 +63,7 @@ static bool trace_host(Counts *counts)
     pid_t host = fork();
     require(host >= 0, "fork");
     if (!host)
-        become_host();
+        become_host(true);
     int status;
     require(waitpid(host, &status, 0) == host, "waitpid");
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_UNTRACEABLE)
@@ -102,6 +103,28 @@ static void measure_allocations(Run *run)
     measure_steady(run, true);
 }
 
+// A host that is traced has no supervisor, and so has the store's threads. This one is not traced.
+static void measure_supervised_allocations(Run *run)
+{
+    while (next_round(run)) {
+        pid_t supervisor = fork();
+        require(supervisor >= 0, "fork");
+        if (!supervisor)
+            become_host(false);
+        int status;
+        require(waitpid(supervisor, &status, 0) == supervisor, "waitpid");
+        Text log = read_whole("log");
+        const char *label = strstr(text_string(&log), ALLOCATIONS_LABEL);
+        if (status != 0 || !label)
+            fail("the steady world did not do its work:\n%s", text_string(&log));
+        keep_least(&run->figures.ours,
+                   strtod(label + strlen(ALLOCATIONS_LABEL), NULL) / STEADY_TICKS);
+        add_note(run, "%.0f in %d ticks", run->figures.ours * STEADY_TICKS, STEADY_TICKS);
+        text_free(&log);
+        unlink("log");
+    }
+}
+
 static void measure_system_calls(Run *run)
 {
     measure_steady(run, false);
@@ -115,6 +138,8 @@ const Row tick_rows[] = {
      measure_contest, CONTEST(pass_iterate, .rival = RIVAL_ONE_THREAD, .systems = PLUGIN("light"))},
     {"steady-allocations", "allocations in a steady tick", "", NULL, 0, 0, 1, measure_allocations,
      NULL},
+    {"steady-supervised", "the same in a host whose store is in the supervisor", "", NULL, 0, 0, 1,
+     measure_supervised_allocations, NULL},
     {"steady-calls", "system calls in a steady tick", "", NULL, 2, 0, 1, measure_system_calls, NULL},
     {0},
 };

@@ -5,9 +5,12 @@
 
 #include <sys/syscall.h>
 
+// For a run that is not traced, the plugin logs this and the allocations between the marks.
+#define ALLOCATIONS_LABEL "allocations: "
+
 enum {
     MARK_CALL = SYS_getpriority,
-    WARM_TICKS = 256,
+    WARM_TICKS = 640, // Over a second, and so with a periodic checkpoint.
     STEADY_TICKS = 512,
 };
 

@@ -4,7 +4,7 @@
 
 static bool send_checkpoint(Rig *rig, CheckpointRequest request, uint64_t *id, Diag *diag)
 {
-    Snapshot snapshot;
+    Snapshot snapshot = {0};
     bool done = store_client_begin(&rig->client, rig->stage->state, false, &snapshot, diag) &&
                 store_client_send(&rig->client, &snapshot, &request, id, &rig->copied, diag);
     snapshot_free(&snapshot);

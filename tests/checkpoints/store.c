@@ -248,7 +248,7 @@ Test(store, stray_writes_and_malformed_checkpoints_are_withstood)
 Test(store, a_checkpoint_that_was_sent_outlives_its_host)
 {
     Rig *rig = rig_start(stage_random(1, 100), (StoreOptions){.save_file = "w", 1 << 30}, 0);
-    Snapshot snapshot;
+    Snapshot snapshot = {0};
     uint64_t id;
     Diag *diag = &rig->stage->diag;
     cr_assert(store_client_begin(&rig->client, rig->stage->state, false, &snapshot, diag) &&

@@ -66,7 +66,12 @@ static void mark(rh_batch *batch)
     uint64_t tick = rh_tick(batch->world);
     bool worked = rings == STEADY_TICKS && births == rings * BIRTHS && deaths == births;
     if (tick == WARM_TICKS || (tick == WARM_TICKS + STEADY_TICKS && worked)) {
-        syscall(MARK_CALL, *allocations, 0);
+        static unsigned long before;
+        unsigned long count = *allocations;
+        syscall(MARK_CALL, count, 0);
+        if (before)
+            rh_log(batch->world, RH_LOG_INFO, ALLOCATIONS_LABEL "%lu", count - before);
+        before = count;
         births = deaths = rings = 0;
     }
 }
