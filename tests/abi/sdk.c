@@ -174,7 +174,7 @@ static Outcome compile_spelling(const Dialect *dialect, const char *pattern, con
     return compile_as(dialect, "-fsyntax-only", "use.c");
 }
 
-Test(sdk, a_member_in_padding_is_reported_and_still_compiles_where_release_1_took_it)
+Test(sdk, a_member_in_a_described_structs_padding_does_not_compile)
 {
     skip_under_sanitizers();
     static const char *const members[] = {"", "uint8_t boss : 1;", "uint16_t rank;"};
@@ -186,13 +186,7 @@ Test(sdk, a_member_in_padding_is_reported_and_still_compiles_where_release_1_too
                                  "RH_DESCRIBE(S, (int, hp[90]), (uint8_t, level), (float, x));\n",
                                  members[i]));
             Outcome outcome = compile_as(dialect, "-Wall", "-Werror", "-c", "use.c", "-o/dev/null");
-            bool only_warns = strcmp(dialect->compiler, "gcc") == 0;
-            cr_expect_eq(outcome.status != 0,
-                         i != 0 && !only_warns,
-                         "%s: %s",
-                         dialect->compiler,
-                         outcome.err);
-            cr_expect_eq(strstr(outcome.err, "S has a member that") != NULL, i != 0 && only_warns);
+            cr_expect_eq(outcome.status != 0, i != 0, "%s: %s", dialect->compiler, outcome.err);
         }
     }
 }

@@ -93,10 +93,11 @@
 #elif defined(__GNUC__) && __GNUC__ >= 11
 // In C, gcc warns of that initialiser's braces, and cannot be told not to. So a function that nobody
 // calls compares the padding of the struct and of its mirror, at each place after a field where a
-// member could start. The optimiser works the answer out, and keeps or drops a warning. That comes
-// from the assembler, so -isystem cannot hide it, and -Werror cannot fail what release 1.0 built.
+// member could start. The optimiser works the answer out, and keeps a call that fails the build.
 #define RH_ALL_LISTED_(T, ...) \
     RH_QUIET_ \
+    __attribute((error(#T " has a member that RH_DESCRIBE does not list, such as a bitfield; " \
+                       "saves would lose it"))) void rh_unlisted_member_of_##T(void); \
     __attribute((used, optimize("O2"), no_sanitize("address", "thread", "undefined"))) \
     static void rh_all_of_##T(void) \
     { \
@@ -106,11 +107,7 @@
         __builtin_memset(&rh_listed_, 0xff, sizeof(T)); \
         __builtin_clear_padding(&rh_own_.value); \
         __builtin_clear_padding(&rh_listed_.value); \
-        int rh_has_unlisted_ = 0; \
         RH_EACH_(RH_PROBE_FIELD_, T, __VA_ARGS__) \
-        if (rh_has_unlisted_) \
-            __asm__(".warning \"" #T " has a member that RH_DESCRIBE does not list, such as a " \
-                    "bitfield. Saves, rewinds and migrations WILL LOSE ITS VALUE.\""); \
     } \
     RH_RESTORE_
 #define RH_PROBE_FIELD_(S, i, field) RH_CALL_(RH_PROBE_AFTER_, S, RH_OPEN_ field, ~)
@@ -126,7 +123,7 @@
         const size_t rh_at_ = ((rh_last_ | (align - 1)) + 1) % sizeof(S); \
         const int rh_differs_ = rh_own_.bytes[rh_at_] != rh_listed_.bytes[rh_at_]; \
         if (__builtin_constant_p(rh_differs_) && rh_differs_) \
-            rh_has_unlisted_ = 1; \
+            rh_unlisted_member_of_##S(); \
     }
 #else
 #define RH_ALL_LISTED_(T, ...)

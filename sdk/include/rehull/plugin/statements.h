@@ -91,8 +91,8 @@
     RH_TYPE_(T, RH_KIND_ENUM, NULL, NULL, 0, RH_FIELD_TYPE_(Base))
 
 // Makes a struct that is defined elsewhere usable as RH_STRUCT's are. List all its fields, in
-// order. A member that is not listed fails the build. One that hides in apparent padding only gets a
-// warning from gcc in C, and goes unnoticed in classes with constructors.
+// order. A member that is not listed fails the build, but one that hides in apparent padding goes
+// unnoticed in classes with constructors.
 #define RH_DESCRIBE(T, ...) \
     RH_MIRROR_(T, __VA_ARGS__) \
     RH_FIELDS_(T, NULL, NULL, 0, __VA_ARGS__)
