@@ -1,45 +1,20 @@
-// The two gates of the ABI: pins.c, and the programs of level1/, which are built against that
-// release's headers and run on today's host. Each gate is shown to be complete, and able to fail.
+// The two gates of the ABI: pins.c, and the programs of each level's folder, which are built
+// against that release's headers and run on today's host. Each gate is shown to be complete, and
+// able to fail.
+#include "abi/levels.h"
 #include "base/array.h"
 #include "base/text.h"
-#include "support/search.h"
 
+#include <rehull/abi.h>
 #include <unistd.h>
 
 #define PINS SOURCE_DIR "/tests/abi/pins.c"
 #define TODAY SOURCE_DIR "/sdk/include"
-#define LEVEL1 SOURCE_DIR "/tests/abi/level1"
-#define FROZEN LEVEL1 "/include"
 
 TestSuite(pins, .init = scratch_enter, .fini = scratch_leave);
 TestSuite(frozen, .init = scratch_enter, .fini = scratch_leave);
 
-// Each step replaces its first text with its second.
-typedef struct Edit {
-    const char *header;
-    const char *steps[3][2];
-    const char *pin; // That the compiler names.
-} Edit;
-
 // clang-format off
-static const Edit breaks[] = {
-    {"abi/api.h", {{"bool (*alive)", "void (*inserted)(void); bool (*alive)"}}, "rh_api.alive"},
-    {"abi/api.h", {{"(*has)", "(*_)"}, {"(*add)", "(*has)"}, {"(*_)", "(*add)"}}, "rh_api.has"},
-    {"abi/api.h", {{"rh_entity (*spawn)", "uint32_t (*spawn)"}}, "rh_api.spawn"},
-    {"abi/types.h", {{"RH_LOAD_RELOAD = 2", "RH_LOAD_RELOAD = 9"}}, "RH_LOAD_RELOAD"},
-    {"abi/types.h", {{"float dt;", "uint32_t dt;"}}, "rh_batch.dt"},
-    {"abi/types.h", {{"\"holder\"", "\"limbo\""}}, "RH_HOLDER_WORLD"},
-    {"abi/manifest.h", {{"RH_TERM_NONE = 3", "RH_TERM_NONE = 4"}}, "RH_TERM_NONE"},
-};
-
-// Only the pins can tell that these would hurt somebody.
-static const Edit subtle_breaks[] = {
-    {"abi/api.h", {{"const void *(*get)", "void *(*get)"}}, "rh_api.get"},
-    {"abi/types.h", {{"} rh_ref;", "uint64_t more; } rh_ref;"}}, "rh_ref"},
-    {"abi/types.h", {{"} rh_batch;", "uint32_t half; } rh_batch;"}}, "padded"},
-    {"host.h", {{"rh_host_tick(rh_host *host", "rh_host_tick(rh_host *host, int n"}}, "rh_host_tick"},
-};
-
 static const Edit appendices[] = {
     {"abi/api.h", {{"} rh_api;", "void (*appended)(void); } rh_api;"}}, NULL},
     {"abi/types.h", {{"} rh_batch;", "uint64_t appended; } rh_batch;"},
@@ -48,16 +23,6 @@ static const Edit appendices[] = {
     {"host.h", {{"} rh_host_options;", "void *appended; } rh_host_options;"}}, NULL},
 };
 // clang-format on
-
-static const char *edited_copy(const char *headers, const Edit *edit)
-{
-    must_run("rm", "-rf", "include");
-    must_run("cp", "-r", "--no-preserve=mode", headers, "include");
-    const char *path = formatted("include/rehull/%s", edit->header);
-    for (size_t i = 0; i < LENGTH(edit->steps) && edit->steps[i][0]; i++)
-        replace_in_file(path, edit->steps[i][0], edit->steps[i][1]);
-    return "include";
-}
 
 static Outcome compile_pins(const char *compiler, const char *headers)
 {
@@ -71,22 +36,31 @@ static void assert_pins_fail(const Edit *edit)
     assert_contains(outcome.err, edit->pin);
 }
 
-Test(pins, hold_for_today_and_for_level_1_under_both_compilers)
+static void assert_pins_hold(const char *headers)
 {
-    skip_under_sanitizers();
-    for (int i = 0; i < 4; i++) {
-        Outcome outcome = compile_pins(i & 1 ? "clang" : "gcc", i & 2 ? FROZEN : TODAY);
+    for (int i = 0; i < 2; i++) {
+        Outcome outcome = compile_pins(i ? "clang" : "gcc", headers);
         cr_assert_eq(outcome.status, 0, "%s", outcome.err);
     }
+}
+
+Test(pins, hold_for_today_and_for_each_level_under_both_compilers)
+{
+    skip_under_sanitizers();
+    assert_pins_hold(TODAY);
+    EACH_LEVEL (level)
+        assert_pins_hold(level->headers);
 }
 
 Test(pins, fail_when_the_abi_is_broken)
 {
     skip_under_sanitizers();
-    for (size_t i = 0; i < LENGTH(breaks); i++)
-        assert_pins_fail(&breaks[i]);
-    for (size_t i = 0; i < LENGTH(subtle_breaks); i++)
-        assert_pins_fail(&subtle_breaks[i]);
+    EACH_LEVEL (level) {
+        for (const Edit *edit = level->breaks; edit->header; edit++)
+            assert_pins_fail(edit);
+        for (const Edit *edit = level->subtle_breaks; edit->header; edit++)
+            assert_pins_fail(edit);
+    }
 }
 
 Test(pins, hold_when_the_abi_is_appended_to)
@@ -98,9 +72,13 @@ Test(pins, hold_when_the_abi_is_appended_to)
     }
 }
 
-static const char *frozen_header(const char *name)
+// All the files under a folder whose paths match, one after the other.
+static const char *text_of_files(const char *folder, const char *pattern)
 {
-    return read_file(formatted("%s/rehull/%s", FROZEN, name), NULL);
+    const char *text = "";
+    for (const char *const *file = search_files(folder, pattern); *file; file++)
+        text = formatted("%s%s", text, read_file(formatted("%s/%s", folder, *file), NULL));
+    return text;
 }
 
 // For each name, `text` must match the pattern that has it between `before` and `after`.
@@ -114,15 +92,18 @@ assert_each_in(const char *text, const char *before, const char *const *names, c
     }
 }
 
-static const char *const *frozen_slots(void)
+// The structs, constants and functions of abi.h and host.h, without comments.
+static const char *declarations_in(const char *headers)
 {
-    return search_all(frozen_header("abi/api.h"), "^    [a-z][^(]*\\(\\*([a-z_]+)\\)\\(");
+    return must_run("cc", "-E", "-P", formatted("%s/rehull/host.h", headers));
 }
 
-Test(pins, leave_nothing_of_level_1_out)
+static void assert_all_pinned(const Level *level)
 {
     const char *pins = read_file(PINS, NULL);
-    const char *headers = must_run("cc", "-E", "-P", FROZEN "/rehull/host.h");
+    const char *headers = declarations_in(level->headers);
+    const char *macros = text_of_files(level->headers, "abi/|host");
+    assert_each_in(pins, "\\(", search_all(macros, "^#define (RH_[A-Z_]+) [0-9\"U]"), "[, ]");
     assert_each_in(pins, "^CONSTANT\\(", search_all(headers, "^ +(RH_[A-Z_]+) ="), ",");
     assert_each_in(pins, "^TYPEDEF\\(", search_all(headers, "^typedef uint.* (rh_.+);"), ",");
     assert_each_in(pins, "^FUNCTION\\(", search_all(headers, "(rh_host_[a-z_]+)\\("), ",");
@@ -139,57 +120,58 @@ Test(pins, leave_nothing_of_level_1_out)
     }
 }
 
-static void build_plugins(const char *headers, const char *flag)
+Test(pins, leave_nothing_of_any_level_out)
 {
-    static const char *const builds[][3] = {
-        {"bank.c", "bank.so", "-DFIRST"},
-        {"calls.c", "calls.so", "-DFIRST"},
-        {"callbacks.c", "callbacks.so", "-DFIRST"},
-        {"layouts.c", "layouts.so", "-DFIRST"},
-        {"layouts.c", "layouts_second.so", "-DSECOND"},
-    };
-    for (size_t i = 0; i < LENGTH(builds); i++) {
-        const char *source = formatted("%s/%s", LEVEL1, builds[i][0]);
-        must_run("cc",
-                 "-shared",
-                 "-fPIC",
-                 flag,
-                 builds[i][2],
-                 "-I",
-                 headers,
-                 source,
-                 "-o",
-                 builds[i][1]);
-    }
-    write_file("plugins.rh", read_file(LEVEL1 "/plugins.rh", NULL));
-    write_file("settings.json", read_file(LEVEL1 "/settings.json", NULL));
+    EACH_LEVEL (level)
+        assert_all_pinned(level);
 }
 
-Test(frozen, headers_are_as_they_were_released)
+static const char *without_spaces(const char *text)
 {
-    cr_assert(chdir(LEVEL1) == 0);
-    const char *checked = must_run("sha256sum", "--check", "SHA256SUMS");
-    cr_assert_eq(search_count(search_lines(checked)), search_count(search_files("include", ".")));
+    Text kept = {0};
+    for (; *text; text++)
+        if (*text != ' ' && *text != '\n')
+            text_add_bytes(&kept, text, 1);
+    return keep_text(&kept);
+}
+
+// Otherwise a plugin could call a slot that the released host of its level lacks.
+Test(frozen, level_is_raised_when_the_abi_grows)
+{
+    if (RH_ABI_LEVEL > LEVEL_COUNT)
+        cr_skip_test("today's level is not frozen yet");
+    const char *today = without_spaces(declarations_in(TODAY));
+    const char *frozen = without_spaces(declarations_in(levels[LEVEL_COUNT - 1].headers));
+    size_t same = 0;
+    while (today[same] && today[same] == frozen[same])
+        same++;
+    cr_assert_eq(today[same], frozen[same], "raise RH_ABI_LEVEL for: %.80s", today + same);
+}
+
+Test(frozen, files_are_as_they_were_released)
+{
+    EACH_LEVEL (level) {
+        cr_assert(chdir(level->folder) == 0);
+        const char *checked = must_run("sha256sum", "--check", "SHA256SUMS");
+        assert_each_in(checked, "^include/", search_files("include", "."), ": OK$");
+    }
 }
 
 Test(frozen, plugins_run_on_this_host)
 {
-    build_plugins(FROZEN, "-O1");
-    must_run(REHULL_PROGRAM, "test", "plugins.rh");
+    EACH_LEVEL (level) {
+        level_build(level, level->headers, "-O1");
+        must_run(REHULL_PROGRAM, "test", "plugins.rh");
+    }
 }
 
-Test(frozen, program_runs_with_this_library)
+Test(frozen, programs_run_with_this_library)
 {
-    build_plugins(FROZEN, "-g");
-    must_run("cc",
-             *SANITIZERS ? "-fsanitize=" SANITIZERS : "-g",
-             "-I" FROZEN,
-             LEVEL1 "/embed.c",
-             "-L" BINARY_DIR "/lib",
-             "-lrehull",
-             "-o",
-             "embed");
-    must_run("env", "LD_LIBRARY_PATH=" BINARY_DIR "/lib", "./embed", REHULL_PROGRAM, FROZEN);
+    EACH_LEVEL (level) {
+        level_build(level, level->headers, "-g");
+        level_build_program(level);
+        must_run("./embed", REHULL_PROGRAM, level->headers);
+    }
 }
 
 // A plugin that was built against edited headers meets today's host just as a frozen plugin would
@@ -197,47 +179,61 @@ Test(frozen, program_runs_with_this_library)
 Test(frozen, plugins_fail_when_the_abi_is_broken)
 {
     skip_under_sanitizers();
-    for (size_t i = 0; i < LENGTH(breaks); i++) {
-        build_plugins(edited_copy(FROZEN, &breaks[i]), "-g");
-        Outcome outcome = run_program(REHULL_PROGRAM, "test", "plugins.rh");
-        cr_assert_eq(outcome.status, 1, "%s gave %d", breaks[i].pin, outcome.status);
+    EACH_LEVEL (level) {
+        for (const Edit *edit = level->breaks; edit->header; edit++) {
+            level_build(level, edited_copy(level->headers, edit), "-g0");
+            Outcome outcome = run_program(REHULL_PROGRAM, "test", "plugins.rh");
+            cr_assert_eq(outcome.status, 1, "%s gave %d", edit->pin, outcome.status);
+        }
     }
 }
 
-// A macro with the name of each slot turns `api->slot(first, ...)` into a call that says so.
-Test(frozen, plugins_call_every_slot)
+static const char *const *slots_of(const Level *level)
 {
-    skip_under_sanitizers();
-    const char *const *slots = frozen_slots();
-    size_t last = search_count(slots) - 1;
-    assert_contains(read_file(PINS, NULL), formatted("SLOT(%zu, %s,", last, slots[last]));
+    return search_all(text_of_files(level->headers, "abi/api"),
+                      "^    [a-z][^(]*\\(\\*([a-z_]+)\\)\\(");
+}
 
+// A macro with the name of each slot turns `api->slot(first, ...)` into a call that says so.
+static void assert_calls_each(const Level *level, const char *const *slots)
+{
     Text tracer = {0};
-    text_add(&tracer, "#include <rehull/abi.h>\n#include <stdio.h>\n");
+    text_add(&tracer, "#include <rehull/abi.h>\n#include <stdio.h>\n#include <stdlib.h>\n");
     for (const char *const *slot = slots; *slot; slot++) {
         text_format(&tracer, "#define %s(first, ...) %s((", *slot, *slot);
         text_format(&tracer, "dprintf(2, \"called %s\\n\"), first), ##__VA_ARGS__)\n", *slot);
     }
-    write_file("tracer.h", text_string(&tracer));
-    text_free(&tracer);
+    write_file("tracer.h", keep_text(&tracer));
 
-    build_plugins(FROZEN, "--include=tracer.h");
+    level_build(level, level->headers, "--include=tracer.h");
     Outcome outcome = run_program(REHULL_PROGRAM, "test", "plugins.rh");
     cr_assert_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
     assert_each_in(outcome.err, "called ", slots, "$");
 }
 
+Test(frozen, plugins_call_every_slot)
+{
+    skip_under_sanitizers();
+    size_t earlier = 0;
+    EACH_LEVEL (level) {
+        const char *const *slots = slots_of(level);
+        size_t last = search_count(slots) - 1;
+        assert_contains(read_file(PINS, NULL), formatted("SLOT(%zu, %s,", last, slots[last]));
+        assert_calls_each(level, slots + earlier);
+        earlier = last + 1;
+    }
+}
+
+// What an earlier level's sources use need not be used again.
 Test(frozen, sources_use_every_statement_call_and_function)
 {
     const char *sources = "";
-    for (const char *const *file = search_files(LEVEL1, "^[a-z]+\\.[ch]$"); *file; file++)
-        sources = formatted("%s%s", sources, read_file(formatted("%s/%s", LEVEL1, *file), NULL));
-    const char *statements = frozen_header("plugin/statements.h");
-    const char *calls = frozen_header("plugin/calls.h");
-    assert_each_in(sources, "\\<", search_all(statements, "^#define (RH_[A-Z_]+)"), "\\>");
-    assert_each_in(sources, "\\<", search_all(calls, "\\<(rh_[a-z_]*[a-z])\\("), "\\(");
-    assert_each_in(sources,
-                   "\\<",
-                   search_all(frozen_header("host.h"), "(rh_host_[a-z_]+)\\("),
-                   "\\(");
+    EACH_LEVEL (level) {
+        sources = formatted("%s%s", sources, text_of_files(level->folder, "^[a-z]+\\.[ch]$"));
+        const char *sugar = text_of_files(level->headers, "plugin/");
+        const char *host = text_of_files(level->headers, "host");
+        assert_each_in(sources, "\\<", search_all(sugar, "^#define (RH_[A-Z_]*[A-Z])\\>"), "\\>");
+        assert_each_in(sources, "\\<", search_all(sugar, "\\<(rh_[a-z_]*[a-z])\\("), "\\(");
+        assert_each_in(sources, "\\<", search_all(host, "(rh_host_[a-z_]+)\\("), "\\(");
+    }
 }

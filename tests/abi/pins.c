@@ -1,4 +1,4 @@
-// Pins ABI level 1: each constant, type, offset, slot and function of abi.h and host.h.
+// Pins the ABI, level by level: each constant, type, offset, slot and function of abi.h and host.h.
 // A line here never changes. What is appended to the ABI gets lines of its own.
 #include <stdbool.h>
 #include <stddef.h>
@@ -385,9 +385,38 @@ FUNCTION(rh_host_last_error_text, const char *, const rh_host *);
 // ---- Level 2 ----
 
 #if RH_ABI_LEVEL >= 2
+#undef PIN
+#define PIN(condition, name) _Static_assert(condition, "ABI level 2 has changed: " name)
+
+TYPEDEF(rh_unload_reason, uint32_t);
+CONSTANT(RH_UNLOAD_RELOAD, 1);
+CONSTANT(RH_UNLOAD_REMOVED, 2);
+CONSTANT(RH_UNLOAD_REWIND, 3);
+CONSTANT(RH_UNLOAD_END, 4);
+CONSTANT(RH_ERROR_DIVERGED, 21);
+CONSTANT(RH_KIND_TEXT, 10);
+CONSTANT(RH_KIND_LIST, 11);
+CONSTANT(RH_UNTIL_NUL, UINT64_MAX);
+
 CONSTANT(RH_RECORD_USES, 9);
+CONSTANT(RH_RECORD_INDEX, 10);
+CONSTANT(RH_RECORD_SEARCH, 11);
+CONSTANT(RH_RECORD_PREFABS, 12);
 CONSTANT(RH_OPTION_TRANSIENT_ENTITY, 6);
+CONSTANT(RH_OPTION_RELATION, 7);
+CONSTANT(RH_OPTION_RENAMED_KEY, 8);
+CONSTANT(RH_OPTION_RENAMED_TIMER, 9);
 CONSTANT(RH_TERM_REPLACES, 15);
+CONSTANT(RH_TERM_TARGETS_FIRST, 16);
+CONSTANT(RH_CALLBACK_READY, 14);
+CONSTANT(RH_SEARCH_BY_DISTANCE, UINT32_MAX);
+
+TYPEDEF(rh_relation_rule, uint32_t);
+CONSTANT(RH_DESTROY_WITH_TARGET, 1);
+CONSTANT(RH_REMOVE_WITH_TARGET, 2);
+
+GROWING(rh_callback, 88);
+MEMBER(rh_callback, 80, function, const char *);
 
 GROWING(rh_uses, 48);
 MEMBER(rh_uses, 0, record, rh_record);
@@ -395,8 +424,33 @@ MEMBER(rh_uses, 24, type, const rh_type *);
 MEMBER(rh_uses, 32, names, const char *);
 MEMBER(rh_uses, 40, names_end, const char *);
 
-CONSTANT(RH_KIND_TEXT, 10);
-CONSTANT(RH_KIND_LIST, 11);
+GROWING(rh_prefab_file, 32);
+MEMBER(rh_prefab_file, 0, record, rh_record);
+MEMBER(rh_prefab_file, 24, path, const char *);
+
+GROWING(rh_index, 72);
+MEMBER(rh_index, 0, record, rh_record);
+MEMBER(rh_index, 24, type, const rh_type *);
+MEMBER(rh_index, 32, text, const char *);
+MEMBER(rh_index, 40, field_count, uint32_t);
+MEMBER(rh_index, 44, offsets, uint32_t[3]);
+MEMBER(rh_index, 56, sizes, uint32_t[3]);
+MEMBER(rh_index, 68, reserved, uint32_t);
+
+GROWING(rh_search, 48);
+MEMBER(rh_search, 0, record, rh_record);
+MEMBER(rh_search, 24, type, const rh_type *);
+MEMBER(rh_search, 32, function, const char *);
+MEMBER(rh_search, 40, field, uint32_t);
+MEMBER(rh_search, 44, reserved, uint32_t);
+
+CONSTANT(RH_READABLE, 1);
+CONSTANT(RH_WRITABLE, 2);
+FIXED(rh_ready, 16);
+MEMBER(rh_ready, 0, name, const char *);
+MEMBER(rh_ready, 8, fd, int32_t);
+MEMBER(rh_ready, 12, events, uint32_t);
+
 SLOT(54, text, uint64_t, rh_world *, const char *, uint64_t);
 SLOT(55, text_format, uint64_t, rh_world *, const char *, ...);
 SLOT(56, chars, const char *, rh_world *, uint64_t);
@@ -408,22 +462,9 @@ SLOT(61, insert, bool, rh_world *, uint64_t *, uint32_t, uint64_t, const void *)
 SLOT(62, erase, bool, rh_world *, uint64_t *, uint32_t, uint64_t, uint64_t);
 SLOT(63, resize, bool, rh_world *, uint64_t *, uint32_t, uint64_t);
 SLOT(64, old_length, uint32_t, rh_world *, const char *);
-
-CONSTANT(RH_OPTION_RELATION, 7);
-CONSTANT(RH_OPTION_RENAMED_KEY, 8);
-CONSTANT(RH_OPTION_RENAMED_TIMER, 9);
-CONSTANT(RH_TERM_TARGETS_FIRST, 16);
-CONSTANT(RH_DESTROY_WITH_TARGET, 1);
-CONSTANT(RH_REMOVE_WITH_TARGET, 2);
 SLOT(65, relate, bool, rh_world *, rh_entity, rh_id, rh_entity);
 SLOT(66, target, rh_entity, rh_world *, rh_entity, rh_id);
 SLOT(67, sources, uint32_t, rh_world *, rh_entity, rh_id, rh_entity *, uint32_t);
-
-TYPEDEF(rh_unload_reason, uint32_t);
-CONSTANT(RH_UNLOAD_RELOAD, 1);
-CONSTANT(RH_UNLOAD_REMOVED, 2);
-CONSTANT(RH_UNLOAD_REWIND, 3);
-CONSTANT(RH_UNLOAD_END, 4);
 SLOT(68, keep, bool, rh_world *, const char *, void *);
 SLOT(69, kept, void *, rh_world *, const char *);
 SLOT(70, why_unloading, uint32_t, rh_world *);
@@ -438,23 +479,11 @@ SLOT(78, kept_fd, int, rh_world *, const char *);
 SLOT(79, close_fd, bool, rh_world *, const char *);
 SLOT(80, kept_fd_name, const char *, rh_world *, uint32_t);
 SLOT(81, watch_fd, bool, rh_world *, const char *, const char *, uint32_t);
-CONSTANT(RH_CALLBACK_READY, 14);
-CONSTANT(RH_READABLE, 1);
-CONSTANT(RH_WRITABLE, 2);
-FIXED(rh_ready, 16);
-MEMBER(rh_ready, 0, name, const char *);
-MEMBER(rh_ready, 8, fd, int32_t);
-MEMBER(rh_ready, 12, events, uint32_t);
-CONSTANT(RH_ERROR_DIVERGED, 21);
 SLOT(82, random, uint64_t, rh_world *);
 SLOT(83, seed_random, bool, rh_world *, uint64_t);
-CONSTANT(RH_RECORD_INDEX, 10);
-CONSTANT(RH_RECORD_SEARCH, 11);
-CONSTANT(RH_RECORD_PREFABS, 12);
-MEMBER(rh_callback, 80, function, const char *);
-GROWING(rh_index, 72);
-GROWING(rh_search, 48);
-GROWING(rh_prefab_file, 32);
+
+GROWING(rh_host_options, 80);
+MEMBER(rh_host_options, 72, checkpoint_memory, uint64_t);
 #endif
 
 // clang-format on

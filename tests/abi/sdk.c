@@ -1,8 +1,6 @@
 // The SDK compiles cleanly in each language and compiler that it supports, and misuse does not.
+#include "abi/levels.h"
 #include "base/array.h"
-#include "support/search.h"
-
-#define LEVEL1 SOURCE_DIR "/tests/abi/level1"
 
 TestSuite(sdk, .init = scratch_enter, .fini = scratch_leave);
 
@@ -49,6 +47,7 @@ static void assert_clean_as(const Dialect *dialect, const char *source, const ch
                                  "-Wextra",
                                  "-Wshadow",
                                  "-Wundef",
+                                 "-Wpedantic",
                                  flag,
                                  "-O1",
                                  "-c",
@@ -77,7 +76,7 @@ Test(sdk, each_header_stands_alone)
     const char *const headers[] = {"abi", "plugin", "host"};
     for (size_t i = 0; i < LENGTH(headers); i++) {
         write_file("alone.c", formatted("#include <rehull/%s.h>\n", headers[i]));
-        assert_clean("alone.c", "-Wpedantic");
+        assert_clean("alone.c", "-DALONE");
     }
 }
 
@@ -85,17 +84,11 @@ Test(sdk, each_header_stands_alone)
 Test(sdk, every_statement_and_call_compiles_without_a_warning)
 {
     skip_under_sanitizers();
-    assert_clean(LEVEL1 "/bank.c", "-Wpedantic");
-    assert_clean(LEVEL1 "/calls.c", "-Wpedantic");
-    assert_clean(LEVEL1 "/callbacks.c", "-Wpedantic");
-    assert_clean(LEVEL1 "/layouts.c", "-Wpedantic");
-    assert_clean(LEVEL1 "/layouts.c", "-DSECOND");
-}
-
-Test(sdk, texts_lists_and_every_field_type_compile_without_a_warning)
-{
-    skip_under_sanitizers();
-    assert_clean(SOURCE_DIR "/tests/abi/level2/lists.c", "-Wpedantic");
+    EACH_LEVEL (level) {
+        for (size_t i = 0; level->builds[i][0]; i++)
+            assert_clean(formatted("%s/%s", level->folder, level->builds[i][0]),
+                         level->builds[i][2]);
+    }
 }
 
 Test(sdk, the_first_error_about_a_field_type_says_what_to_write)
