@@ -131,7 +131,8 @@ bool read_free(Restore *restore)
     restore->ecs->error = entity_index_grow(index, count);
     if (restore->ecs->error)
         return restore_ecs_failed(restore);
-    memset(index->slots, 0, count * sizeof *index->slots);
+    if (!index->block.mapped) // A new mapping is zero already.
+        memset(index->slots, 0, count * sizeof *index->slots);
     index->count = count;
     for (uint32_t i = 0; i < restore->rows.count; i++) {
         if (!index_rows(restore, &restore->rows.items[i]))
