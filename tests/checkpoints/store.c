@@ -277,6 +277,33 @@ static bool write_faults(const char *address)
     return faults;
 }
 
+// They lie across pages, in small mappings and in huge ones.
+Test(store, chunks_outlast_their_neighbours)
+{
+    enum {
+        COUNT = 700,
+        SIZE = 10000,
+        APART = 7,
+    };
+    atomic_size_t held = 0;
+    ChunkWriter writer = {.held = &held, .expected = (size_t)COUNT * SIZE};
+    Chunk *chunks[COUNT];
+    Chunk *kept[COUNT / APART];
+    char bytes[SIZE];
+    for (int i = 0; i < COUNT; i++)
+        cr_assert(chunks[i] = chunk_write(&writer, memset(bytes, i % 255 + 1, SIZE), SIZE));
+    cr_assert(chunk_writer_finish(&writer) && write_faults(chunks[COUNT / 2]->data));
+    for (size_t i = 0; i < LENGTH(kept); i++)
+        kept[i] = chunk_retain(chunks[i * APART]);
+    size_t before = held;
+    chunks_release(chunks, COUNT);
+    cr_assert(held < before / 3 || getpagesize() > SIZE);
+    for (size_t i = 0; i < LENGTH(kept); i++)
+        cr_assert_arr_eq(kept[i]->data, memset(bytes, (int)(i * APART % 255 + 1), SIZE), SIZE);
+    chunks_release(kept, LENGTH(kept));
+    cr_assert_eq(held, 0);
+}
+
 Test(store, no_pointer_can_write_to_a_checkpoint)
 {
     atomic_size_t held = 0;
