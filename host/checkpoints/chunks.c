@@ -27,9 +27,9 @@ static size_t page_of(const Mapping *mapping, const char *byte)
     return (size_t)(byte - mapping->data) / (size_t)getpagesize();
 }
 
-static void release_mapping(Mapping *mapping)
+static void release_mapping(Mapping *mapping, unsigned references)
 {
-    if (--mapping->chunks)
+    if (mapping->chunks -= references)
         return;
     munmap(mapping->data, mapping->size);
     free(mapping);
@@ -70,7 +70,7 @@ bool chunk_writer_finish(ChunkWriter *writer)
     // Otherwise the system would fill in the pages that are given back, to make a huge one again.
     madvise(mapping->data, mapping->size, MADV_NOHUGEPAGE);
     bool is_protected = mprotect(mapping->data, mapping->size, PROT_READ) == 0;
-    release_mapping(mapping);
+    release_mapping(mapping, 1);
     writer->mapping = NULL;
     writer->used = 0;
     return is_protected;
@@ -106,51 +106,62 @@ Chunk *chunk_retain(Chunk *chunk)
     return chunk;
 }
 
-// Adjoining pages that no chunk lies on. Each system call interrupts the other threads, so they are
-// given back together. Until then they keep a reference to their mapping.
-typedef struct FreePages {
+// Frees chunks of one mapping. Each system call interrupts the other threads, so adjoining pages
+// are given back together.
+typedef struct Sweep {
     Mapping *mapping;
-    size_t first;
-    size_t count;
-} FreePages;
+    unsigned chunk_count;
+    size_t first_page; // Of those that are yet to be given back.
+    size_t page_count;
+} Sweep;
 
-static void give_back(const FreePages *pages)
+static void give_back_pages(Sweep *sweep)
 {
-    Mapping *mapping = pages->mapping;
     size_t page_size = (size_t)getpagesize();
-    if (!mapping)
-        return;
-    if (mapping->chunks > 1)
-        madvise(mapping->data + pages->first * page_size, pages->count * page_size, MADV_DONTNEED);
-    *mapping->held -= pages->count * page_size;
-    release_mapping(mapping);
+    size_t size = sweep->page_count * page_size;
+    if (size)
+        madvise(sweep->mapping->data + sweep->first_page * page_size, size, MADV_DONTNEED);
+    *sweep->mapping->held -= size;
+    sweep->page_count = 0;
 }
 
-static void free_chunk(Chunk *chunk, FreePages *pages)
+static void free_chunk(Sweep *sweep, Chunk *chunk)
 {
-    Mapping *mapping = chunk->mapping;
+    Mapping *mapping = sweep->mapping;
     size_t last = page_of(mapping, chunk->data + chunk->size - 1);
     for (size_t page = page_of(mapping, chunk->data); page <= last; page++) {
         if (--mapping->page_users[page])
             continue;
-        if (mapping != pages->mapping || page != pages->first + pages->count) {
-            mapping->chunks++;
-            give_back(pages);
-            *pages = (FreePages){mapping, page, 0};
+        if (page != sweep->first_page + sweep->page_count) {
+            give_back_pages(sweep);
+            sweep->first_page = page;
         }
-        pages->count++;
+        sweep->page_count++;
     }
     *mapping->held -= sizeof *chunk;
+    sweep->chunk_count++;
     free(chunk);
-    release_mapping(mapping);
+}
+
+static void finish_sweep(Sweep *sweep)
+{
+    if (!sweep->mapping)
+        return;
+    give_back_pages(sweep);
+    release_mapping(sweep->mapping, sweep->chunk_count);
 }
 
 void chunks_release(Chunk *const *chunks, size_t count)
 {
-    FreePages pages = {0};
+    Sweep sweep = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!--chunks[i]->references)
-            free_chunk(chunks[i], &pages);
+        if (--chunks[i]->references)
+            continue;
+        if (chunks[i]->mapping != sweep.mapping) {
+            finish_sweep(&sweep);
+            sweep = (Sweep){.mapping = chunks[i]->mapping};
+        }
+        free_chunk(&sweep, chunks[i]);
     }
-    give_back(&pages);
+    finish_sweep(&sweep);
 }
