@@ -29,7 +29,7 @@ static size_t page_of(const Mapping *mapping, const char *byte)
 
 static void release_mapping(Mapping *mapping, unsigned references)
 {
-    if (mapping->chunks -= references)
+    if (atomic_fetch_sub(&mapping->chunks, references) > references)
         return;
     munmap(mapping->data, mapping->size);
     free(mapping);
