@@ -87,6 +87,8 @@ static uint64_t allowance(int measure, uint64_t first, uint64_t entities)
     switch (measure) {
     case OF_HOST + RESIDENT_KIB:
     case OF_SUPERVISOR + RESIDENT_KIB:
+        if (is_emulated())
+            return UINT32_MAX; // qemu keeps its translation of every build.
         return SPARE_KIB + entities * SPARE_BYTES_AN_ENTITY / 1024;
     case OF_HOST + MAPPINGS:
         return SPARE_MAPPINGS;
