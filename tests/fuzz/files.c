@@ -52,7 +52,8 @@ static void add_saves(Seeds *seeds)
 
 const Target save_target = {"save", run_save, add_saves};
 
-// A file is read in parts. Spaces before the text put the end of the first part inside it.
+// A file is read in parts. Spaces before the text put the end of the first part inside it. That is
+// slow, so only some inputs get them.
 static bool apply_as_file(rh_host *host, const char *bytes, size_t size)
 {
     enum {
@@ -61,7 +62,9 @@ static bool apply_as_file(rh_host *host, const char *bytes, size_t size)
     size_t start = size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
     Text text = {0};
     text_add_bytes(&text, bytes, start);
-    text_format(&text, "%*s", (int)(PART - XXH3_64bits(bytes, size) % (size % PART + 1)), "");
+    uint64_t dice = XXH3_64bits(bytes, size);
+    if (dice >> 60 == 0)
+        text_format(&text, "%*s", (int)(PART - dice % (size % PART + 1)), "");
     text_add_bytes(&text, bytes + start, size - start);
     char path[PATH_MAX];
     int file = memory_file(text.bytes, text.length, path);
