@@ -343,7 +343,7 @@ guard_call(Guard *guard,
     frame->outer_float_mode = guard->float_mode;
     if (UNLIKELY(code->float_mode != guard->float_mode))
         guard_use_float_mode(guard, code->float_mode);
-    atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_relaxed);
+    atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_release);
     // Saving the signal mask would cost a hundred times as much; recover mends it instead.
     if (UNLIKELY(sigsetjmp(frame->landing, 0))) {
         recover(current);

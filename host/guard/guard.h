@@ -39,7 +39,7 @@ typedef struct Fault {
 } Fault;
 
 typedef struct Frame {
-    _Atomic uint64_t serial; // Tells one run from the next.
+    _Atomic uint64_t serial; // Tells one run from the next. It publishes `code` to the watchdog.
     const GuardedCode *code;
     uintptr_t stack;     // The canonical frame address of its guard_call.
     struct Guard *outer; // The thread's guard before: this one, another host's, or NULL.
@@ -115,7 +115,7 @@ ALWAYS_INLINE uint32_t guard_depth(const Guard *guard)
 ALWAYS_INLINE void guard_pass_frame(Guard *guard, Frame *frame, const GuardedCode *code)
 {
     frame->code = code;
-    atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_relaxed);
+    atomic_store_explicit(&frame->serial, ++guard->last_serial, memory_order_release);
 }
 
 void guard_refuse_call(const Guard *guard);

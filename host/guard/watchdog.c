@@ -51,7 +51,7 @@ struct Watchdog {
 static uint64_t serial_at(const Guard *guard, uint32_t depth)
 {
     return depth <= guard_depth(guard)
-               ? atomic_load_explicit(&guard->frames[depth].serial, memory_order_relaxed)
+               ? atomic_load_explicit(&guard->frames[depth].serial, memory_order_acquire)
                : 0;
 }
 
