@@ -72,6 +72,9 @@ Live *live_spawn_on(const int streams[3], const char *const *arguments)
             _exit(127);
         for (int i = 0; i < 3; i++)
             dup2(streams[i] >= 0 ? streams[i] : usual[i], i);
+        // Criterion's shared memory is among these, and some plugins write to every descriptor.
+        for (int other = 3; other < 256; other++)
+            fcntl(other, F_SETFD, FD_CLOEXEC);
         if (isatty(STDIN_FILENO) && setsid() >= 0)
             ioctl(STDIN_FILENO, TIOCSCTTY, 0);
         signal(SIGHUP, SIG_DFL);
