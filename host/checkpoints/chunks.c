@@ -157,7 +157,7 @@ void chunks_release(Chunk *const *chunks, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (--chunks[i]->references)
             continue;
-        if (chunks[i]->mapping != sweep.mapping) {
+        if (!sweep.chunk_count || chunks[i]->mapping != sweep.mapping) {
             finish_sweep(&sweep);
             sweep = (Sweep){.mapping = chunks[i]->mapping};
         }
