@@ -77,7 +77,11 @@ if(NODE AND NOT REHULL_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 endif()
 
-foreach(folder bench fuzz soak)
+set(folders fuzz soak)
+if(NOT CMAKE_CROSSCOMPILING) # An emulator's speed means nothing.
+  list(PREPEND folders bench)
+endif()
+foreach(folder IN LISTS folders)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
