@@ -110,10 +110,10 @@ static Status start_afresh(Hosting *self, Diag *diag)
 
 static Status start(Hosting *self, Diag *diag)
 {
-    if (!make_host(self, diag))
-        return STATUS_USAGE;
     if (self->loop.supervised)
         self->loop.servers = (Servers){{&self->loop.supervised->server}, 1};
+    if (!make_host(self, diag))
+        return STATUS_USAGE;
     if (!self->orders.checkpoint)
         return start_afresh(self, diag);
     if (!self->run->no_watch && !watch_paths(self, diag))
