@@ -14,6 +14,9 @@ enum {
     SPARE_BYTES_AN_ENTITY = 300,
     SPARE_MAPPINGS = 16,
     HISTORY_KIB = 2 << 10, // In a short run the host's history is still filling.
+    // Dead texts and lists may take as much as the live ones before they are collected.
+    GARBAGE_KIB = 2 << 10,
+    GARBAGE_BYTES_AN_ENTITY = 100,
 };
 
 static const char *const names[MEASURES] = {
@@ -96,7 +99,7 @@ static uint64_t allowance(int measure, uint64_t first, uint64_t entities)
         // Each checkpoint has mappings of its own, of up to 1 MiB.
         return MAX_UNNAMED_CHECKPOINTS + usage_checkpoint_mib(entities);
     case ALLOCATED_KIB:
-        return first / 8 + HISTORY_KIB;
+        return first / 8 + HISTORY_KIB + GARBAGE_KIB + entities * GARBAGE_BYTES_AN_ENTITY / 1024;
     default:
         return 0;
     }
