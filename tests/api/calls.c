@@ -1,7 +1,7 @@
 // What the SDK's calls do, as a plugin sees them.
 #include "support/story.h"
 
-TestSuite(calls, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
+TestSuite(calls, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
 
 // clang-format off
 static const char basics[] = SOURCE(

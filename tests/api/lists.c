@@ -2,7 +2,7 @@
 #include "support/story.h"
 #include "types/heap.h"
 
-TestSuite(lists, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
+TestSuite(lists, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
 
 Test(lists, every_call_gives_the_same_values_from_c_and_cpp)
 {

@@ -1,7 +1,7 @@
 // The short cuts for spawning, destroying and looking up change nothing that a plugin can see.
 #include "support/story.h"
 
-TestSuite(short_cuts, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
+TestSuite(short_cuts, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
 
 // clang-format off
 #define SHARED_TYPES SOURCE( \

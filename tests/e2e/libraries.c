@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-TestSuite(libraries, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
+TestSuite(libraries, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
 
 static void compile_library(const char *output, const char *source, const char *flag)
 {

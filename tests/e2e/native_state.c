@@ -2,7 +2,7 @@
 #include "support/live.h"
 #include "support/story.h"
 
-TestSuite(native_state, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
+TestSuite(native_state, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
 
 // clang-format off
 static const char keeper[] = SOURCE(

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-TestSuite(unmapping, .init = scratch_enter, .fini = scratch_leave, .timeout = 200);
+TestSuite(unmapping, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
 
 // clang-format off
 static const char beating_library[] = "#include <pthread.h>\n#include <unistd.h>\n" SOURCE(

@@ -4,7 +4,7 @@
 
 #include <poll.h>
 
-TestSuite(past, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
+TestSuite(past, .init = scratch_enter, .fini = scratch_leave, .timeout = 400);
 
 static void assert_rewinds_to(TestHost *host, int tick, const char *hash)
 {

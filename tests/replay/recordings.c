@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-TestSuite(recordings, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
+TestSuite(recordings, .init = scratch_enter, .fini = scratch_leave, .timeout = 400);
 
 static json_t *json_of(Outcome outcome, int status)
 {

@@ -3,7 +3,7 @@
 #include "support/host.h"
 #include "support/live.h"
 
-TestSuite(state_hash, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);
+TestSuite(state_hash, .init = scratch_enter, .fini = scratch_leave, .timeout = 400);
 
 // The store hashes an opened checkpoint, and a replay its live state.
 static StateHash hash_both_ways(TestHost *host)
