@@ -59,8 +59,11 @@ static Points pack(GridPoint *points, uint32_t count, PointFormat format)
     Points packed = {.format = format};
     cr_assert(points_reserve(&packed, count));
     for (GridPoint *point = points; packed.count < count; point++) {
-        for (int axis = 0; format != THREE_DOUBLES && axis < AXES; axis++)
-            point->at[axis] = (float)fmax(-FLT_MAX, fmin(point->at[axis], FLT_MAX));
+        for (int axis = 0; format != THREE_DOUBLES && axis < AXES; axis++) {
+            // Otherwise gcc 12 drops the rounding when it vectorises this.
+            volatile float rounded = (float)fmax(-FLT_MAX, fmin(point->at[axis], FLT_MAX));
+            point->at[axis] = rounded;
+        }
         point_write(format, points_at(&packed, packed.count++), point->entity, point->at);
     }
     return packed;

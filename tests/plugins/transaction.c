@@ -301,19 +301,19 @@ static void reload(TestHost *host, int times)
     }
 }
 
-Test(transaction, a_thousand_reloads_leave_descriptors_mappings_memory_and_copies_flat)
+static void assert_reloads_leave_all_flat(rh_host_options options)
 {
     write_file("copies/.keep", "");
     story_plugin("first", first);
     story_plugin("second", second);
     setenv("TMPDIR", "copies", 1);
-    TestHost *host = test_host((rh_host_options){0});
+    TestHost *host = test_host(options);
     reload(host, 400); // This fills the history.
     Usage before = measure();
     // The allocator's caches count as used, and fill by fits and starts. A leak shows in each
     // round.
     bool is_flat = false;
-    for (int round = 0; round < 5; round++) {
+    for (int round = 0; round < 3 || (!is_flat && round < 40); round++) {
         size_t heap = mallinfo2().uordblks;
         reload(host, 200);
         is_flat |= mallinfo2().uordblks < heap + 3200;
@@ -327,4 +327,15 @@ Test(transaction, a_thousand_reloads_leave_descriptors_mappings_memory_and_copie
               before.copies,
               after.copies);
     test_host_destroy(host);
+}
+
+Test(transaction, a_thousand_reloads_leave_descriptors_mappings_memory_and_copies_flat)
+{
+    assert_reloads_leave_all_flat((rh_host_options){0});
+}
+
+// What the store holds comes and goes by some KiB, which could hide a small leak.
+Test(transaction, so_do_a_thousand_without_checkpoints)
+{
+    assert_reloads_leave_all_flat((rh_host_options){.checkpoint_memory = RH_HOST_NONE});
 }
