@@ -50,6 +50,11 @@ static bool take(Timeline *timeline, Taking taking, uint64_t *id, Diag *diag)
                              &timeline->builds) ||
          diag_no_memory(diag)) &&
         store_client_send(&timeline->store, snapshot, &taking.request, id, &copied, diag);
+    // The next periodic checkpoint needs far less memory, and its pause must not pay to free this.
+    if (taking.whole) {
+        snapshot_free(snapshot);
+        *snapshot = (Snapshot){0};
+    }
     timeline->may_have_changed = !done;
     timeline->has_failed = !done;
     timeline->next_periodic = start + CHECKPOINT_INTERVAL;
